@@ -1,0 +1,299 @@
+"""The results of explainers, as plain data."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
+
+import numpy as np
+
+from skxai._utils import Array, check_count, public
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NOTEBOOK_LIMIT = 20
+
+
+@public("skxai")
+class Phrase(NamedTuple):
+    """Consecutive words that act together.
+
+    Attributes
+    ----------
+    start, stop : int
+        The words are ``tokens[start:stop]`` of the explanation.
+    score : float
+        The effect of the phrase, in the explanation's unit.
+    text : str
+        The phrase as it stands in the document.
+
+    Examples
+    --------
+    >>> from skxai import Phrase
+    >>> Phrase(start=1, stop=3, score=42.0, text="bad movie").text
+    'bad movie'
+    """
+
+    start: int
+    stop: int
+    score: float
+    text: str
+
+
+@public("skxai")
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Explanation:
+    """Why a model gave one output for one document. Immutable; a heatmap in a notebook.
+
+    Attributes
+    ----------
+    text : str
+        The original document.
+    offsets : ndarray of shape (n_words, 2)
+        Where each word that the model saw starts and stops in `text`.
+    tokens : tuple of str
+        The slices of `text` that `offsets` give.
+    scores : ndarray of shape (n_words,)
+        One score a word.
+    signed : bool
+        If true, a positive score speaks for the target, or raises a regressor's output.
+        If false, scores only say how much a word matters.
+    phrases : tuple of Phrase
+        Disjoint phrases in reading order. Only Exclusion-Inclusion finds them.
+    spans : ndarray of shape (n_spans, 2) or None
+        Every span [start, stop) of words that Exclusion-Inclusion scored.
+    span_scores : ndarray of shape (n_spans,) or None
+        The effect of each of those spans.
+    target : label or None
+        The class explained; None for a regressor.
+    prediction : label or float
+        What the model predicts for the whole text.
+    value : float
+        The model output that the scores refer to.
+    residual : float or None
+        For LRP, the part of `value` that reached no word.
+    unknown : ndarray of bool, of shape (n_words,)
+        The words that the model has no entry for.
+    masked : ndarray of bool, of shape (n_words,), or None
+        The words that the importance step of Exclusion-Inclusion set aside, if it ran.
+    truncated : bool
+        Whether the model stopped reading before the end of `text`.
+    method, unit : str
+        What made the scores, and what they are measured in.
+    algorithm : str or None
+        For Exclusion-Inclusion, ``"brute"`` or the name of the fast path that ran.
+
+    Examples
+    --------
+    >>> from skxai import Explanation
+    >>> why = Explanation(
+    ...     text="Not bad!", offsets=[[0, 3], [4, 7]], scores=[0.5, -0.2], target="pos",
+    ...     prediction="pos", value=0.3, method="LRP", unit="margin",
+    ... )
+    >>> why.tokens
+    ('Not', 'bad')
+    >>> why
+    <Explanation of 'pos' by LRP: 'Not' +0.5, 'bad' -0.2>
+    """
+
+    text: str
+    offsets: Array
+    scores: Array
+    target: Any
+    prediction: Any
+    value: float
+    method: str
+    unit: str
+    signed: bool = True
+    phrases: tuple[Phrase, ...] = ()
+    spans: Array | None = None
+    span_scores: Array | None = None
+    residual: float | None = None
+    unknown: Array = None  # type: ignore[assignment]  # None stands for "no word"
+    masked: Array | None = None
+    truncated: bool = False
+    algorithm: str | None = None
+
+    def __post_init__(self) -> None:
+        state = vars(self)
+        if self.unknown is None:
+            state["unknown"] = np.zeros(len(self.scores))
+        state["phrases"] = tuple(self.phrases)
+        for name, dtype, shape in _ARRAYS:
+            if state[name] is not None:
+                state[name] = np.array(state[name], dtype=dtype).reshape(shape)
+                state[name].flags.writeable = False
+        if not len(self.offsets) == len(self.scores) == len(self.unknown):
+            raise ValueError(
+                "offsets, scores and unknown need one entry a word, but have "
+                f"{len(self.offsets)}, {len(self.scores)} and {len(self.unknown)}."
+            )
+
+    @property
+    def tokens(self) -> tuple[str, ...]:
+        """The words, as they stand in the text."""
+        return tuple(self.text[start:stop] for start, stop in self.offsets.tolist())
+
+    def to_html(self) -> str:
+        """Return the heatmap as a self-contained HTML page."""
+        return Explanations([self]).to_html()
+
+    def _repr_html_(self) -> str:
+        return Explanations([self])._repr_html_()
+
+    def _strongest(self) -> list[tuple[str, float]]:
+        """List the phrases, or else the words, by falling size of their scores."""
+        parts = [(phrase.text, phrase.score) for phrase in self.phrases]
+        parts = parts or list(zip(self.tokens, self.scores.tolist(), strict=True))
+        return sorted(parts, key=lambda part: -abs(part[1]))
+
+    def __repr__(self) -> str:
+        parts = self._strongest()
+        shown = [f"{text!r} {score:{'+' * self.signed}.3g}" for text, score in parts[:5]]
+        subject = f"{self.prediction:.4g}" if self.target is None else repr(self.target)
+        listing = ", ".join(shown + ["..."] * (len(parts) > 5)) or "no words"
+        return f"<Explanation of {subject} by {self.method}: {listing}>"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Explanation):
+            return NotImplemented
+        pairs = ((getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
+        return all(np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b for a, b in pairs)
+
+    def __hash__(self) -> int:
+        return hash((self.text, self.method, self.target))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Unpickled arrays are writeable again.
+        vars(self).update(state)
+        self.__post_init__()
+
+
+_ARRAYS: list[tuple[str, type, tuple[int, ...]]] = [
+    ("offsets", np.int64, (-1, 2)),
+    ("scores", np.float64, (-1,)),
+    ("spans", np.int64, (-1, 2)),
+    ("span_scores", np.float64, (-1,)),
+    ("unknown", bool, (-1,)),
+    ("masked", bool, (-1,)),
+]
+
+
+@public("skxai")
+class Explanations(Sequence[Explanation]):
+    """An immutable sequence of :class:`Explanation`.
+
+    Parameters
+    ----------
+    explanations : iterable of Explanation
+        The members, in order.
+
+    Examples
+    --------
+    >>> from skxai import LRPExplainer
+    >>> from skxai.models import make_svm
+    >>> X, y = ["good film", "bad film"], ["pos", "neg"]
+    >>> explanations = LRPExplainer(make_svm()).fit(X, y).explain(X)
+    >>> explanations.to_frame()[["document", "token", "target"]]
+       document token target
+    0         0  good    pos
+    1         0  film    pos
+    2         1   bad    neg
+    3         1  film    neg
+    >>> explanations.top_words(1)[["target", "word", "count"]]
+      target  word  count
+    0    pos  good      1
+    1    neg   bad      1
+    """
+
+    def __init__(self, explanations: Iterable[Explanation] = ()) -> None:
+        self._items = tuple(explanations)
+        for position, item in enumerate(self._items):
+            if not isinstance(item, Explanation):
+                raise TypeError(
+                    f"Item {position} is a {type(item).__name__}, not an Explanation. "
+                    "Pass the result of an explainer's explain()."
+                )
+
+    @overload
+    def __getitem__(self, index: int) -> Explanation: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Explanations": ...
+    def __getitem__(self, index: int | slice) -> "Explanation | Explanations":
+        return Explanations(self._items[index]) if isinstance(index, slice) else self._items[index]
+
+    def __iter__(self) -> Iterator[Explanation]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __eq__(self, other: object) -> bool:
+        return self._items == other._items if isinstance(other, Explanations) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._items)
+
+    def __repr__(self) -> str:
+        lines = [repr(item) for item in self._items[:10]]
+        if len(self) > 10:
+            lines.append(f"... and {len(self) - 10:,} more")
+        return "Explanations([" + "".join(f"\n    {line}," for line in lines) + "\n])"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return one row for each word of each explanation.
+
+        Returns
+        -------
+        DataFrame of shape (n_words, 9)
+            Columns ``document`` (the position in this sequence), ``token``, ``start``, ``stop``,
+            ``score``, ``unknown``, ``target``, ``prediction`` and ``method``.
+        """
+        import pandas as pd
+
+        rows = [
+            (document, token, start, stop, score, unknown, why.target, why.prediction, why.method)
+            for document, why in enumerate(self)
+            for token, (start, stop), score, unknown in zip(
+                why.tokens, why.offsets.tolist(), why.scores, why.unknown, strict=True
+            )
+        ]
+        columns = "document token start stop score unknown target prediction method"
+        return pd.DataFrame(rows, columns=columns.split())
+
+    def top_words(self, n: int = 10) -> "pd.DataFrame":
+        """Return the words with the highest total score, for each target class.
+
+        Parameters
+        ----------
+        n : int, default=10
+            Words for each class. For a regressor, the words that move the output most in
+            either direction.
+
+        Returns
+        -------
+        DataFrame of shape (at most n * n_targets, 5)
+            Columns ``target``, ``word`` (in lower case), ``score`` (the sum over its
+            occurrences), ``mean`` and ``count``.
+        """
+        check_count("n", n)
+        words = self.to_frame()
+        words["word"] = [token.lower() for token in words["token"]]
+        groups = words.groupby(["target", "word"], dropna=False, sort=False)["score"]
+        totals = groups.agg(score="sum", mean="mean", count="size").reset_index()
+        ranked = totals.assign(
+            group=totals["target"].factorize(use_na_sentinel=False)[0],
+            weight=totals["score"].where(totals["target"].notna(), totals["score"].abs()),
+        ).sort_values(["group", "weight"], ascending=[True, False], kind="stable")
+        return ranked.groupby("group").head(n)[totals.columns].reset_index(drop=True)
+
+    def to_html(self) -> str:
+        """Return all heatmaps as one self-contained HTML page."""
+        from skxai.display._html import render_html
+
+        return render_html(self._items, page=True)
+
+    def _repr_html_(self) -> str:
+        from skxai.display._html import render_html
+
+        return render_html(self._items[:_NOTEBOOK_LIMIT], page=False, total=len(self))

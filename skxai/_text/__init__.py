@@ -1,0 +1,15 @@
+"""Texts, their tokens, and where each token stands in its text."""
+
+from skxai._text.alignment import align_tokens, group_words
+from skxai._text.tokenizers import Tokenizer, TokenizerChoice, Tokens, match_spans
+from skxai._text.validation import check_texts
+
+__all__ = [
+    "Tokenizer",
+    "TokenizerChoice",
+    "Tokens",
+    "align_tokens",
+    "check_texts",
+    "group_words",
+    "match_spans",
+]

@@ -1,0 +1,106 @@
+"""The tokenizers of the built-in models."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skxai._text.alignment import align_tokens
+from skxai._text.patterns import word_pattern
+from skxai._utils import Array, check_count
+
+TokenizerChoice = str | Callable[[str], Iterable[str]]
+
+# The filter of Arras et al.: letters, hyphens, dots and apostrophes, with at least one letter.
+_ALPHABETIC = re.compile(r"[-.']*[^\W\d_](?:[^\W\d_]|[-.'])*")
+_DOUBLE_QUOTES = re.compile(r"\"|''|``")
+
+
+class Tokens(NamedTuple):
+    """The tokens of one text, as a model spells them."""
+
+    tokens: list[str]
+    spans: Array  # (n, 2) character offsets; -1 for a token that comes from no word
+    truncated: bool = False
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Splits text by ``"words"``, by ``"nltk"`` or by the user's function."""
+
+    kind: TokenizerChoice = "words"
+    lowercase: bool = True
+    max_tokens: int | None = None
+
+    def __post_init__(self) -> None:
+        if not callable(self.kind) and self.kind not in ("words", "nltk"):
+            raise ValueError(
+                "tokenizer must be 'words', 'nltk' or a function from a string to its words; "
+                f"got {self.kind!r}."
+            )
+        check_count("max_tokens", self.max_tokens, or_none=True)
+
+    def split(self, text: str) -> list[str]:
+        """Return the tokens alone, which is all that a prediction needs."""
+        if callable(self.kind):
+            return self._spell(self._call(text)[: self.max_tokens])
+        if self.kind == "words" and text.isascii():
+            spelled = text.lower() if self.lowercase else text
+            return word_pattern(text).findall(spelled)[: self.max_tokens]
+        return self.locate(text).tokens
+
+    def locate(self, text: str) -> Tokens:
+        """Return the tokens with their character offsets."""
+        limit = self.max_tokens
+        if callable(self.kind):
+            tokens = self._call(text)
+            spans, truncated = align_tokens(text, tokens, self._call)
+        else:
+            enough = None if limit is None else limit + 1
+            if self.kind == "words":
+                spans = match_spans(islice(word_pattern(text).finditer(text), enough))
+            else:
+                spans = np.array(list(islice(_nltk_spans(text), enough)), int).reshape(-1, 2)
+            # Typographic and typed apostrophes spell the same word.
+            straight = text.replace("’", "'")
+            tokens, truncated = [straight[start:stop] for start, stop in spans.tolist()], False
+        truncated = truncated or (limit is not None and len(tokens) > limit)
+        return Tokens(self._spell(tokens[:limit]), spans[:limit], truncated)
+
+    def _spell(self, tokens: list[str]) -> list[str]:
+        return list(map(str.lower, tokens)) if self.lowercase else tokens
+
+    def _call(self, text: str) -> list[str]:
+        assert callable(self.kind)
+        result = self.kind(text)
+        tokens = list(result) if isinstance(result, Iterable) else [result]
+        if isinstance(result, str | dict) or not all(isinstance(t, str) for t in tokens):
+            raise TypeError(
+                "The tokenizer must return a list of strings, one a word, but it returned "
+                f"{result!r:.80}."
+            )
+        return tokens
+
+
+def match_spans(matches: Iterable[Any], group: int = 0) -> Array:
+    """Collect the character offsets of regular expression matches, with shape (n, 2)."""
+    offsets = chain.from_iterable([match.span(group) for match in matches])
+    return np.fromiter(offsets, dtype=np.int64).reshape(-1, 2)
+
+
+def _nltk_spans(text: str) -> Iterator[tuple[int, int]]:
+    # Imported late because NLTK takes seconds to load. Neither class needs downloaded data.
+    from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
+
+    # NLTK rewrites double quotes and then loses their offsets, and it splits a word at a curly
+    # apostrophe. Both replacements keep the length of the text.
+    text = _DOUBLE_QUOTES.sub(lambda quote: " " * len(quote[0]), text.replace("’", "'"))
+    words = NLTKWordTokenizer()
+    for first, last in list(PunktSentenceTokenizer().span_tokenize(text)):
+        sentence = text[first:last]
+        for start, stop in list(words.span_tokenize(sentence)):
+            if _ALPHABETIC.fullmatch(sentence, start, stop):
+                yield first + start, first + stop

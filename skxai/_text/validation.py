@@ -1,0 +1,42 @@
+"""Turning whatever holds the user's documents into a list of strings."""
+
+import os
+import reprlib
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+
+def check_texts(X: Any) -> list[str]:
+    """Return the documents of `X` in order, or raise an error that names the fix."""
+    if isinstance(X, str | bytes):
+        raise TypeError(
+            f"X must be a list of documents, but got the single string {reprlib.repr(X)}. "
+            "Wrap it in a list: [text]."
+        )
+    if isinstance(X, Mapping | Set | os.PathLike) or sparse.issparse(X) or not _is_iterable(X):
+        raise TypeError(
+            f"X must be a list, array or Series of strings, but got a {type(X).__name__}. "
+            "Pass the raw texts, in order."
+        )
+    if getattr(X, "ndim", 1) > 1 or hasattr(X, "columns"):
+        if tuple(X.shape[1:]) != (1,):
+            raise ValueError(
+                f"X must hold one text a row, but has shape {X.shape}. "
+                "Pass the text column alone, as in X['text']."
+            )
+        X = np.asarray(X, dtype=object)[:, 0]
+    texts = list(X)
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise TypeError(
+                f"Row {row} of X (counting from 0) is {reprlib.repr(text)}, not a string. "
+                "Every document must be raw text: drop missing ones or replace them with ''."
+            )
+    return [str(text) for text in texts]
+
+
+def _is_iterable(X: Any) -> bool:
+    return isinstance(X, Iterable) and getattr(X, "ndim", 1) > 0

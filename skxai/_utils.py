@@ -1,0 +1,101 @@
+"""Small helpers that every layer may use."""
+
+import importlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from numbers import Integral, Real
+from types import ModuleType
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+T = TypeVar("T")
+
+
+def public(module: str) -> Callable[[type[T]], type[T]]:
+    """Give a class its public module path, so that pickles outlive a move of its file."""
+
+    def rename(cls: type[T]) -> type[T]:
+        cls.__module__ = module
+        return cls
+
+    return rename
+
+
+def import_extra(name: str, *, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"{purpose} needs the {name.partition('.')[0]} package. Install it, or run "
+            f"`pip install '.[{extra}]'` in the skxai folder."
+        ) from error
+
+
+def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    """Raise unless `value` is one of `choices`."""
+    if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def check_count(name: str, value: Any, *, or_none: bool = False) -> None:
+    """Raise unless `value` is a whole number from 1, or None where that is allowed."""
+    if value is None and or_none:
+        return
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
+        alternative = ", or None for no limit" if or_none else ""
+        raise ValueError(
+            f"{name} must be a whole number of at least 1{alternative}; got {value!r}."
+        )
+
+
+def is_number(value: object) -> bool:
+    """Tell whether `value` is a finite real number."""
+    return isinstance(value, Real) and bool(np.isfinite(float(value)))
+
+
+def plain(value: Any) -> Any:
+    """Turn a numpy scalar into its Python value."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def batches(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterator[list[T]]:
+    """Group consecutive items so that their sizes stay within a budget, if one item does."""
+    batch: list[T] = []
+    used = 0
+    for item in items:
+        cost = size(item)
+        if batch and used + cost > budget:
+            yield batch
+            batch, used = [], 0
+        batch.append(item)
+        used += cost
+    if batch:
+        yield batch
+
+
+def length_batches(
+    lengths: Sequence[int], *, max_tokens: int, max_rows: int = 1024, ragged: bool = True
+) -> Iterator[list[int]]:
+    """Group indices by length, so that a padded batch holds at most `max_tokens` cells.
+
+    Without `ragged`, only equal lengths share a batch.
+    """
+    batch: list[int] = []
+    for index in np.argsort(lengths, kind="stable").tolist():
+        full = len(batch) == max_rows or (len(batch) + 1) * lengths[index] > max_tokens
+        if batch and (full or (not ragged and lengths[index] != lengths[batch[0]])):
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def expand_ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """List every member of the ranges [start, stop), as (index of its range, member)."""
+    sizes = np.maximum(stops - starts, 0)
+    ranges = np.repeat(np.arange(len(sizes)), sizes)
+    return ranges, np.arange(len(ranges)) + (starts - (np.cumsum(sizes) - sizes))[ranges]
