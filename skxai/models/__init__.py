@@ -1,0 +1,42 @@
+"""Text models: scikit-learn pipelines from raw text to prediction.
+
+Call the three factories. The classes are their steps, public so that saved models can name them.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from skxai.models._encoder import WordEncoder
+from skxai.models._factories import make_cnn, make_lstm, make_svm
+from skxai.models._vectorizer import WordVectorizer
+
+if TYPE_CHECKING:
+    from skxai.models._cnn import CNNModule
+    from skxai.models._lstm import LSTMModule
+    from skxai.models._nets import NetClassifier, NetRegressor
+
+__all__ = [
+    "CNNModule",
+    "LSTMModule",
+    "NetClassifier",
+    "NetRegressor",
+    "WordEncoder",
+    "WordVectorizer",
+    "make_cnn",
+    "make_lstm",
+    "make_svm",
+]
+
+# Loaded on first use, so that users of the SVM never wait for torch.
+_NEED_TORCH = {
+    "CNNModule": "_cnn",
+    "LSTMModule": "_lstm",
+    "NetClassifier": "_nets",
+    "NetRegressor": "_nets",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _NEED_TORCH:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_NEED_TORCH[name]}"), name)

@@ -1,0 +1,78 @@
+"""What the CNN and the LSTM share."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from skxai._utils import Array
+from skxai.models._encoder import MASK_ID, VECTOR_SCALE
+
+
+class TextModule(nn.Module):
+    """Word vectors, one vector of features for the document, and a linear output layer."""
+
+    def __init__(
+        self,
+        n_ids: int,
+        embedding_dim: int,
+        n_features: int,
+        n_outputs: int,
+        dropout: float,
+        word_dropout: float,
+    ) -> None:
+        super().__init__()
+        vectors = torch.randn(n_ids, embedding_dim) * VECTOR_SCALE
+        vectors[MASK_ID] = 0
+        self.embedding = nn.Embedding.from_pretrained(vectors, freeze=False, padding_idx=MASK_ID)
+        self.word_dropout = word_dropout
+        self.dropout = nn.Dropout(dropout)
+        self.output = nn.Linear(n_features, n_outputs)
+
+    @property
+    def min_length(self) -> int:
+        """Shorter documents are filled up with the mask id."""
+        return 1
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        """Map padded ids (batch, length) and true lengths (batch,) to (batch, n_outputs)."""
+        if ids.shape[1] < self.min_length:
+            ids = nn.functional.pad(ids, (0, self.min_length - ids.shape[1]), value=MASK_ID)
+        if self.training and self.word_dropout:
+            dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
+            ids = ids.masked_fill(dropped, MASK_ID)
+        lengths = lengths.to(ids.device).clamp(min=self.min_length)
+        return self.output(self.dropout(self.features(ids, lengths)))
+
+    def features(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        """Return (batch, n_features), which padding must not change."""
+        raise NotImplementedError
+
+    @property
+    def fast_path(self) -> str | None:
+        """The name of the algorithm behind `span_logits`, or None if there is none."""
+        raise NotImplementedError
+
+    def span_logits(self, ids: Tensor, spans: Tensor) -> Tensor:
+        """Return what `forward` gives for one document whole (row 0), and with each span masked."""
+        ids = nn.functional.pad(ids, (0, max(self.min_length - len(ids), 0)), value=MASK_ID)
+        logits = ids.new_empty(
+            len(spans) + 1, self.output.out_features, dtype=self.output.weight.dtype
+        )
+        for rows, features in self.span_features(ids, spans):
+            logits[rows] = self.output(features)
+        return logits
+
+    def span_features(self, ids: Tensor, spans: Tensor) -> Iterator[tuple[Any, Tensor]]:
+        """Yield blocks of the rows of `span_logits`, with what `features` gives for them."""
+        raise NotImplementedError
+
+
+def pad_ids(documents: Sequence[Array]) -> dict[str, Tensor]:
+    """Stack documents of any length into the arguments of `TextModule.forward`."""
+    lengths = np.array([len(ids) for ids in documents])
+    padded = np.full((len(documents), lengths.max()), MASK_ID, dtype=np.int64)
+    padded[np.arange(padded.shape[1]) < lengths[:, None]] = np.concatenate(documents)
+    return {"ids": torch.from_numpy(padded), "lengths": torch.from_numpy(lengths)}

@@ -1,0 +1,103 @@
+"""The recurrent net."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from skxai._utils import check_choice, check_count, public
+from skxai.models._base_module import TextModule
+from skxai.models._lstm_spans import COPIES_AT_ONCE, Run
+
+
+@public("skxai.models")
+class LSTMModule(TextModule):
+    """LSTM layers over word vectors, pooling, linear layer.
+
+    Parameters
+    ----------
+    n_ids, embedding_dim, n_outputs : int
+        Rows and columns of the embedding table, and outputs. The net sets them when it is fitted.
+    hidden_size, n_layers, bidirectional, pooling
+        As in :func:`make_lstm`.
+    dropout, word_dropout : float
+        The shares of pooled features and of words that are hidden in training.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from skxai.models import LSTMModule
+    >>> module = LSTMModule(n_ids=10, embedding_dim=4, n_outputs=2, bidirectional=True)
+    >>> module(torch.tensor([[3, 1, 4], [5, 0, 0]]), lengths=torch.tensor([3, 1])).shape
+    torch.Size([2, 2])
+    """
+
+    def __init__(
+        self,
+        n_ids: int,
+        embedding_dim: int,
+        n_outputs: int,
+        hidden_size: int = 128,
+        n_layers: int = 1,
+        bidirectional: bool = False,
+        pooling: str = "mean",
+        dropout: float = 0.2,
+        word_dropout: float = 0.1,
+    ) -> None:
+        check_count("hidden_size", hidden_size)
+        check_count("n_layers", n_layers)
+        check_choice("pooling", pooling, ["last", "mean", "sum"])
+        width = int(hidden_size) * (2 if bidirectional else 1)
+        super().__init__(n_ids, embedding_dim, width, n_outputs, dropout, word_dropout)
+        self.pooling = pooling
+
+        # One module for each layer and direction: padded batches then run on the fused kernel,
+        # which on a CPU is several times faster than packed ones.
+        def stack(depth: int) -> nn.ModuleList:
+            sizes = [int(embedding_dim)] + [width] * n_layers
+            return nn.ModuleList(
+                nn.LSTM(size, int(hidden_size), batch_first=True) for size in sizes[:depth]
+            )
+
+        self.forward_layers = stack(n_layers)
+        self.reverse_layers = stack(n_layers if bidirectional else 0)
+
+    def features(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        """Return the pooled states, with shape (batch, hidden_size * n_directions)."""
+        steps = torch.arange(ids.shape[1], device=ids.device)
+        rows = torch.arange(len(ids), device=ids.device)
+        padding = steps >= lengths[:, None]
+        # Reverses each document and leaves its padding at the end, where it changes nothing.
+        mirror = rows[:, None], torch.where(padding, steps, lengths[:, None] - 1 - steps)
+
+        states = self.embedding(ids)
+        for depth, layer in enumerate(self.forward_layers):
+            runs = [layer(states)[0]]
+            if self.reverse_layers:
+                runs.append(self.reverse_layers[depth](states[mirror])[0])
+                states = torch.cat([runs[0], runs[1][mirror]], dim=2)
+            else:
+                states = runs[0]
+
+        if self.pooling == "last":
+            return torch.cat([run[rows, lengths - 1] for run in runs], dim=1)
+        total = states.masked_fill(padding[..., None], 0).sum(dim=1)
+        return total / lengths[:, None] if self.pooling == "mean" else total
+
+    @property
+    def fast_path(self) -> str | None:
+        """Above its first layer, a bidirectional net shares no states with a masked copy."""
+        return "recurrent" if len(self.reverse_layers) <= 1 else None
+
+    def span_features(self, ids: Tensor, spans: Tensor) -> Iterator[tuple[Any, Tensor]]:
+        """Run each masked copy from its span on, until the net has forgotten the difference."""
+        directions = [(Run(self.embedding, self.forward_layers, ids, self.pooling), spans)]
+        if self.reverse_layers:
+            backwards = Run(self.embedding, self.reverse_layers, ids.flip(0), self.pooling)
+            directions.append((backwards, len(ids) - spans.flip(1)))
+        yield 0, torch.cat([run.pooled for run, _ in directions])
+        for start in range(0, len(spans), COPIES_AT_ONCE):
+            block = slice(start, start + COPIES_AT_ONCE)
+            features = torch.cat([run.without(its[block]) for run, its in directions], dim=1)
+            yield slice(block.start + 1, block.stop + 1), features

@@ -1,0 +1,94 @@
+"""TF-IDF over the words of skxai's tokenizers."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from skxai._text import Tokenizer, TokenizerChoice, check_texts
+from skxai._utils import public
+
+
+class Tokenized(list[list[str]]):
+    """Documents that are split already, so that explainers can drop words after truncation."""
+
+
+@public("skxai.models")
+class WordVectorizer(TfidfVectorizer):
+    """scikit-learn's ``TfidfVectorizer``, on words that keep their place in the text.
+
+    Parameters
+    ----------
+    tokenizer, lowercase, max_tokens
+        As in :func:`make_svm`.
+    ngram_range, stop_words, min_df, max_df, max_features, binary, norm, use_idf, sublinear_tf
+        As in :class:`~sklearn.feature_extraction.text.TfidfVectorizer`.
+
+    Examples
+    --------
+    >>> from skxai.models import WordVectorizer
+    >>> WordVectorizer().fit(["I don’t mind"]).get_feature_names_out().tolist()
+    ["don't", 'i', 'mind']
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **TfidfVectorizer._parameter_constraints,
+        "tokenizer": "no_validation",
+    }
+
+    def __init__(
+        self,
+        *,
+        tokenizer: TokenizerChoice = "words",
+        lowercase: bool = True,
+        max_tokens: int | None = None,
+        ngram_range: tuple[int, int] = (1, 1),
+        stop_words: str | list[str] | None = None,
+        min_df: float = 1,
+        max_df: float = 1.0,
+        max_features: int | None = None,
+        binary: bool = False,
+        norm: str | None = "l2",
+        use_idf: bool = True,
+        sublinear_tf: bool = False,
+    ) -> None:
+        super().__init__(
+            tokenizer=tokenizer,
+            lowercase=lowercase,
+            token_pattern=None,
+            ngram_range=ngram_range,
+            stop_words=stop_words,
+            min_df=min_df,
+            max_df=max_df,
+            max_features=max_features,
+            binary=binary,
+            norm=norm,
+            use_idf=use_idf,
+            sublinear_tf=sublinear_tf,
+        )
+        self.max_tokens = max_tokens
+
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.tokenizer, self.lowercase, self.max_tokens)
+
+    def build_preprocessor(self) -> Callable[[Any], Any]:
+        """Return a function that changes nothing: lower-casing first would move offsets."""
+        return lambda document: document
+
+    def build_tokenizer(self) -> Callable[[Any], list[str]]:
+        """Return the function that splits a text into words."""
+        split = self._tokenizer().split
+        return lambda document: split(document) if isinstance(document, str) else document
+
+    def fit(self, raw_documents: Any, y: Any = None) -> Self:
+        """Learn the vocabulary and its inverse document frequencies."""
+        return super().fit(check_texts(raw_documents))
+
+    def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
+        """Fit, and return the sparse matrix of shape (n_documents, n_terms)."""
+        return super().fit_transform(check_texts(raw_documents))
+
+    def transform(self, raw_documents: Any) -> Any:
+        """Return the sparse TF-IDF matrix of shape (n_documents, n_terms)."""
+        is_split = isinstance(raw_documents, Tokenized)
+        return super().transform(raw_documents if is_split else check_texts(raw_documents))
