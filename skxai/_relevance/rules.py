@@ -1,0 +1,198 @@
+"""The LRP rules of feed-forward operations.
+
+A rule takes the stabiliser, the torch operation and that operation's own arguments. It returns
+the operation's result with the rule attached. Rules keep copies of what they need, since a
+module may later change a tensor in place.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from skxai._relevance.core import NoRuleError, Stabiliser, attach, divide, from_words
+from skxai._relevance.lookups import Operation
+
+LinearMap = Callable[[Tensor], Tensor]
+
+
+def activation(_: Stabiliser, op: Operation, input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    """Pass relevance on unchanged."""
+    _require_constant(args, kwargs.values())
+    return attach(op(input.detach(), *args, **kwargs), [input], unchanged)
+
+
+def unchanged(relevance: Tensor) -> list[Tensor]:
+    """Be the rule of an activation."""
+    return [relevance]
+
+
+def linear(
+    stabiliser: Stabiliser, op: Operation, input: Tensor, weight: Tensor, bias: Any = None
+) -> Tensor:
+    """Apply the epsilon rule to a dense layer."""
+    _require_constant([weight, bias])
+    return _weighted_sum(
+        stabiliser, input, lambda x: op(x, weight, bias), bias, lambda x: x.mean(-1, keepdim=True)
+    )
+
+
+def matmul(stabiliser: Stabiliser, op: Operation, input: Tensor, other: Tensor) -> Tensor:
+    """Apply the epsilon rule to a product with a constant matrix."""
+    if from_words(input) and from_words(other):
+        raise NoRuleError("of two tensors that both depend on the words, as in attention")
+    if from_words(input):
+        means = torch.ones_like(other) / input.shape[-1]
+        return _weighted_sum(
+            stabiliser, input, lambda x: op(x, other), None, lambda x: op(x, means)
+        )
+    means = torch.ones_like(input) / input.shape[-1]
+    return _weighted_sum(stabiliser, other, lambda x: op(input, x), None, lambda x: op(means, x))
+
+
+def convolution(
+    stabiliser: Stabiliser,
+    op: Operation,
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Any = 1,
+    padding: Any = 0,
+    dilation: Any = 1,
+    groups: int = 1,
+) -> Tensor:
+    """Apply the epsilon rule to each window. Shares that land on padding are lost."""
+    _require_constant([weight, bias])
+    geometry = stride, padding, dilation, groups
+    means = torch.ones_like(weight[:groups]) / weight[0].numel()
+
+    def window_means(x: Tensor) -> Tensor:
+        result = op(x, means, None, *geometry)
+        repeats = len(weight) // groups
+        return result if groups == 1 else result.repeat_interleave(repeats, dim=1 - weight.dim())
+
+    each_bias = None if bias is None else bias.view(-1, *[1] * (weight.dim() - 2))
+    return _weighted_sum(
+        stabiliser, input, lambda x: op(x, weight, bias, *geometry), each_bias, window_means
+    )
+
+
+def _weighted_sum(
+    stabiliser: Stabiliser, input: Tensor, layer: LinearMap, bias: Any, input_means: LinearMap
+) -> Tensor:
+    """Share each unit's relevance by its inputs' parts, and its bias equally among them.
+
+    `input_means` gives the mean of each unit's inputs, so its transpose is that equal sharing.
+    """
+    x = input.detach().clone().requires_grad_()
+    z = layer(x)
+    means = input_means(x).expand_as(z) if stabiliser.bias_factor else None
+
+    def rule(relevance: Tensor) -> list[Tensor]:
+        offset = stabiliser.offset(z)
+        quotient = divide(relevance, z + offset)
+        shares = x * _transpose(z, x, quotient)
+        if means is not None:
+            rest = offset if bias is None else offset + bias
+            shares += stabiliser.bias_factor * _transpose(means, x, quotient * rest)
+        return [shares]
+
+    return attach(z.detach().clone(), [input], rule)
+
+
+def pooling(
+    stabiliser: Stabiliser, op: Operation, input: Tensor, *args: Any, **kwargs: Any
+) -> Tensor:
+    """Share the relevance of a sum or mean in proportion to its terms."""
+    return _in_proportion(stabiliser, input, lambda x: op(x, *args, **kwargs))
+
+
+def _in_proportion(stabiliser: Stabiliser, input: Tensor, total: LinearMap) -> Tensor:
+    """Share in proportion, and lose nothing.
+
+    With `bias_factor=0` a sum near zero holds little relevance, and the plain proportion is
+    stable. Otherwise it may hold a share of a bias, so the stabiliser joins the terms: those
+    that are not zero, since padding must change nothing, or all if all are zero.
+    """
+    x = input.detach().clone().requires_grad_()
+    z = total(x)
+
+    def rule(relevance: Tensor) -> list[Tensor]:
+        offset = stabiliser.bias_factor * stabiliser.offset(z)
+        quotient = divide(relevance, z + offset)
+        shares = x * _transpose(z, x, quotient)
+        if stabiliser.bias_factor:
+            present = (x != 0).to(x.dtype)
+            count, rest = total(present), quotient * offset
+            shares += present * _transpose(z, x, divide(rest, count))
+            shares += _transpose(z, x, rest * (count == 0) / total(torch.ones_like(x)))
+        return [shares]
+
+    return attach(z.detach().clone(), [input], rule)
+
+
+def addition(
+    stabiliser: Stabiliser, op: Operation, input: Any, other: Any, **kwargs: Any
+) -> Tensor:
+    """Share a sum or difference of two branches in proportion; a constant term is a bias."""
+    if not from_words(other):
+        return _shifted(stabiliser, input, lambda x: op(x, other, **kwargs))
+    if not from_words(input):
+        return _shifted(stabiliser, other, lambda x: op(input, x, **kwargs))
+    zero = torch.zeros_like(input + other)
+    first, second = op(zero + input, zero, **kwargs), op(zero, other, **kwargs)
+    terms = [
+        attach(term, [source], lambda relevance, shape=source.shape: [relevance.sum_to_size(shape)])
+        for term, source in [(first, input), (second, other)]
+    ]
+    return _in_proportion(stabiliser, torch.stack(terms), lambda x: x.sum(dim=0))
+
+
+def batch_norm(
+    stabiliser: Stabiliser, op: Operation, input: Tensor, *args: Any, **kwargs: Any
+) -> Tensor:
+    """Treat a normalisation by running statistics as a weighted sum of one input."""
+    if kwargs.get("training"):
+        raise NoRuleError("without running statistics")
+    return _shifted(stabiliser, input, lambda x: op(x, *args, **kwargs))
+
+
+def _shifted(stabiliser: Stabiliser, input: Tensor, layer: LinearMap) -> Tensor:
+    z, bias = layer(input.detach()), layer(torch.zeros_like(input))
+    offset = stabiliser.offset(z)
+    share = divide(z - bias + stabiliser.bias_factor * (bias + offset), z + offset)
+    share = share.masked_fill(bias == 0, 1)  # adding a mask of zeros must change nothing
+    return attach(z, [input], lambda relevance: [(relevance * share).sum_to_size(input.shape)])
+
+
+def product(_: Stabiliser, op: Operation, input: Any, other: Any) -> Tensor:
+    """Pass relevance through a constant factor, unless that is zero, as in a mask."""
+    if from_words(input) and from_words(other):
+        raise NoRuleError("of two tensors that both depend on the words, as in a gate or attention")
+    source, factor = (input, other) if from_words(input) else (other, input)
+    keep = factor != 0
+    with torch.no_grad():
+        result = op(input, other)
+    return attach(
+        result, [source], lambda relevance: [(relevance * keep).sum_to_size(source.shape)]
+    )
+
+
+def quotient(
+    stabiliser: Stabiliser, op: Operation, input: Any, other: Any, **kwargs: Any
+) -> Tensor:
+    """Pass relevance through a constant divisor, such as a length."""
+    if from_words(other) or kwargs.get("rounding_mode"):
+        raise NoRuleError("by a tensor that depends on the words, or with rounding")
+    return product(stabiliser, op, input, other)
+
+
+def _transpose(z: Tensor, x: Tensor, values: Tensor) -> Tensor:
+    """Apply the transpose of the linear map that took `x` to `z`."""
+    return torch.autograd.grad(z, x, values, retain_graph=True)[0]
+
+
+def _require_constant(*groups: Any) -> None:
+    if any(from_words(value) for group in groups for value in group):
+        raise NoRuleError("with weights that depend on the words")
