@@ -1,0 +1,76 @@
+"""The pipelines of `make_cnn` and `make_lstm`."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from skxai._adapters.documents import Document, Inputs
+from skxai._adapters.nets import Batch, Encoded, NetAdapter, net_document
+from skxai._relevance import LookupMode
+from skxai._utils import Array
+from skxai.models import WordEncoder
+from skxai.models._base_module import TextModule
+from skxai.models._encoder import MASK_ID
+
+
+class BuiltinNetAdapter(NetAdapter):
+    """A `WordEncoder` and the skorch net after it."""
+
+    mask_id = MASK_ID
+    filler_id = MASK_ID + 1
+    ignores_padding = True
+    module: TextModule
+
+    def __init__(self, encoder: WordEncoder, net: Any) -> None:
+        super().__init__(net.module_, getattr(net, "classes_", None))
+        self.encoder = encoder
+        self.tokenizer = encoder._tokenizer()
+        self.min_length = self.module.min_length
+        # A tokenizer of the user's may give a word several tokens, or a token no word.
+        self.has_token_a_word = not callable(self.tokenizer.kind)
+        if self.has_token_a_word:
+            self.fast_path = self.module.fast_path
+
+    def read(self, inputs: Inputs) -> list[Document]:
+        """Find the words and their ids."""
+        documents = []
+        for text in inputs.texts:
+            located = self.tokenizer.locate(text)
+            ids = self.encoder._encode(located.tokens)
+            documents.append(net_document(text, located, ids, known=ids != MASK_ID))
+        return documents
+
+    def encode(self, inputs: Inputs) -> list[Encoded]:
+        """Return the ids without looking for offsets."""
+        if not self.has_token_a_word:
+            return super().encode(inputs)
+        return [Encoded(ids, np.arange(len(ids))) for ids in self.encoder.transform(inputs.texts)]
+
+    def vocabulary(self) -> list[str]:
+        """Return the encoder's words."""
+        return list(self.encoder.vocabulary_)
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        """Call the module."""
+        return self.module(ids, lengths)
+
+    def run(self, batch: Batch, mode: LookupMode | None = None) -> Tensor:
+        """Skip the watching when only outputs are wanted: the mask's vector is zero already."""
+        return self.forward(batch.ids, batch.lengths) if mode is None else super().run(batch, mode)
+
+    def word_vectors(self, batch: Batch) -> Tensor:
+        """Read the vectors from the table."""
+        return self.module.embedding.weight.detach()[batch.ids]
+
+    def fast_span_outputs(
+        self, documents: Sequence[Document], spans: Sequence[Array], response: str
+    ) -> Iterator[Array]:
+        """Let the module reuse one forward pass for all spans."""
+        for document, its_spans in zip(documents, spans, strict=True):
+            ids = torch.as_tensor(self.masked_ids(document), device=self.device)
+            with self.evaluating():
+                logits = self.module.span_logits(ids, torch.tensor(its_spans, device=self.device))
+            yield self.respond(logits, response)

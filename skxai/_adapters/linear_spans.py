@@ -1,0 +1,125 @@
+"""The fast path of Exclusion-Inclusion for a linear model on counts or TF-IDF."""
+
+import re
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
+
+from skxai._adapters.documents import Document
+from skxai._adapters.pipelines import Features
+from skxai._adapters.terms import TermSource, ngrams
+from skxai._utils import Array, expand_ranges
+from skxai.models import WordVectorizer
+
+# Token patterns that match whole runs of one kind of character, such as the default. Cutting
+# such tokens out of a text leaves all others as they were; other patterns may not.
+_ATOM = r"(?:\\w|\\S|\[(?:\w-\w|\\w|['\w])+\])"
+_RUN_PATTERN = re.compile(rf"(?:\(\?u\))?(?:\\b)?({_ATOM})\1*(?:\+|\{{[1-9]\d*,\}})(?:\\b)?")
+
+# Spans are scored in blocks that change about this many terms, which bounds memory.
+_BLOCK_TERMS = 200_000
+
+
+class SpanMargins:
+    """Scores a document without each span, from the few terms that the span changes."""
+
+    @staticmethod
+    def serves(steps: list[Any], features: Features) -> bool:
+        """Tell whether dropping tokens from a list equals editing the text, for these steps."""
+        source, between = features.sources[0], [type(step) for step in steps[1:-1]]
+        if source.vectorizer is not steps[0] or source.is_hashed or source.kind != "word":
+            return False
+        if between and (between != [TfidfTransformer] or isinstance(steps[0], TfidfVectorizer)):
+            return False
+        if isinstance(steps[0], WordVectorizer):
+            return not callable(steps[0].tokenizer)
+        return source.pattern is not None and bool(_RUN_PATTERN.fullmatch(source.pattern.pattern))
+
+    def __init__(
+        self, steps: list[Any], source: TermSource, weights: Array, intercepts: Array
+    ) -> None:
+        self.source, self.weights, self.intercepts = source, weights, intercepts
+        low, high = source.vectorizer.ngram_range
+        self.sizes = range(low, high + 1)
+        weighting = steps[-2]
+        self.idf = weighting.idf_ if getattr(weighting, "use_idf", False) else None
+        self.sublinear = getattr(weighting, "sublinear_tf", False)
+        self.power = {"l1": 1, "l2": 2, None: None}[getattr(weighting, "norm", None)]
+
+    def __call__(self, document: Document, spans: Array) -> Array:
+        """Return the margins of the whole document (row 0) and without each span."""
+        reading = document.encoded
+        kept = self.source.kept_tokens(reading.tokens)
+        kept = kept[~document.excluded_tokens(reading.owners)[kept]]
+        tokens = [reading.tokens[index] for index in kept.tolist()]
+        # From here on a span counts in the tokens that form n-grams. Row 0 excludes nothing.
+        cuts = np.searchsorted(reading.owners[kept], np.vstack([[0, 0], spans]))
+        occurrences = {size: self.source.look_up(ngrams(tokens, size))[0] for size in self.sizes}
+
+        work = np.cumsum(cuts[:, 1] - cuts[:, 0] + self.sizes[-1]) * len(self.sizes)
+        blocks = np.split(cuts, np.flatnonzero(np.diff(work // _BLOCK_TERMS)) + 1)
+        return np.vstack([self._margins(tokens, occurrences, block) for block in blocks])
+
+    def _margins(self, tokens: list[str], occurrences: dict[int, Array], cuts: Array) -> Array:
+        present = np.concatenate(list(occurrences.values()))
+        present = present[present >= 0]
+        rows, changed, amounts = self._changes(tokens, occurrences, cuts)
+        columns, local = np.unique(np.concatenate([present, changed]), return_inverse=True)
+        counts = np.bincount(local[: len(present)], minlength=len(columns))
+        # Building the matrix sums the changes to a term that a span holds more than once.
+        change = sparse.csr_matrix(
+            (amounts, (rows, local[len(present) :])), (len(cuts), len(columns))
+        )
+
+        values = self._values(counts, columns)
+        old = values[change.indices]
+        new = self._values(counts[change.indices] + change.data, columns[change.indices])
+        weights = self.weights[:, columns].T
+        change.data = new - old
+        products = values @ weights + change @ weights
+        row_of = np.repeat(np.arange(len(cuts)), np.diff(change.indptr))
+        # Counting what is left gives an exact zero where sums would leave rounding noise.
+        lost = np.bincount(row_of, np.sign(old) - np.sign(new), len(cuts))
+        is_empty = lost == np.count_nonzero(counts)
+        products[is_empty] = 0
+        if self.power:
+            growth = np.bincount(row_of, new**self.power - old**self.power, len(cuts))
+            norms = np.where(is_empty, 1, (values**self.power).sum() + growth) ** (1 / self.power)
+            products /= norms[:, None]
+        return products + self.intercepts
+
+    def _changes(
+        self, tokens: list[str], occurrences: dict[int, Array], cuts: Array
+    ) -> tuple[Array, Array, Array]:
+        """List (span, column, +1 or -1) for each n-gram that is lost or formed across a gap."""
+        starts, stops = cuts.T
+        rows, columns, amounts = [], [], []
+        for size, found in occurrences.items():
+            first = np.maximum(starts - size + 1, 0)
+            after = np.where(starts < stops, np.minimum(stops, len(found)), 0)
+            spans, positions = expand_ranges(first, after)
+            rows.append(spans)
+            columns.append(found[positions])
+            amounts.append(np.full(len(spans), -1.0))
+            for left in range(1, size):
+                right = size - left
+                fits = (starts < stops) & (starts >= left) & (stops + right <= len(tokens))
+                terms = [
+                    " ".join(tokens[start - left : start] + tokens[stop : stop + right])
+                    for start, stop in cuts[fits].tolist()
+                ]
+                rows.append(np.flatnonzero(fits))
+                columns.append(self.source.look_up(terms)[0])
+                amounts.append(np.ones(len(terms)))
+        known = np.concatenate(columns) >= 0
+        row, column, amount = (np.concatenate(part)[known] for part in (rows, columns, amounts))
+        return row, column, amount
+
+    def _values(self, counts: Array, columns: Array) -> Array:
+        """Turn counts into feature values, before the norm."""
+        values = np.minimum(counts, 1) if self.source.vectorizer.binary else counts
+        if self.sublinear:
+            values = np.log(np.maximum(values, 1)) + (values > 0)
+        return values * (1.0 if self.idf is None else self.idf[columns])

@@ -1,0 +1,8 @@
+"""The explainers, one file a method."""
+
+from skxai._explainers.baseline import BaselineExplainer
+from skxai._explainers.ei import EIExplainer
+from skxai._explainers.lrp import LRPExplainer
+from skxai._explainers.sensitivity import SensitivityExplainer
+
+__all__ = ["BaselineExplainer", "EIExplainer", "LRPExplainer", "SensitivityExplainer"]

@@ -1,0 +1,96 @@
+"""Layer-wise relevance propagation."""
+
+from typing import Any
+
+from skxai._adapters import Relevance
+from skxai._explainers.backward import BackwardExplainer
+from skxai._utils import Array, is_number, public
+
+
+@public("skxai")
+class LRPExplainer(BackwardExplainer):
+    """Layer-wise relevance propagation: divide a model's output among the words.
+
+    The scores of a document and its ``residual`` add up to the target's logit or margin, or to
+    the regression output. It serves nets and linear models over terms.
+
+    Parameters
+    ----------
+    estimator : estimator
+        The whole model, from raw text to prediction. A fitted one is never retrained or changed,
+        even through :func:`~sklearn.base.clone`. An unfitted one is cloned and trained by `fit`.
+    epsilon : float, default=0.01
+        Keeps the denominators of a net's rules away from zero. Larger values damp weak and
+        conflicting evidence. It has no effect on a linear model.
+    bias_factor : "auto" or float from 0 to 1, default="auto"
+        The part of each bias that is shared among the inputs; the rest stays in the residual.
+        ``"auto"`` is 1, and 0 for a net with a recurrent layer.
+    output : {"summary", "elementwise", "attributions"}, default="summary"
+        What `transform` returns.
+
+        - ``"attributions"``: sparse, one column a word, with its occurrences' scores summed.
+        - ``"summary"``: the word vectors, weighted by their scores and summed. For a model without
+          word vectors, the sparse scores of its terms.
+        - ``"elementwise"``: as ``"summary"``, with one weight for each element of a vector.
+    prefit : "auto" or bool, default="auto"
+        True insists on a fitted model. False always trains a clone, as cross-validation of model
+        and explainer together needs.
+    n_jobs : int or None, default=None
+        joblib workers among which the documents are divided.
+    verbose : int, default=0
+        If positive, show a progress bar.
+
+    Attributes
+    ----------
+    estimator_ : estimator
+        The model that is explained.
+    vocabulary_ : dict of str to int
+        The column of each word in the attribution matrix: the model's words if it lists them,
+        otherwise those of the texts given to `fit`.
+
+    Examples
+    --------
+    >>> from skxai import LRPExplainer
+    >>> from skxai.models import make_svm
+    >>> X, y = ["a good film", "a bad film", "good acting", "bad acting"], [1, 0, 1, 0]
+    >>> lrp = LRPExplainer(make_svm(random_state=0).fit(X, y)).fit(X)
+    >>> [why] = lrp.explain(["Bad, bad acting"])
+    >>> why.prediction, why.tokens[why.scores.argmax()]
+    (0, 'Bad')
+    >>> lrp.transform(X).shape
+    (4, 5)
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        epsilon: float = 0.01,
+        bias_factor: float | str = "auto",
+        output: str = "summary",
+        prefit: bool | str = "auto",
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.epsilon = epsilon
+        self.bias_factor = bias_factor
+        self.output = output
+        self.prefit = prefit
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_settings(self) -> None:
+        if not is_number(self.epsilon) or self.epsilon < 0:
+            raise ValueError(f"epsilon must be a number of at least 0; got {self.epsilon!r}.")
+        factor = self.bias_factor
+        if factor != "auto" and not (is_number(factor) and 0 <= float(factor) <= 1):
+            raise ValueError(f"bias_factor must be 'auto' or a number from 0 to 1; got {factor!r}.")
+
+    def _method(self) -> Relevance:
+        factor = None if self.bias_factor == "auto" else float(self.bias_factor)
+        return Relevance(float(self.epsilon), factor)
+
+    def _describe(self, output_name: str, value: float, scores: Array) -> dict[str, Any]:
+        residual = float(value - scores.sum())
+        return {"method": "LRP", "unit": f"share of the {output_name}", "residual": residual}

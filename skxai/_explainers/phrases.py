@@ -1,0 +1,58 @@
+"""From the effects of spans to disjoint phrases and word scores.
+
+All functions take a table of effects, in which ``table[i, k]`` belongs to the span of k + 1 words
+that starts at word i. Spans that were not scored hold NaN.
+"""
+
+import numpy as np
+
+from skxai._utils import Array, expand_ranges
+
+# An end word belongs to a phrase if it brings at least this share of the effect.
+_END_SHARE = 0.1
+
+
+def choose_strongest(table: Array, rounding: float, masked: Array | None) -> tuple[Array, Array]:
+    """Return the starts and lengths of disjoint phrases, taken by falling size of effect."""
+    n_words = len(table)
+    size, sign = np.abs(table), np.sign(table)
+    candidate = size > rounding
+    # Short of a tenth by no more than rounding counts as a tenth.
+    most = (1 - _END_SHARE) * size[:-1, 1:] + np.minimum(rounding, _END_SHARE / 2 * size[:-1, 1:])
+    candidate[:-1, 1:] &= sign[:-1, 1:] * table[:-1, :-1] <= most  # without its last word
+    candidate[:-1, 1:] &= sign[:-1, 1:] * table[1:, :-1] <= most  # without its first word
+    starts, lengths = np.nonzero(candidate)
+    # Effects that differ by rounding alone are a tie, which the leftmost wins.
+    order = np.argsort(-np.round(size[starts, lengths] / rounding), kind="stable")
+
+    taken = bytearray(n_words) if masked is None else bytearray(masked.tobytes())
+    chosen = np.zeros(n_words, np.int64)
+    for start, stop in zip(
+        starts[order].tolist(), (starts + lengths + 1)[order].tolist(), strict=True
+    ):
+        if taken.find(1, start, stop) < 0:
+            taken[start:stop] = b"\1" * (stop - start)
+            chosen[start] = stop - start
+    return np.flatnonzero(chosen), chosen[chosen > 0]
+
+
+def choose_in_order(reach: Array) -> tuple[Array, Array]:
+    """Return the starts and lengths of phrases, each beginning where the one before broke off.
+
+    `reach` is how many words the effect kept growing for, from each start.
+    """
+    starts, position, steps = [], 0, reach.tolist()
+    while position < len(steps):
+        if steps[position]:
+            starts.append(position)
+        position += max(steps[position], 1)
+    return np.array(starts, np.int64), reach[starts]
+
+
+def word_scores(table: Array, starts: Array, lengths: Array) -> Array:
+    """Give each word what it adds to its phrase's effect, from left to right."""
+    phrases, words = expand_ranges(starts, starts + lengths)
+    first, place = starts[phrases], words - starts[phrases]
+    scores = np.zeros(len(table))
+    scores[words] = table[first, place] - np.where(place > 0, table[first, place - 1], 0)
+    return scores
