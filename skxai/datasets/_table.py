@@ -1,0 +1,157 @@
+"""Finding the header of a sheet, and the columns that hold the texts and the labels."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from skxai.datasets._files import Row, Sheet
+from skxai.datasets._labels import NUMBER, is_blank
+
+# The first name of each list wins over the others; between those, the user has to choose.
+USUAL_NAMES = {
+    "text": "text review sentence essay body content comment message document tweet".split(),
+    "label": "label labels target class category sentiment rating score stars y".split(),
+    "split": ["split"],
+}
+# A title above the header may take this many rows that are not empty.
+_MAX_TITLE_ROWS = 10
+
+
+class Table:
+    """Named columns, without title and empty rows. What it assumes is added to `notes`."""
+
+    def __init__(self, sheet: Sheet, asked: list[str], header: bool | None, notes: list[str]):
+        self.notes = notes
+        self.rows = [row for row in sheet.rows if not all(map(is_blank, row[1]))]
+        if not self.rows:
+            raise ValueError("The file is empty.")
+        self.names = sheet.names or self._take_header(asked, header)
+        if not self.rows:
+            raise ValueError("The file has a header but no rows.")
+
+    def column(self, index: int) -> list[Any]:
+        """Return one cell a row."""
+        return [cells[index] if index < len(cells) else None for _, cells in self.rows]
+
+    def find(self, role: str, asked: str | None) -> int | None:
+        """Return the column that the user named or, failing that, the one with a usual name."""
+        usual = USUAL_NAMES[role]
+        for wanted in [usual[:1], usual] if asked is None else [[_key(asked)]]:
+            found = [i for i, name in enumerate(self.names) if _key(name) in wanted]
+            found = [i for i in found if self.names[i] == asked] or found
+            if len(found) > 1:
+                raise self._undecided(role, found)
+            if found:
+                return found[0]
+        if asked is None:
+            return None
+        if asked.isdecimal() and 1 <= int(asked) <= len(self.names):
+            return int(asked) - 1
+        raise ValueError(f"There is no column {asked!r}. The columns are {self._list()}.")
+
+    def guess_text(self, taken: list[int | None]) -> int:
+        """Return the column whose cells are by far the longest."""
+        sizes = {
+            i: sum(len(cell) for cell in self.column(i) if isinstance(cell, str))
+            for i in self._free(taken)
+        }
+        longest = max(sizes.values(), default=0)
+        return self._only("text", [i for i, size in sizes.items() if 2 * size > longest])
+
+    def guess_label(self, taken: list[int | None]) -> int:
+        """Return the one column that is left, row numbers and identifiers aside."""
+        free = self._free(taken)
+        named = [
+            i for i in free if not re.fullmatch(r"(.+ )?id|index|unnamed.*|", _key(self.names[i]))
+        ]
+        repeating = [i for i in named if len(set(map(repr, self.column(i)))) < len(self.rows)]
+        return self._only("label", repeating or named)
+
+    def _free(self, taken: list[int | None]) -> list[int]:
+        others = [index for index in range(len(self.names)) if index not in taken]
+        return [index for index in others if not all(map(is_blank, self.column(index)))]
+
+    def _only(self, role: str, candidates: list[int]) -> int:
+        if not candidates:
+            raise ValueError(
+                f"No column is left for the {role}: the columns are {self._list()}. If they run "
+                "together, set the option separator."
+            )
+        if len(candidates) > 1:
+            raise self._undecided(role, candidates)
+        name = self._list(candidates)
+        self.notes.append(f"Took column {name} as the {role}; the option {role} names another.")
+        return candidates[0]
+
+    def _undecided(self, role: str, candidates: list[int]) -> ValueError:
+        return ValueError(
+            f"The {role} could be in any of the columns {self._list(candidates)}. Give its name, "
+            f"or its number from 1, with the option {role}."
+        )
+
+    def _list(self, indices: list[int] | None = None) -> str:
+        names = [self.names[i] or str(i + 1) for i in indices or range(len(self.names))]
+        return ", ".join(f"{name!r:.40}" for name in names[:20])
+
+    def _take_header(self, asked: list[str], header: bool | None) -> list[str]:
+        """Remove the title and the header from the rows, and return the names of the columns."""
+        known = {*map(_key, asked), *(name for usual in USUAL_NAMES.values() for name in usual)}
+        top = self.rows[: _MAX_TITLE_ROWS + 1]
+        hits = [
+            sum(_key(c) in known for c in cells if not NUMBER.fullmatch(str(c))) for _, cells in top
+        ]
+        filled = [_count_filled(row) for row in self.rows[:1000]]
+        # A title fills fewer cells than most rows do, or stands above a row of known names.
+        usual = Counter(filled).most_common(1)[0][0]
+        first = next(
+            (
+                i
+                for i in range(len(top))
+                if filled[i] >= min(usual, 2) and (hits[i] or filled[i] >= usual - 1)
+            ),
+            0,
+        )
+        if header is not False and max(hits) > max(hits[first], 1):
+            first = hits.index(max(hits))
+        if first:
+            self.notes.append(f"Skipped the title above line {top[first][0]}.")
+        (line, cells), *body = self.rows[first:]
+
+        if header is None:
+            header = hits[first] > 1 or _looks_like_header(cells, body)
+            if not header or not hits[first]:
+                role = "the header" if header else "data"
+                self.notes.append(f"Took line {line} as {role}; the option header changes that.")
+        self.rows = body if header else self.rows[first:]
+        for number, row in body:
+            if not all(map(is_blank, row[len(cells) :])):
+                raise ValueError(
+                    f"Line {number} has {len(row)} cells, but line {line} has {len(cells)}. Put a "
+                    "text that holds the separator in double quotes, or set the option separator."
+                )
+        if header:
+            return ["" if is_blank(cell) else str(cell).strip() for cell in cells]
+        return [str(number + 1) for number in range(len(cells))]
+
+
+def _key(name: Any) -> str:
+    return " ".join(str(name).casefold().replace("_", " ").split())
+
+
+def _count_filled(row: Row) -> int:
+    return sum(not is_blank(cell) for cell in row[1])
+
+
+def _looks_like_header(cells: list[Any], body: list[Row]) -> bool:
+    """Tell names from data: they are short, and neither numbers nor values of their column."""
+    for index, cell in enumerate(cells):
+        if is_blank(cell):
+            continue
+        below = [_key(row[index]) for _, row in body if index < len(row)]
+        is_number = NUMBER.fullmatch(str(cell).strip())
+        # pandas names columns by their position.
+        if (is_number and cell != str(index) and len(body)) or len(str(cell)) > 60:
+            return False
+        if _key(cell) in below and not is_number:
+            return False
+    return True
