@@ -1,0 +1,111 @@
+"""Plots of the metrics' curves."""
+
+from collections.abc import Iterator, Mapping
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from skxai.metrics import DeletionCurve, EPIResult
+
+# The palette of Okabe and Ito. Dashes keep curves apart where they coincide.
+_COLOURS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#666666"]
+_DASHES = ["-", "--", "-.", ":"]
+
+
+def plot_deletion_curves(
+    curves: Mapping[str, "DeletionCurve"], *, ax: "Axes | None" = None
+) -> "Axes":
+    """Plot accuracy, or the change of a regressor's output, against the number of words deleted.
+
+    Parameters
+    ----------
+    curves : mapping of str to DeletionCurve
+        Results of :func:`~skxai.metrics.deletion_curve`, under their names in the legend.
+    ax : matplotlib Axes or None, default=None
+        Where to draw. None makes a figure.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> from skxai import LRPExplainer
+    >>> from skxai.display import plot_deletion_curves
+    >>> from skxai.metrics import deletion_curve
+    >>> from skxai.models import make_svm
+    >>> X, y = ["good film", "bad film"], ["pos", "neg"]
+    >>> svm = make_svm().fit(X, y)
+    >>> curve = deletion_curve(svm, LRPExplainer(svm).fit(X).explain(X), max_words=2)
+    >>> plot_deletion_curves({"LRP": curve}).get_ylabel()
+    'Accuracy'
+    """
+    ax = _axes(curves, ax)
+    has_accuracy = all(curve.accuracy is not None for curve in curves.values())
+    for curve, style in zip(curves.values(), _styles(), strict=False):
+        values: Any = curve.accuracy if has_accuracy else curve.change
+        ax.plot(values, **style)
+    output = next(iter(curves.values())).output
+    return _finish(
+        ax, curves, "Words deleted", "Accuracy" if has_accuracy else f"Change in {output}"
+    )
+
+
+def plot_epi_curves(results: Mapping[str, "EPIResult"], *, ax: "Axes | None" = None) -> "Axes":
+    """Plot the neighbours' accuracy against their number, with one standard deviation around it.
+
+    Parameters
+    ----------
+    results : mapping of str to EPIResult
+        Results of :func:`~skxai.metrics.explanatory_power_index`, under their names in the legend.
+    ax : matplotlib Axes or None, default=None
+        Where to draw. None makes a figure.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> from skxai.display import plot_epi_curves
+    >>> from skxai.metrics import explanatory_power_index
+    >>> epi = explanatory_power_index([[1, 0], [0, 1]] * 20, [0, 1] * 20)
+    >>> plot_epi_curves({"toy": epi}).get_xlabel()
+    'Neighbours (K)'
+    """
+    ax = _axes(results, ax)
+    for result, style in zip(results.values(), _styles(), strict=False):
+        k, mean, std = np.arange(len(result.curve)) + 1, result.curve, result.curve_std
+        ax.plot(k, mean, marker="o", markevery=[result.k - 1], **style)
+        ax.fill_between(k, mean - std, mean + std, color=style["color"], alpha=0.15, lw=0)
+    return _finish(ax, results, "Neighbours (K)", "Accuracy of the neighbours' vote")
+
+
+def _axes(named: Mapping[str, Any], ax: "Axes | None") -> "Axes":
+    if not isinstance(named, Mapping) or not named:
+        raise TypeError("Pass a dict with a name for each result, as in {'LRP': result}.")
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(5.5, 3.8), layout="constrained")[1]
+
+
+def _styles() -> Iterator[dict[str, Any]]:
+    for colour, dashes in zip(cycle(_COLOURS), cycle(_DASHES)):
+        yield {"color": colour, "linestyle": dashes}
+
+
+def _finish(ax: "Axes", named: Mapping[str, Any], xlabel: str, ylabel: str) -> "Axes":
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    ax.locator_params(axis="x", integer=True)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(alpha=0.25)
+    legend = ax.legend(list(ax.lines)[-len(named) :], list(map(str, named)), frameon=False)
+    for label in legend.get_texts():
+        label.set_parse_math(False)
+    return ax

@@ -1,0 +1,69 @@
+"""Heatmaps in a terminal."""
+
+from typing import IO
+
+from rich.console import Console
+from rich.text import Text
+
+from skxai._explanation import Explanation
+from skxai.display._heatmap import Heatmap, printable
+
+_STYLES = {"unknown": "underline", "masked": "strike", "unread": "dim italic"}
+_N_LISTED = 5
+
+
+def print_heatmap(explanation: Explanation, *, file: IO[str] | None = None) -> None:
+    """Print a heatmap in colour, with phrases in brackets.
+
+    The strongest phrases or words are listed below it, so it also reads without colour.
+
+    Parameters
+    ----------
+    explanation : Explanation
+        What to show.
+    file : text file or None, default=None
+        Where to print. None is standard output.
+
+    Examples
+    --------
+    >>> from skxai import EIExplainer, FunctionTextModel
+    >>> from skxai.display import print_heatmap
+    >>> stars = FunctionTextModel(lambda texts: [3 + text.count("good") for text in texts])
+    >>> print_heatmap(EIExplainer(stars).fit([""]).explain(["A good film."])[0])
+    Why 4?  EI: % of the prediction · output 4
+    A [good] film.
+    Strongest: good +25
+    """
+    heatmap = Heatmap.of(explanation)
+    console = Console(file=file, soft_wrap=True)
+    console.print(Text.assemble((printable(heatmap.title), "bold"), "  ", (heatmap.caption, "dim")))
+
+    body = Text()
+    for run in heatmap.runs:
+        outlined = heatmap.is_outlined(run.phrase)
+        body.append("[" * outlined, "dim")
+        for text, kind, score in run.pieces:
+            body.append(printable(text), f"{_STYLES.get(kind, '')} {_shade(heatmap, score)}")
+        body.append("]" * outlined, "dim")
+    console.print(body)
+
+    if console.color_system and heatmap.limit:
+        low, high = map(printable, heatmap.ends)
+        steps = [(" ", _shade(heatmap, score)) for score in heatmap.scale(11)]
+        legend = Text.assemble(f"{low} ", *steps, f" {high}")
+        for kind, meaning in heatmap.marks.items():
+            legend.append("   ").append(meaning, _STYLES[kind])
+        console.print(legend)
+    strongest = [
+        f"{' '.join(printable(text).split())} {heatmap.number(score)}"
+        for text, score in explanation._strongest()[:_N_LISTED]
+        if score
+    ]
+    console.print(Text(f"Strongest: {', '.join(strongest) or 'none'}"))
+
+
+def _shade(heatmap: Heatmap, score: float) -> str:
+    # The terminal's own background is unknown, so faint words keep it and the rest bring theirs.
+    if heatmap.opacity(score) < 0.04:
+        return ""
+    return "#000000 on #{:02x}{:02x}{:02x}".format(*heatmap.on_white(score))
