@@ -1,0 +1,78 @@
+"""What the commands print."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich import box, get_console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from skxai.display._heatmap import printable
+
+_HEADINGS = {
+    "accuracy": "accuracy",
+    "r2": "R²",
+    "mae": "mean error",
+    "epi": "EPI",
+    "epi_predicted_class": "EPI of label",
+    "deletion": "deletion",
+    "deletion_random": "at random",
+    "ms_per_document": "ms a text",
+}
+
+
+def say(message: str = "", style: str | None = None) -> None:
+    """Print a message that may hold the user's text, and that is never broken into lines."""
+    get_console().print(
+        printable(message), style=style, markup=False, emoji=False, highlight=False, soft_wrap=True
+    )
+
+
+class Bar:
+    """The progress of one run."""
+
+    def __init__(self, progress: Progress, name: str, total: int) -> None:
+        self.progress, self.task = progress, progress.add_task(name, total=total, step="")
+
+    def step(self, description: str) -> None:
+        """Count the step before as done, and name the next."""
+        has_begun = bool(self.progress.tasks[0].fields["step"])
+        self.progress.update(self.task, advance=has_begun, step=description)
+
+
+@contextmanager
+def progress_bar(name: str, n_steps: int) -> Iterator[Bar]:
+    """Show a bar with the step at hand, and leave it on the screen with the time taken."""
+    columns = TextColumn("{task.description:<17}"), BarColumn(20), TimeElapsedColumn()
+    with Progress(*columns, TextColumn("{task.fields[step]}", style="dim")) as progress:
+        bar = Bar(progress, name, n_steps)
+        yield bar
+        progress.update(bar.task, completed=n_steps, step="")
+
+
+def print_results(rows: list[dict[str, Any]]) -> None:
+    """Print one line for each model and explainer."""
+    figures = [name for name in _HEADINGS if any(name in row for row in rows)]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("run", no_wrap=True)
+    for name in figures:
+        table.add_column(_HEADINGS[name], justify="right")
+    for row in rows:
+        digits = {name: 1 if name == "ms_per_document" else 3 for name in figures}
+        table.add_row(row["run"], *(f"{row[n]:.{digits[n]}f}" if n in row else "" for n in figures))
+    get_console().print(table)
+
+
+def program() -> str:
+    """Return how to call skxai, also from a virtual environment that is not activated."""
+    script = Path(sys.argv[0])
+    if shutil.which("skxai"):
+        return "skxai"
+    words = [os.path.relpath(script)] if script.stem == "skxai" else [sys.executable, "-m", "skxai"]
+    return shlex.join(words)

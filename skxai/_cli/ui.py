@@ -1,0 +1,85 @@
+"""Starting and stopping MLflow's server."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from http.client import HTTPConnection
+
+from skxai._cli.output import say
+from skxai.tracking._store import latest_experiment, locate_store
+
+_HOST = "127.0.0.1"
+
+
+def serve(store: str | None, port: int | None) -> None:
+    """Run the UI until Ctrl-C."""
+    uri, folder = locate_store(store)
+    if folder is not None and not (folder / "mlflow.db").exists():
+        raise FileNotFoundError(
+            f"There is no store in {folder}. Make one with `skxai demo` or `skxai run FILE`, or "
+            "name its folder with --store."
+        )
+    page = f"/#/experiments/{latest_experiment(uri)}/runs?workflowType=machine_learning"
+    if uri.startswith(("http:", "https:")):
+        say(f"The tracking server has its own UI: {uri.rstrip('/')}{page}")
+        return
+
+    port = _free_port(port)
+    command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", uri]
+    # One worker and no job runners: two processes in the place of a dozen.
+    command += ["--host", _HOST, "--port", str(port), "--workers", "1"]
+    environment = {**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    say("Starting the MLflow UI...")
+    with tempfile.TemporaryFile("w+") as log:
+        server = subprocess.Popen(
+            command, env=environment, stdout=log, stderr=log, start_new_session=True
+        )
+        try:
+            # In a session of its own, the server would outlive a terminal that is closed.
+            if hasattr(signal, "SIGHUP"):
+                signal.signal(signal.SIGHUP, signal.default_int_handler)
+            while server.poll() is None and not _answers(port):
+                time.sleep(0.2)
+            if server.poll() is None:
+                say(f"http://{_HOST}:{port}{page}", "bold")
+                say("Press Ctrl-C to stop.")
+            server.wait()
+        except KeyboardInterrupt:
+            return
+        finally:
+            _stop(server)
+        log.seek(0)
+        raise OSError(f"The MLflow server stopped. It said:\n{log.read()[-2000:]}")
+
+
+def _free_port(wanted: int | None) -> int:
+    for port in [wanted] if wanted else range(5000, 5100):
+        with suppress(OSError), socket.create_server((_HOST, port)):
+            return port
+    raise OSError(f"Port {wanted or 5000} is in use. Choose another with --port.")
+
+
+def _answers(port: int) -> bool:
+    connection = HTTPConnection(_HOST, port, timeout=2)
+    try:
+        connection.request("GET", "/health")
+        return connection.getresponse().status == 200
+    except OSError:
+        return False
+    finally:
+        connection.close()
+
+
+def _stop(server: subprocess.Popen[bytes]) -> None:
+    """End the server with its worker, which it would leave behind."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(server.pid)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError):
+            os.killpg(server.pid, signal.SIGTERM)
+    server.wait()

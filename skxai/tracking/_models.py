@@ -1,0 +1,157 @@
+"""Logging and loading models."""
+
+import json
+import sys
+from importlib import metadata
+from typing import Any
+
+import mlflow
+from mlflow.pyfunc import PythonModel
+from sklearn.utils.validation import check_is_fitted
+
+from skxai._adapters import adapt, flatten
+from skxai._explanation import Explanation
+from skxai._utils import plain, public
+from skxai.tracking._runs import active_run, write
+
+# A pickle opens reliably only with the versions that wrote it.
+_PINNED = ["numpy", "scikit-learn", "scipy", "skorch", "torch", "transformers"]
+
+
+@public("skxai.tracking")
+class ServedModel(PythonModel):
+    """The MLflow model that :func:`log_model` writes; public so that saved models can name it.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted model or explainer.
+
+    Examples
+    --------
+    >>> from skxai.models import make_svm
+    >>> from skxai.tracking import ServedModel
+    >>> ServedModel(make_svm().fit(["good", "bad"], ["pos", "neg"])).predict(["Good!"])
+    ['pos']
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def predict(self, model_input: list[str], params: dict[str, Any] | None = None):  # type: ignore[no-untyped-def]  # MLflow would enforce a return type
+        """Return a prediction for each text; from an explainer, with its words and phrases."""
+        if hasattr(self.estimator, "explain"):
+            return [_as_json(why) for why in self.estimator.explain(model_input)]
+        return [plain(prediction) for prediction in self.estimator.predict(model_input)]
+
+
+def log_model(estimator: Any, *, name: str = "model") -> str:
+    """Log a fitted model or explainer to the active run, with a net's training curves.
+
+    ``mlflow models serve`` answers a list of texts with their predictions or, for an explainer,
+    with each one's prediction, words and phrases.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted model, or a fitted explainer with its model.
+    name : str, default="model"
+        The model's name in the run.
+
+    Returns
+    -------
+    str
+        The URI for :func:`load_model`.
+
+    Examples
+    --------
+    >>> import mlflow
+    >>> from skxai import tracking
+    >>> from skxai.models import make_svm
+    >>> _ = tracking.use_store("mlruns")
+    >>> with mlflow.start_run():
+    ...     uri = tracking.log_model(make_svm().fit(["good", "bad"], ["pos", "neg"]))
+    >>> tracking.load_model(uri).predict(["Good!"]).tolist()
+    ['pos']
+    """
+    active_run()
+    is_explainer = hasattr(estimator, "explain")
+    if is_explainer:
+        check_is_fitted(estimator)
+    model = estimator.estimator_ if is_explainer else estimator
+    adapt(model)  # refuses what is unfitted, or no text model
+    log_history(getattr(flatten(model)[-1], "history", []))
+    return mlflow.pyfunc.log_model(
+        name=name,
+        python_model=ServedModel(estimator),
+        pip_requirements=_requirements(),
+    ).model_uri
+
+
+def load_model(uri: str) -> Any:
+    """Load a model or explainer that :func:`log_model` logged.
+
+    Loading runs code that is stored in the model, so load only what you trust.
+
+    Parameters
+    ----------
+    uri : str
+        What :func:`log_model` returned, or ``"runs:/RUN_ID/model"``.
+
+    Returns
+    -------
+    estimator
+        The object that was logged.
+
+    Examples
+    --------
+    >>> from skxai import tracking
+    >>> _ = tracking.use_store("mlruns")
+    >>> cnn = tracking.load_model("runs:/RUN_ID/model")  # doctest: +SKIP
+    """
+    return mlflow.pyfunc.load_model(uri).unwrap_python_model().estimator
+
+
+def log_history(epochs: list[dict[str, Any]]) -> None:
+    """Log the losses of those of a net's epochs that the run does not have yet."""
+    client, run_id = mlflow.MlflowClient(), active_run().run_id
+    logged = {point.step for point in client.get_metric_history(run_id, "train_loss")}
+    new = [row for row in epochs if row["epoch"] not in logged]
+    losses = ["train_loss", "valid_loss"]
+    write(curves={key: [(row["epoch"], row.get(key)) for row in new] for key in losses})
+
+
+def _as_json(why: Explanation) -> dict[str, Any]:
+    offsets = why.offsets.tolist()
+    words = zip(why.tokens, offsets, why.scores.tolist(), why.unknown.tolist(), strict=True)
+    return {
+        **{
+            name: getattr(why, name)
+            for name in ("prediction", "value", "method", "unit", "truncated")
+        },
+        "words": [
+            {"text": text, "start": start, "stop": stop, "score": score, "unknown": unknown}
+            for text, (start, stop), score, unknown in words
+        ],
+        "phrases": [
+            {
+                "text": text,
+                "start": offsets[first][0],
+                "stop": offsets[after - 1][1],
+                "score": score,
+            }
+            for first, after, score, text in why.phrases
+        ],
+    }
+
+
+def _requirements() -> list[str]:
+    """List what the model needs. MLflow would take 20 s to infer it, and name skxai wrongly."""
+    loaded = [name for name in _PINNED if name.replace("scikit-learn", "sklearn") in sys.modules]
+    pins = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in loaded]
+    # A bare "skxai" would install whatever a stranger publishes under that name.
+    records = (found.read_text("direct_url.json") for found in metadata.distributions(name="skxai"))
+    origin = json.loads(next(filter(None, records), "{}"))
+    if vcs := origin.get("vcs_info"):
+        return [f"skxai @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}", *pins]
+    return [f"skxai @ {origin['url']}", *pins] if origin else pins

@@ -1,0 +1,195 @@
+"""Logging settings, searches, explanations and metrics."""
+
+from collections.abc import Callable, Iterable
+from itertools import count
+from typing import Any
+
+import mlflow
+import numpy as np
+from matplotlib.figure import Figure
+from sklearn.utils.validation import check_is_fitted
+
+from skxai._explanation import Explanation, Explanations
+from skxai._utils import batches
+from skxai.display import plot_deletion_curves, plot_epi_curves
+from skxai.metrics import DeletionCurve, EPIResult
+from skxai.tracking._runs import active_run, describe, safe_key, write
+
+# A page of this many words takes about 5 MB; MLflow's UI shows none above 50.
+_WORDS_A_PAGE = 50_000
+
+
+def log_params(estimator: Any) -> None:
+    """Log the parameters of a model or an explainer to the active run.
+
+    Long values, such as a vocabulary, are logged as their type and size.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Anything with ``get_params``. Nested parameters keep scikit-learn's names.
+
+    Examples
+    --------
+    >>> import mlflow
+    >>> from skxai import tracking
+    >>> from skxai.models import make_svm
+    >>> _ = tracking.use_store("mlruns")
+    >>> with mlflow.start_run() as run:
+    ...     tracking.log_params(make_svm(C=2.0))
+    >>> mlflow.get_run(run.info.run_id).data.params["svm__C"]
+    '2.0'
+    """
+    params = estimator.get_params()
+    # Steps and callbacks are listed once more under their own names.
+    write(
+        params={k: v for k, v in params.items() if "callbacks" not in k and not k.endswith("steps")}
+    )
+
+
+def log_search(search: Any) -> None:
+    """Log a fitted search to the active run, with one child run for each candidate.
+
+    The active run gets the best parameters, ``best_score`` and ``search.json``. A child gets its
+    parameters, and its ``mean_test_score``, ``std_test_score``, ``rank_test_score`` and times. A
+    candidate that has no score is marked as failed.
+
+    Parameters
+    ----------
+    search : GridSearchCV, RandomizedSearchCV or the like
+        Anything with ``cv_results_``.
+
+    Examples
+    --------
+    >>> import mlflow
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from skxai import tracking
+    >>> from skxai.models import make_svm
+    >>> search = GridSearchCV(make_svm(), {"svm__C": [0.1, 1]}, cv=2)
+    >>> search = search.fit(["good", "bad"] * 2, [1, 0] * 2)
+    >>> _ = tracking.use_store("mlruns")
+    >>> with mlflow.start_run() as run:
+    ...     tracking.log_search(search)
+    >>> len(mlflow.search_runs(filter_string=f"tags.mlflow.parentRunId = '{run.info.run_id}'"))
+    2
+    """
+    check_is_fitted(search, "cv_results_")
+    parent, client, results = active_run(), mlflow.MlflowClient(), search.cv_results_
+    figures = [name for name in results if name.startswith(("mean_", "std_test", "rank_"))]
+    scores = [name for name in figures if name.startswith("mean_test")]
+    table = []
+    for index, params in enumerate(results["params"]):
+        shown = {name: describe(value) for name, value in params.items()}
+        metrics = {name: float(results[name][index]) for name in figures}
+        table.append({**shown, **{k: v for k, v in metrics.items() if not np.isnan(v)}})
+        child = client.create_run(
+            parent.experiment_id,
+            run_name=", ".join(f"{name}={value}" for name, value in shown.items())[:200],
+            tags={"mlflow.parentRunId": parent.run_id},
+        ).info.run_id
+        status = "FAILED"
+        try:
+            write(params=params, metrics=metrics, run_id=child)
+            if not all(np.isnan(metrics[name]) for name in scores):
+                status = "FINISHED"
+        finally:
+            client.set_terminated(child, status)
+
+    # Under their own names, the best values could clash with those that log_params wrote.
+    best = {f"best_{name}": value for name, value in getattr(search, "best_params_", {}).items()}
+    write(params=best, metrics={"best_score": getattr(search, "best_score_", None)})
+    mlflow.log_dict(table, "search.json")
+
+
+def log_explanations(explanations: Iterable[Explanation], *, name: str = "heatmaps") -> None:
+    """Log heatmaps to the active run as HTML, which the MLflow UI shows under Artifacts.
+
+    Parameters
+    ----------
+    explanations : iterable of Explanation
+        What an explainer's ``explain`` returned.
+    name : str, default="heatmaps"
+        The file is ``heatmaps.html``. If the run has that one already, or after 50,000 words,
+        ``heatmaps-2.html`` follows, and so on.
+
+    Examples
+    --------
+    >>> import mlflow
+    >>> from skxai import LRPExplainer, tracking
+    >>> from skxai.models import make_svm
+    >>> lrp = LRPExplainer(make_svm()).fit(["good film", "bad film"], ["pos", "neg"])
+    >>> _ = tracking.use_store("mlruns")
+    >>> with mlflow.start_run() as run:
+    ...     tracking.log_explanations(lrp.explain(["A good film."]))
+    >>> [file.path for file in mlflow.MlflowClient().list_artifacts(run.info.run_id)]
+    ['heatmaps.html']
+    """
+    items = [explanations] if isinstance(explanations, Explanation) else Explanations(explanations)
+    taken = {file.path for file in mlflow.MlflowClient().list_artifacts(active_run().run_id)}
+    names = (f"{safe_key(name)}{f'-{n}' * (n > 1)}.html" for n in count(1))
+    free = (file for file in names if file not in taken)
+    for page in list(batches(items, lambda why: len(why.scores) + 10, _WORDS_A_PAGE)) or [[]]:
+        mlflow.log_text(Explanations(page).to_html(), next(free))
+
+
+def log_epi(result: EPIResult, *, name: str = "epi") -> None:
+    """Log an explanatory power index to the active run.
+
+    Parameters
+    ----------
+    result : EPIResult
+        What :func:`~skxai.metrics.explanatory_power_index` returned.
+    name : str, default="epi"
+        Names the metrics ``epi``, ``epi_std`` and ``epi_k``, and the plot ``epi.png``.
+
+    Examples
+    --------
+    >>> import mlflow
+    >>> from skxai import tracking
+    >>> from skxai.metrics import explanatory_power_index
+    >>> _ = tracking.use_store("mlruns")
+    >>> with mlflow.start_run() as run:
+    ...     tracking.log_epi(explanatory_power_index([[1, 0], [0, 1]] * 20, [0, 1] * 20))
+    >>> mlflow.get_run(run.info.run_id).data.metrics["epi"]
+    1.0
+    """
+    write(metrics={name: result.score, f"{name}_std": result.std, f"{name}_k": result.k})
+    log_plot(plot_epi_curves, {name: result}, name)
+
+
+def log_deletion_curve(curve: DeletionCurve, *, name: str = "deletion") -> None:
+    """Log a deletion curve to the active run.
+
+    Parameters
+    ----------
+    curve : DeletionCurve
+        What :func:`~skxai.metrics.deletion_curve` returned.
+    name : str, default="deletion"
+        Names the metric ``deletion`` (the curve's score), the series ``deletion_accuracy`` and
+        ``deletion_change``, whose step is the number of words, and the plot ``deletion.png``.
+
+    Examples
+    --------
+    >>> import mlflow
+    >>> from skxai import EIExplainer, FunctionTextModel, tracking
+    >>> from skxai.metrics import deletion_curve
+    >>> model = FunctionTextModel(lambda texts: [text.count("good") for text in texts])
+    >>> explanations = EIExplainer(model).fit([""]).explain(["a good, good film"])
+    >>> _ = tracking.use_store("mlruns")
+    >>> with mlflow.start_run() as run:
+    ...     tracking.log_deletion_curve(deletion_curve(model, explanations, max_words=2))
+    >>> mlflow.get_run(run.info.run_id).data.metrics["deletion"]
+    1.5
+    """
+    curves = {f"{name}_change": enumerate(curve.change)}
+    if curve.accuracy is not None:
+        curves[f"{name}_accuracy"] = enumerate(curve.accuracy)
+    write(metrics={name: curve.score}, curves=curves)
+    log_plot(plot_deletion_curves, {name: curve}, name)
+
+
+def log_plot(plot: Callable[..., Any], data: Any, name: str) -> None:
+    """Log what `plot` draws. The figure stays out of pyplot, and so out of the user's notebook."""
+    figure = Figure(figsize=(5.5, 3.8), layout="constrained")
+    plot(data, ax=figure.subplots())
+    mlflow.log_figure(figure, f"{safe_key(name)}.png", save_kwargs={"dpi": 130})

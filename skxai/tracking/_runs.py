@@ -1,0 +1,91 @@
+"""Writing to a run, within MLflow's limits on names and values."""
+
+import math
+import re
+import reprlib
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import mlflow
+from mlflow.entities import Metric, Param
+
+from skxai._utils import plain
+
+_MAX_KEY, _MAX_VALUE = 200, 500
+
+
+def active_run() -> Any:
+    """Return the information on the active run. MLflow would start one and leave it open."""
+    run = mlflow.active_run()
+    if run is None:
+        raise RuntimeError("No MLflow run is active. Log inside `with mlflow.start_run():`.")
+    return run.info
+
+
+@contextmanager
+def start_run(name: str, **tags: str) -> Iterator[None]:
+    """Run a block as an MLflow run, which is marked as failed or killed if the block is."""
+    mlflow.start_run(run_name=name, tags=tags)
+    status = "FAILED"
+    try:
+        yield
+        status = "FINISHED"
+    except KeyboardInterrupt:
+        status = "KILLED"
+        raise
+    except Exception as error:
+        mlflow.set_tag("error", f"{type(error).__name__}: {error}"[:_MAX_VALUE])
+        raise
+    finally:
+        mlflow.end_run(status)
+
+
+def write(
+    *,
+    params: Mapping[str, Any] | None = None,
+    metrics: Mapping[str, Any] | None = None,
+    curves: Mapping[str, Iterable[tuple[int, Any]]] | None = None,
+    run_id: str | None = None,
+) -> None:
+    """Log in one batch, which is many times quicker than value by value.
+
+    A curve is a series of (step, value). Metrics that are None or NaN are left out.
+    """
+    now = int(time.time() * 1000)
+    series = {**{name: [(0, value)] for name, value in (metrics or {}).items()}, **(curves or {})}
+    mlflow.MlflowClient().log_batch(
+        run_id or active_run().run_id,
+        params=[Param(safe_key(name), describe(value)) for name, value in (params or {}).items()],
+        metrics=[
+            Metric(safe_key(name), float(value), now, step)
+            for name, points in series.items()
+            for step, value in points
+            if value is not None and not math.isnan(value)
+        ],
+    )
+
+
+def safe_key(name: str) -> str:
+    """Keep the characters that MLflow allows in the name of a value or a file on any system."""
+    return re.sub(r"[^\w.\- ]|^\.|\.(?=\.)", "_", name)[:_MAX_KEY] or "_"
+
+
+def describe(value: Any) -> str:
+    """Write a parameter briefly, and the same way in every process."""
+    value = plain(value)
+    if callable(value) and hasattr(value, "__qualname__"):
+        return value.__qualname__
+    if hasattr(value, "get_params"):
+        return type(value).__name__
+    if isinstance(value, Mapping | list | tuple | set | frozenset):
+        is_long = len(value) > 20
+        text = f"{type(value).__name__} of {len(value):,}" if is_long else _BRIEF.repr(value)
+    else:
+        text = str(value)
+    return re.sub(r" at 0x[0-9a-f]+", "", text)[:_MAX_VALUE]
+
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxlist = _BRIEF.maxtuple = _BRIEF.maxset = _BRIEF.maxdict = 20

@@ -1,0 +1,85 @@
+"""Where runs are kept."""
+
+import os
+from pathlib import Path
+from urllib.parse import quote
+
+import mlflow
+from filelock import FileLock
+
+# Without it, the UI opens on its view for generative models, which shows no runs.
+_TAGS = {"mlflow.experimentKind": "custom_model_development"}
+
+
+def use_store(path: str | os.PathLike[str] | None = None, *, experiment: str = "skxai") -> str:
+    """Send MLflow runs to a folder, which is created if need be. No server has to run.
+
+    Parameters
+    ----------
+    path : str, path or None, default=None
+        The folder for ``mlflow.db`` and ``artifacts/``. None takes ``MLFLOW_TRACKING_URI`` if
+        that is set, and otherwise ``"mlruns"``.
+    experiment : str, default="skxai"
+        The experiment that new runs join.
+
+    Returns
+    -------
+    str
+        The experiment's id.
+
+    Examples
+    --------
+    >>> import mlflow
+    >>> from skxai import tracking
+    >>> experiment_id = tracking.use_store("mlruns")
+    >>> with mlflow.start_run(run_name="first") as run:
+    ...     run.info.experiment_id == experiment_id
+    True
+    """
+    uri, folder = locate_store(path)
+    if folder is None:
+        mlflow.set_tracking_uri(uri)
+        return _use_experiment(experiment, None)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # Processes that create one database or experiment at the same time would fail.
+        with FileLock(folder / ".lock"):
+            (folder / "mlflow.db").open("ab").close()
+            mlflow.set_tracking_uri(uri)
+            return _use_experiment(experiment, folder / "artifacts")
+    except OSError as error:
+        raise OSError(
+            f"The store {folder} cannot be written ({error.strerror}). Choose another folder."
+        ) from error
+
+
+def locate_store(path: str | os.PathLike[str] | None) -> tuple[str, Path | None]:
+    """Return the tracking URI, and the store's folder unless the URI is the user's own."""
+    if path is None and (uri := os.environ.get("MLFLOW_TRACKING_URI")):
+        return uri, None
+    if "://" in str(path):
+        return str(path), None
+    folder = Path("mlruns" if path is None else path).expanduser().resolve()
+    return f"sqlite:///{quote(folder.as_posix(), safe='/: ')}/mlflow.db", folder
+
+
+def _use_experiment(name: str, artifacts: Path | None) -> str:
+    client = mlflow.MlflowClient()
+    found = client.get_experiment_by_name(name)
+    if found is None:
+        # MLflow's own default would put artifacts under whatever the working directory is.
+        client.create_experiment(name, artifacts and artifacts.as_uri(), _TAGS)
+    elif found.lifecycle_stage == "deleted":
+        raise ValueError(
+            f"The experiment {name!r} was deleted, and MLflow keeps its name reserved. Use another "
+            f"name, or restore it with `mlflow experiments restore -x {found.experiment_id}`."
+        )
+    return mlflow.set_experiment(name).experiment_id
+
+
+def latest_experiment(uri: str) -> str:
+    """Return the id of the experiment with the newest run, or of MLflow's default one."""
+    client = mlflow.MlflowClient(uri)
+    ids = [experiment.experiment_id for experiment in client.search_experiments()]
+    runs = client.search_runs(ids, order_by=["attributes.start_time DESC"], max_results=1)
+    return runs[0].info.experiment_id if runs else "0"
