@@ -40,6 +40,11 @@ class EstimatorAdapter(Adapter):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
         self.steps = flatten(estimator)
+        if len(self.steps) == 1 and hasattr(estimator, "n_features_in_"):
+            raise ValueError(
+                f"This {type(self.steps[0]).__name__} was fitted on numbers, not on raw text. Pass "
+                "it with its vectorizer, as in make_pipeline(vectorizer, model); both stay fitted."
+            )
         self.column = text_column(self.steps[0])
         self.features = trace_features(self.steps[:-1] or self.steps, self.column)
         classes = getattr(estimator, "classes_", None)

@@ -165,7 +165,8 @@ class NetAdapter(Adapter):
     def require(self, method: Method) -> None:
         """Try the method on a few words, so that any obstacle shows at once."""
         ids = np.full(max(self.min_length, 4), self.filler_id)
-        list(self._attribute([ids], method, np.array([[PREDICTED]])))
+        for *_, each_target in self._attribute([ids], method, np.array([[PREDICTED]])):
+            next(each_target)
 
     def word_scores(
         self, documents: Sequence[Document], method: Method, targets: Array

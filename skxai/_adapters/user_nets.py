@@ -83,17 +83,19 @@ class UserNetAdapter(NetAdapter):
     @cached_property
     def min_length(self) -> int:  # type: ignore[override]
         """The shortest input that the module accepts: a window may not fit in less."""
-        errors = []
+        errors: dict[int, Exception] = {}
         for length in range(1, _LONGEST_PROBE + 1):
             ids = torch.full((1, length), self.filler_id, device=self.device)
             try:
                 with self.evaluating(), LookupMode(ids, None):
                     self.call(self.module, ids, torch.tensor([length]))
             except (RuntimeError, IndexError, TypeError) as error:
-                errors.append(error)
-            else:
-                return length
+                errors[length] = error
+            # A module that takes one length alone wants padding, and only its owner knows which.
+            if length > 1 and not {length - 1, length} & errors.keys():
+                return length - 1
+        last = errors[max(errors)]
         raise ValueError(
-            f"The module fails on a (batch, length) tensor of ids: {errors[-1]}. If it needs other "
+            f"The module fails on a (batch, length) tensor of ids: {last}. If it needs other "
             "arguments or a fixed length, pass forward=lambda module, ids, lengths: ... to call it."
-        ) from errors[-1]
+        ) from last

@@ -241,7 +241,8 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
     def _probe(self, adapter: Adapter, inputs: Inputs) -> None:
         """Run the model on two short texts, so that a wrong kind of answer shows at `fit`."""
         short = Inputs([text[:500] for text in inputs.texts[:2]], inputs[:2].table)
-        adapter.outputs(adapter.read(short), adapter.responses[0])
+        documents = adapter.read(short)
+        adapter.outputs([*documents, documents[0].without(slice(1))], adapter.responses[0])
 
     def _start(self, X: Any) -> tuple[Adapter, Inputs]:
         check_is_fitted(self)

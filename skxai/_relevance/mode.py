@@ -18,8 +18,10 @@ _RULES: dict[str, Any] = {
             leaky_relu log_sigmoid mish neg prelu relu relu6 selu sigmoid silu softplus softsign
             tanh threshold""",
         rules.addition: "add iadd isub radd rsub sub",
+        rules.addmm: "addmm",
         rules.batch_norm: "batch_norm",
         rules.convolution: "conv1d conv2d",
+        rules.einsum: "einsum",
         rules.linear: "linear",
         rules.matmul: "bmm matmul mm",
         rules.pooling: "adaptive_avg_pool1d adaptive_avg_pool2d avg_pool1d avg_pool2d mean sum",

@@ -5,7 +5,7 @@ the operation's result with the rule attached. Rules keep copies of what they ne
 module may later change a tensor in place.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -40,15 +40,42 @@ def linear(
 
 def matmul(stabiliser: Stabiliser, op: Operation, input: Tensor, other: Tensor) -> Tensor:
     """Apply the epsilon rule to a product with a constant matrix."""
-    if from_words(input) and from_words(other):
+    return _contraction(stabiliser, op, [input, other])
+
+
+def einsum(stabiliser: Stabiliser, op: Operation, equation: str, *operands: Any) -> Tensor:
+    """Apply the epsilon rule to a product with constant tensors."""
+    factors = operands[0] if isinstance(operands[0], list | tuple) else operands
+    return _contraction(stabiliser, lambda *factors: op(equation, *factors), factors)
+
+
+def addmm(
+    stabiliser: Stabiliser, op: Operation, bias: Tensor, *factors: Tensor, **scales: Any
+) -> Tensor:
+    """Apply the epsilon rule to a product with a constant matrix, plus a bias."""
+    _require_constant([bias])
+    if scales:
+        raise NoRuleError("with alpha or beta")
+    return _contraction(stabiliser, torch.mm, factors, bias)
+
+
+def _contraction(
+    stabiliser: Stabiliser, op: Operation, factors: Sequence[Tensor], bias: Tensor | None = None
+) -> Tensor:
+    input, *others = filter(from_words, factors)
+    if others:
         raise NoRuleError("of two tensors that both depend on the words, as in attention")
-    if from_words(input):
-        means = torch.ones_like(other) / input.shape[-1]
-        return _weighted_sum(
-            stabiliser, input, lambda x: op(x, other), None, lambda x: op(x, means)
-        )
-    means = torch.ones_like(input) / input.shape[-1]
-    return _weighted_sum(stabiliser, other, lambda x: op(input, x), None, lambda x: op(means, x))
+
+    def layer(x: Tensor) -> Tensor:
+        z = op(*(x if factor is input else factor for factor in factors))
+        return z if bias is None else z + bias
+
+    def sums(x: Tensor) -> Tensor:
+        return op(*(x if factor is input else torch.ones_like(factor) for factor in factors))
+
+    return _weighted_sum(
+        stabiliser, input, layer, bias, lambda x: sums(x) / sums(torch.ones_like(x))
+    )
 
 
 def convolution(

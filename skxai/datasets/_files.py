@@ -7,6 +7,8 @@ import json
 import tempfile
 import zipfile
 import zlib
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,14 +57,16 @@ def _read_bytes(path: Path) -> bytes:
 
 def _decode(content: bytes, encoding: str | None) -> str:
     choices = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    # The limit on "mess" is off: unusual characters are no reason to refuse a text.
-    best = charset_normalizer.from_bytes(content, cp_isolation=choices, threshold=100).best()
-    if best is None:
+    # Rare characters are no reason to refuse or re-read a text: any choice that decodes it counts.
+    matches = charset_normalizer.from_bytes(
+        content, cp_isolation=choices, threshold=100, preemptive_behaviour=False
+    )
+    if not matches:
         raise ValueError(
             f"The file is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Name its "
             "encoding with the option encoding."
         )
-    return str(best)
+    return str(max(matches, key=lambda match: match.encoding.startswith("utf")))
 
 
 def _read_delimited(text: str, separator: str | None) -> Sheet:
@@ -84,27 +88,44 @@ def _read_delimited(text: str, separator: str | None) -> Sheet:
         ) from error
     finally:
         csv.field_size_limit(old_limit)
+    if separator is None and dialect["delimiter"] == ",":
+        _refuse_rival_separator(rows)
     return Sheet(rows)
+
+
+def _refuse_rival_separator(rows: list[Row]) -> None:
+    """Raise if the commas may be decimal commas, in rows that another character separates."""
+    for rival in ";\t":
+        counts = {",".join(cells).count(rival) for _, cells in rows if any(cells)}
+        if len(counts) == 1 and min(counts):
+            raise ValueError(
+                f"Every row splits evenly at ',' and also at {rival!r}. Say which stands between "
+                "the cells with the option separator."
+            )
 
 
 def _sniff(text: str, separator: str | None) -> dict[str, Any]:
     """Ask DuckDB for the dialect. Its reader is not used, since it skips rows without a word."""
-    query = "SELECT Delimiter, Escape FROM sniff_csv($path, all_varchar=true, comment='', "
-    query += "max_line_size=$size, quote=$quote, delim=$separator)"
-    query = query if separator else query.replace(", delim=$separator", "")
+    query = f"""SELECT Delimiter, Escape FROM sniff_csv($path, all_varchar=true, comment='',
+        max_line_size=$size, null_padding=$ragged, quote=$quote
+        {", delim=$separator" if separator else ""}) WHERE len(Columns) > 1"""
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as database:
         copy = Path(folder, "copy.csv")
         size = copy.write_bytes(text.replace("\r\n", "\n").replace("\r", "\n").encode())
         settings = {"path": str(copy), "size": max(size, 2**21)}
         settings |= {"separator": separator} if separator else {}
-        for quote in ['"', ""]:  # never an apostrophe, which texts are full of
-            try:
-                [(found, escape)] = database.execute(query, settings | {"quote": quote}).fetchall()
-            except duckdb.Error:
-                continue
-            quoting = csv.QUOTE_MINIMAL if quote or found != "\t" else csv.QUOTE_NONE
-            escape = escape if escape == "\\" else None
-            return {"delimiter": found, "escapechar": escape, "quoting": quoting}
+        # The quote is never an apostrophe, which texts are full of.
+        for ragged, quote in product([False, True], ['"', ""]):
+            with suppress(duckdb.Error):
+                found = database.execute(query, settings | {"ragged": ragged, "quote": quote})
+                for delimiter, escape in found.fetchall():
+                    return {
+                        "delimiter": delimiter,
+                        "escapechar": escape if escape == "\\" else None,
+                        "quoting": csv.QUOTE_NONE
+                        if (delimiter, quote) == ("\t", "")
+                        else csv.QUOTE_MINIMAL,
+                    }
     return {"delimiter": separator or ","}
 
 

@@ -52,7 +52,11 @@ class Table:
     def guess_text(self, taken: list[int | None]) -> int:
         """Return the column whose cells are by far the longest."""
         sizes = {
-            i: sum(len(cell) for cell in self.column(i) if isinstance(cell, str))
+            i: sum(
+                len(cell)
+                for cell in self.column(i)
+                if isinstance(cell, str) and not NUMBER.fullmatch(cell)
+            )
             for i in self._free(taken)
         }
         longest = max(sizes.values(), default=0)

@@ -23,7 +23,7 @@ def make_svm(
     C: float = 1.0,
     random_state: Any = None,
 ) -> Pipeline:
-    """Make a linear support vector machine on TF-IDF features.
+    """Make a linear support vector machine on TF-IDF features, with the logarithm of counts.
 
     Parameters
     ----------
@@ -66,7 +66,9 @@ def make_svm(
             intercept_scaling=10.0,
             random_state=random_state,
         )
-    tfidf = WordVectorizer(tokenizer=tokenizer, lowercase=lowercase, max_tokens=max_tokens)
+    tfidf = WordVectorizer(
+        tokenizer=tokenizer, lowercase=lowercase, max_tokens=max_tokens, sublinear_tf=True
+    )
     return Pipeline([("tfidf", tfidf), ("svm", svm)])
 
 

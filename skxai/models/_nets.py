@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from scipy.special import softmax
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 from skorch import NeuralNet, NeuralNetClassifier, NeuralNetRegressor
@@ -134,16 +135,25 @@ class _TextNet(NeuralNet):
         standing = self.callbacks_
         self.callbacks_ = standing + [(type(extra).__name__, extra) for extra in extras]
         try:
-            # skorch's own `fit` would swallow Ctrl-C and return a half-trained net.
-            self.notify("on_train_begin")
-            self.fit_loop((train, valid))
-            self.notify("on_train_end")
+            self._run_epochs(train, valid)
         finally:
             self.callbacks_ = standing
         if not all(weight.isfinite().all() for weight in self.module_.parameters()):
             raise ValueError(f"Training diverged at lr={self.lr}. Set a lower net__lr.")
         self.module_.eval().zero_grad()
         self.optimizer_.state.clear()  # Adam's state would triple the size of a saved model
+
+    def _run_epochs(self, train: LabelledIds, valid: LabelledIds | None) -> None:
+        """Stand in for skorch's `fit`, which swallows Ctrl-C and returns a half-trained net."""
+        self.notify("on_train_begin")
+        try:
+            self.fit_loop((train, valid))
+        except KeyboardInterrupt:
+            # skorch's early stopping raises the same exception.
+            stoppers = [it for _, it in self.callbacks_ if isinstance(it, EarlyStopping)]
+            if not any(stopper.misses_ == stopper.patience for stopper in stoppers):
+                raise
+        self.notify("on_train_end")
 
     def _add_unseen_words(self, vectors: Array) -> None:
         table = self.module_.embedding.weight
@@ -167,6 +177,10 @@ class _TextNet(NeuralNet):
         """Return the arguments of a component, with the sizes learned from the data."""
         sizes = getattr(self, "sizes_", {}) if prefix == "module" else {}
         return {**super().get_params_for(prefix), **sizes}
+
+    def forward_iter(self, X: Any, training: bool = False, device: Any = "cpu") -> Iterator[Any]:
+        """Yield the module's outputs in evaluation mode, which skorch's `forward` returns."""
+        yield torch.from_numpy(self._outputs(X)).to(device)
 
     def check_data(self, X: Any, y: Any = None) -> None:
         """Do nothing: `fit` has checked the data."""
@@ -326,3 +340,7 @@ class NetRegressor(_TextNet, NeuralNetRegressor):
     def predict(self, X: Sequence[Array]) -> Array:
         """Return one number a document."""
         return self._outputs(X)[:, 0]
+
+    @available_if(lambda self: False)
+    def predict_proba(self, X: Any) -> None:
+        """Hide skorch's method, which would pass a regressor off as a classifier."""

@@ -1,5 +1,7 @@
 """Reading pretrained word vectors."""
 
+import codecs
+import gzip
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -52,17 +54,21 @@ def _read_file(path: Path) -> Any:
             ".vec file, or leave embeddings out to learn vectors from scratch."
         )
     gensim = import_extra("gensim", extra="vectors", purpose="Reading a vector file")
-    with gensim.utils.open(str(path), "rb") as file:
-        first_line = file.readline(1000).split()
-    # word2vec and fastText files open with their two dimensions; GloVe files do not.
-    has_header = len(first_line) == 2 and all(field.isdigit() for field in first_line)
     try:
+        with gensim.utils.open(str(path), "rb") as file:
+            first_line = file.readline().removeprefix(codecs.BOM_UTF8).split()
+            # word2vec and fastText files open with their two dimensions; GloVe files do not.
+            has_header = len(first_line) == 2 and all(field.isdigit() for field in first_line)
+            # gensim would take an empty last line for a word.
+            limit = None if has_header else 1 + sum(not line.isspace() for line in file)
         return gensim.models.KeyedVectors.load_word2vec_format(
             str(path),
             binary=".bin" in [suffix.lower() for suffix in path.suffixes],
             no_header=not has_header,
+            limit=limit,
+            encoding="utf-8-sig",
         )
-    except (ValueError, EOFError, TypeError) as error:
+    except (ValueError, EOFError, TypeError, gzip.BadGzipFile) as error:
         raise ValueError(
             f"{path} could not be read as word vectors ({error}). It must be a word2vec, GloVe or "
             "fastText .vec file, with .bin in its name if it is binary word2vec."
