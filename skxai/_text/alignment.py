@@ -118,7 +118,9 @@ def _reconcile(text: str, tokens: list[str], expected: list[str], places: list[S
             continue
         start = places[k - 1][1] if k else 0
         stop = places[m][0] if m < len(places) else len(text)
-        by_position = places[k:m] if j - i == m - k else [_NOWHERE] * (j - i)
+        # Tokens that stand for another number of words, as "New_York" does, take them all.
+        whole = (places[k][0], places[m - 1][1]) if k < m else _NOWHERE
+        by_position = places[k:m] if j - i == m - k else [whole] * (j - i)
         spans += _search(text, tokens[i:j], (start, stop)) or by_position
     return spans
 

@@ -1,0 +1,125 @@
+"""Every fast path against brute force."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from skxai import EIExplainer
+from skxai.models import make_cnn, make_lstm, make_svm
+from tests import zoo
+
+DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
+WORDS = "the the cast was not good good dull very zzqx".split()
+TASKS = {"classification": zoo.THREE, "regression": zoo.RATINGS}
+
+documents = st.lists(
+    st.lists(st.sampled_from(WORDS), max_size=22).map(" ".join), min_size=1, max_size=2
+)
+tasks = st.sampled_from(list(TASKS))
+settings = st.fixed_dictionaries(
+    {
+        "search": st.sampled_from(["exhaustive", "early_stopping"]),
+        "max_phrase_length": st.sampled_from([1, 2, 5, None]),
+        "response": st.sampled_from(["auto", "score"]),
+    }
+)
+
+
+@cache
+def net(make, task, **arguments):
+    model = make(task=task, **zoo.NET, **arguments).fit(zoo.X[:30], TASKS[task][:30])
+    # Barely trained biases are near zero, and would hide a mistake in their handling.
+    for name, weight in model[-1].module_.named_parameters():
+        if "bias" in name:
+            weight.data += zoo.seeded(torch.randn, weight.shape).to(weight) * 0.3
+    return model
+
+
+def assert_equals_brute_force(model, path, X, **settings):
+    fast, brute = (
+        EIExplainer(model, algorithm=algorithm, scale="difference", **settings)
+        .fit(X)
+        .explain_classes(X)
+        for algorithm in ("auto", "brute")
+    )
+    for quick, slow in zip(fast, brute, strict=True):
+        assert (quick.algorithm, slow.algorithm) == (path, "brute")
+        assert quick.value == pytest.approx(slow.value, abs=1e-5)
+        ours, theirs = (
+            dict(zip(map(tuple, w.spans), w.span_scores, strict=True)) for w in (quick, slow)
+        )
+        # Where an effect grows by about the rounding error, early stopping may go either way.
+        if settings.get("search") != "early_stopping" or path == "linear":
+            assert ours.keys() == theirs.keys()
+        both = ours.keys() & theirs.keys()
+        assert len(both) >= len(quick.scores)
+        scale = max(abs(slow.value), np.abs(slow.span_scores).max(initial=0))
+        assert_allclose([ours[s] for s in both], [theirs[s] for s in both], atol=1e-4 * scale)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@given(window=st.integers(1, 6), task=tasks, X=documents, settings=settings)
+def test_convolution(device, window, task, X, settings):
+    model = net(make_cnn, task, window=window, n_filters=7, device=device)
+    assert_equals_brute_force(model, "convolution", X, **settings)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@given(
+    shape=st.sampled_from([(1, False), (3, False), (1, True)]),
+    pooling=st.sampled_from(["last", "mean", "sum"]),
+    task=tasks,
+    X=documents,
+    settings=settings,
+)
+def test_recurrent(device, shape, pooling, task, X, settings):
+    layers = {"n_layers": shape[0], "bidirectional": shape[1]}
+    model = net(make_lstm, task, hidden_size=4, pooling=pooling, device=device, **layers)
+    assert_equals_brute_force(model, "recurrent", X, **settings)
+
+
+@pytest.mark.parametrize("forget_bias", [0.0, 3.0, 20.0])
+@pytest.mark.parametrize("pooling", ["last", "sum"])
+def test_recurrent_on_a_long_document_however_soon_the_net_forgets(pooling, forget_bias):
+    model = make_lstm(task="regression", hidden_size=4, n_layers=2, pooling=pooling, **zoo.NET)
+    model.fit(zoo.X[:30], zoo.RATINGS[:30])
+    for layer in model[-1].module_.forward_layers:
+        layer.bias_hh_l0.data[4:8] += forget_bias
+    assert_equals_brute_force(model, "recurrent", [" ".join(zoo.X[:9])], max_phrase_length=3)
+
+
+@given(
+    tfidf=st.fixed_dictionaries(
+        {
+            "ngram_range": st.sampled_from([(1, 1), (1, 2), (2, 3)]),
+            "stop_words": st.sampled_from([None, ["the"]]),
+            "sublinear_tf": st.booleans(),
+            "binary": st.booleans(),
+            "norm": st.sampled_from(["l2", "l1", None]),
+            "max_tokens": st.sampled_from([None, 9]),
+        }
+    ),
+    task=tasks,
+    X=documents,
+    settings=settings,
+)
+def test_linear(tfidf, task, X, settings):
+    model = make_svm(task=task, C=0.01, random_state=0)
+    model[0].set_params(**tfidf)
+    assert_equals_brute_force(model.fit(zoo.X, TASKS[task]), "linear", X, **settings)
+
+
+@pytest.mark.parametrize(("name", "path"), [("bigrams", "linear"), ("cnn", "convolution")])
+def test_all_spans_of_a_document_that_takes_many_blocks(name, path):
+    text = " ".join(" ".join(zoo.X).split()[:110])
+    assert_equals_brute_force(zoo.model(name), path, [text], max_phrase_length=None)
+
+
+@pytest.mark.parametrize("name", ["bilstm", "hashing", "torch-cnn"])
+def test_a_model_with_no_fast_path_says_so(name):
+    assert EIExplainer(zoo.model(name)).fit(["good"]).explain(["good"])[0].algorithm == "brute"

@@ -1,0 +1,107 @@
+"""Chunks, joblib's processes and a Dask cluster all give the results of one process."""
+
+import os
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from skxai import EIExplainer, FunctionTextModel, LRPExplainer
+from tests import zoo
+
+X = [text[:60] for text in zoo.X] * 5
+
+
+class Traveller:
+    """A model that writes down where it arrives, and can kill the first worker that calls it."""
+
+    def __init__(self, folder, *, kills=False):
+        self.folder, self.kills, self.home = Path(folder), kills, os.getpid()
+
+    def __setstate__(self, state):
+        vars(self).update(state)
+        if os.getpid() != self.home:
+            with (self.folder / "arrivals").open("a") as file:
+                print(os.getpid(), file=file)
+        self.calls = 0
+
+    def __call__(self, texts):
+        if self.kills and os.getpid() != self.home:
+            self.calls += 1
+            if self.calls == 2:  # midway through the worker's share
+                try:
+                    (self.folder / "killed").touch(exist_ok=False)
+                    os._exit(1)
+                except FileExistsError:
+                    pass
+        return [len(text) + text.count("good") for text in texts]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with distributed.LocalCluster(host="127.0.0.1", **settings) as local, distributed.Client(local):
+        yield
+
+
+def assert_same_in_parallel(explainer):
+    explainer.fit(X)
+    alone, matrix = explainer.explain(X), explainer.transform(X)
+    explainer.set_params(n_jobs=2)
+    for first, second in zip(alone, explainer.explain(X), strict=True):
+        assert (first.text, first.target) == (second.text, second.target)
+        assert_allclose(first.scores, second.scores, atol=1e-5)
+    assert abs(explainer.transform(X) - matrix).max() < 1e-5
+
+
+@pytest.mark.parametrize(("explainer", "name"), [(EIExplainer, "svm"), (LRPExplainer, "cnn")])
+def test_processes(explainer, name):
+    assert_same_in_parallel(explainer(zoo.model(name)))
+
+
+def test_threads_leave_a_shared_module_in_its_mode():
+    before = zoo.weights(zoo.model("torch-cnn"))
+    with joblib.parallel_config(backend="threading"):
+        assert_same_in_parallel(LRPExplainer(zoo.model("torch-cnn")))
+    assert zoo.weights(zoo.model("torch-cnn")) == before
+
+
+def test_dask(cluster):
+    with joblib.parallel_config(backend="dask"):
+        assert_same_in_parallel(EIExplainer(zoo.model("cnn")))
+
+
+@pytest.mark.parametrize("backend", ["loky", "dask"])
+def test_the_model_travels_once_a_worker(backend, tmp_path, request):
+    if backend == "dask":
+        request.getfixturevalue("cluster")
+    with joblib.parallel_config(backend=backend):
+        EIExplainer(FunctionTextModel(Traveller(tmp_path)), n_jobs=2).fit(X).explain(X)
+    assert len((tmp_path / "arrivals").read_text().split()) == 2
+
+
+def test_dask_outlives_a_killed_worker(cluster, tmp_path):
+    explainer = EIExplainer(FunctionTextModel(Traveller(tmp_path, kills=True))).fit(X)
+    expected = explainer.explain(X)
+    with joblib.parallel_config(backend="dask"):
+        assert explainer.set_params(n_jobs=2).explain(X) == expected
+    assert (tmp_path / "killed").exists()
+
+
+def test_chunks_keep_the_order_of_documents():
+    explainer = LRPExplainer(zoo.model("lstm")).fit(X)
+    assert_allclose(
+        explainer.transform(X), np.tile(explainer.transform(X[:120]), (5, 1)), atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_verbose_shows_a_progress_bar(n_jobs, capsys):
+    explainer = LRPExplainer(zoo.model("svm"), n_jobs=n_jobs).fit(X)
+    explainer.transform(X)
+    assert capsys.readouterr() == ("", "")
+    explainer.set_params(verbose=1).transform(X)
+    assert "100%" in capsys.readouterr().err

@@ -1,0 +1,28 @@
+"""Every public name has an example, and it runs."""
+
+import doctest
+import importlib
+
+import pytest
+
+MODULES = [
+    "skxai",
+    *(f"skxai.{name}" for name in "datasets display metrics models tracking".split()),
+]
+PUBLIC = [
+    (module, name)
+    for module in MODULES
+    for name in importlib.import_module(module).__all__
+    if name != "__version__"
+]
+
+
+@pytest.mark.parametrize(("module", "name"), PUBLIC)
+def test_example(module, name, workspace):
+    public = getattr(importlib.import_module(module), name)
+    if isinstance(public, type):
+        assert public.__module__ == module  # the path that a pickle stores
+    test = doctest.DocTestParser().get_doctest(public.__doc__, {}, name, None, 0)
+    result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test)
+    assert result.attempted > 0
+    assert result.failed == 0

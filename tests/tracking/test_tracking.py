@@ -1,0 +1,145 @@
+import dataclasses
+import subprocess
+import sys
+from pathlib import Path
+
+import mlflow
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.model_selection import GridSearchCV
+
+from skxai import EIExplainer, LRPExplainer, tracking
+from skxai.metrics import deletion_curve, explanatory_power_index, make_epi_scorer
+from tests import zoo
+from tests.zoo import LABELS, X
+
+
+@pytest.fixture
+def run(workspace):
+    tracking.use_store("mlruns")
+    with mlflow.start_run() as active:
+        yield active.info.run_id
+
+
+def children(run):
+    found = mlflow.search_runs(
+        filter_string=f"tags.mlflow.parentRunId = '{run}'", output_format="list"
+    )
+    return sorted(found, key=lambda child: child.info.run_name)
+
+
+def files(run):
+    return sorted(file.path for file in mlflow.MlflowClient().list_artifacts(run))
+
+
+def series(run, key):
+    return [(m.step, m.value) for m in mlflow.MlflowClient().get_metric_history(run, key)]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_each_candidate_gets_a_child_run(run):
+    grid = {"epsilon": [-1, 0.01, 1.0], "output": ["summary", "elementwise"]}
+    explainer = LRPExplainer(zoo.model("lstm"))
+    search = GridSearchCV(explainer, grid, scoring=make_epi_scorer(random_state=0), cv=2).fit(
+        X, LABELS
+    )
+    tracking.log_params(explainer)
+    tracking.log_search(search)
+    by_params = {tuple(sorted(child.data.params.items())): child for child in children(run)}
+    assert len(by_params) == 6
+    for params, score in zip(
+        *map(search.cv_results_.get, ["params", "mean_test_score"]), strict=True
+    ):
+        child = by_params[tuple((name, str(value)) for name, value in params.items())]
+        expected = ("FAILED", None) if params["epsilon"] < 0 else ("FINISHED", score)
+        assert (child.info.status, child.data.metrics.get("mean_test_score")) == expected
+    assert mlflow.get_run(run).data.metrics["best_score"] == search.best_score_
+    assert mlflow.active_run().info.run_id == run
+
+
+def test_huge_parameters_and_odd_names_still_log(run):
+    tracking.log_params(
+        CountVectorizer(vocabulary={f"w{i}": i for i in range(100_000)}, tokenizer=str.split)
+    )
+    params = mlflow.get_run(run).data.params
+    assert (params["vocabulary"], params["tokenizer"]) == ("dict of 100,000", "str.split")
+    [why] = LRPExplainer(zoo.model("svm")).fit(X).explain(X[:1])
+    tracking.log_explanations([dataclasses.replace(why, target="a(b)=c")], name="../a(b)=c")
+    tracking.log_epi(explanatory_power_index([[1, 0], [0, 1]] * 9, [0, 1] * 9), name="epi a(b)=c")
+    assert mlflow.get_run(run).data.metrics["epi a_b__c"] == 1
+    assert files(run) == ["_._a_b__c.html", "epi a_b__c.png"]
+
+
+def test_heatmaps_are_never_overwritten_and_stay_in_the_store(run, workspace, monkeypatch):
+    monkeypatch.chdir(workspace.parent)
+    explanations = EIExplainer(zoo.model("svm")).fit(X).explain(X[:3])
+    tracking.log_explanations(explanations)
+    tracking.log_explanations(explanations[:1])
+    assert files(run) == ["heatmaps-2.html", "heatmaps.html"]
+    [first] = (workspace / "mlruns" / "artifacts").rglob("heatmaps.html")
+    assert first.read_text(encoding="utf-8") == explanations.to_html()
+
+
+def test_a_deletion_curve_is_a_series(run):
+    model = zoo.model("svm")
+    curve = deletion_curve(model, LRPExplainer(model).fit(X).explain(X), max_words=3)
+    tracking.log_deletion_curve(curve)
+    assert sorted(series(run, "deletion_accuracy")) == list(enumerate(curve.accuracy))
+    assert files(run) == ["deletion.png"]
+
+
+def test_a_net_comes_back_with_its_training_curve(run):
+    cnn = zoo.model("cnn")
+    uri = tracking.log_model(cnn)
+    assert_array_equal(
+        tracking.load_model(f"runs:/{run}/model").predict_proba(X), cnn.predict_proba(X)
+    )
+    assert mlflow.pyfunc.load_model(uri).predict(X[:3]) == cnn.predict(X[:3]).tolist()
+    assert sorted(series(run, "train_loss")) == list(enumerate(cnn[-1].history[:, "train_loss"], 1))
+    requirements = Path(mlflow.pyfunc.get_model_dependencies(uri)).read_text().splitlines()
+    assert [line[:8] for line in requirements if "skxai" in line] == ["skxai @ "]
+
+
+def test_an_explainer_answers_with_words_and_phrases(run):
+    explainer = EIExplainer(zoo.model("svm")).fit(X)
+    [answer] = mlflow.pyfunc.load_model(tracking.log_model(explainer)).predict(X[:1])
+    [why] = explainer.explain(X[:1])
+    assert answer["prediction"] == why.prediction
+    assert [word["score"] for word in answer["words"]] == why.scores.tolist()
+    assert [X[0][p["start"] : p["stop"]] for p in answer["phrases"]] == [
+        p.text for p in why.phrases
+    ]
+
+
+def test_logging_needs_an_active_run(workspace):
+    tracking.use_store("mlruns")
+    with pytest.raises(RuntimeError, match="start_run"):
+        tracking.log_params(zoo.model("svm"))
+    assert mlflow.search_runs().empty
+
+
+def test_the_environment_chooses_the_store_unless_a_path_is_given(workspace, monkeypatch):
+    other = workspace / "a 50% store?"
+    other.mkdir()
+    (other / "mlflow.db").write_bytes((workspace / "mlruns" / "mlflow.db").read_bytes())
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"sqlite:///{workspace}/mlruns/mlflow.db")
+    tracking.use_store()
+    assert mlflow.get_tracking_uri() == uri
+    tracking.use_store(other, experiment="elsewhere")
+    assert b"elsewhere" in (other / "mlflow.db").read_bytes()
+    assert sorted(path.name for path in workspace.iterdir()) == [other.name, "mlruns"]
+
+
+def test_a_deleted_experiment_names_the_remedy(workspace):
+    mlflow.delete_experiment(tracking.use_store("mlruns"))
+    with pytest.raises(ValueError, match="was deleted"):
+        tracking.use_store("mlruns")
+
+
+def test_two_processes_can_create_one_store(tmp_path):
+    program = "import mlflow; from skxai import tracking; tracking.use_store(); mlflow.start_run()"
+    both = [subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path) for _ in range(2)]
+    assert [process.wait() for process in both] == [0, 0]
+    client = mlflow.MlflowClient(f"sqlite:///{tmp_path}/mlruns/mlflow.db")
+    assert len(client.search_runs([client.get_experiment_by_name("skxai").experiment_id])) == 2
