@@ -1,8 +1,10 @@
 """The commands and their options. Heavy imports wait until a command needs them."""
 
+import io
 import os
 import re
 import signal
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +31,8 @@ _store_option = click.option(
 @click.version_option(__version__, prog_name="skxai")
 def main() -> None:
     """Why your text model said what it said, and how far to trust that answer."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a letter of the user's text
+        sys.stdout.reconfigure(errors="replace")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")

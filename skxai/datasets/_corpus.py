@@ -97,6 +97,7 @@ def _extract(table: Table, text: str | None, label: str | None, decimal: str | N
     if text_column == label_column:
         raise ValueError("The options text and label lead to the same column.")
 
+    table.drop_total(text_column)
     lines = [line for line, _ in table.rows]
     keep, target = parse_labels(table.column(label_column), lines, decimal, table.notes)
     if not keep.any():

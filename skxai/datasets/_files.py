@@ -4,10 +4,10 @@ import csv
 import gzip
 import io
 import json
+import re
 import tempfile
 import zipfile
 import zlib
-from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -74,6 +74,13 @@ def _read_delimited(text: str, separator: str | None) -> Sheet:
     if separator is not None and len(separator) != 1:
         raise ValueError(f"separator must be one character, or 'tab'; got {separator!r}.")
     dialect = _sniff(text, separator)
+    # In a table typed as "a, b", the space belongs to the separator.
+    gap = re.escape(dialect["delimiter"])
+    dialect["skipinitialspace"] = all(
+        re.search(f"{gap} ", line) and not re.search(f"{gap}\\S", line)
+        for line in text.splitlines()[:20]
+        if line
+    )
     reader = csv.reader(io.StringIO(text, newline=""), strict=True, **dialect)
     rows, line = [], 1
     old_limit = csv.field_size_limit(len(text))
@@ -88,52 +95,46 @@ def _read_delimited(text: str, separator: str | None) -> Sheet:
         ) from error
     finally:
         csv.field_size_limit(old_limit)
-    if separator is None and dialect["delimiter"] == ",":
-        _refuse_rival_separator(rows)
     return Sheet(rows)
-
-
-def _refuse_rival_separator(rows: list[Row]) -> None:
-    """Raise if the commas may be decimal commas, in rows that another character separates."""
-    for rival in ";\t":
-        counts = {",".join(cells).count(rival) for _, cells in rows if any(cells)}
-        if len(counts) == 1 and min(counts):
-            raise ValueError(
-                f"Every row splits evenly at ',' and also at {rival!r}. Say which stands between "
-                "the cells with the option separator."
-            )
 
 
 def _sniff(text: str, separator: str | None) -> dict[str, Any]:
     """Ask DuckDB for the dialect. Its reader is not used, since it skips rows without a word."""
-    query = f"""SELECT Delimiter, Escape FROM sniff_csv($path, all_varchar=true, comment='',
-        max_line_size=$size, null_padding=$ragged, quote=$quote
-        {", delim=$separator" if separator else ""}) WHERE len(Columns) > 1"""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # From the plainest layout to the loosest: no title, a title, rows of unequal length. Commas
+    # come last, since they may be decimal marks.
+    first_line = text.partition("\n")[0]
+    layouts: list[dict[str, Any]] = [{"skip": 0, "delim": d} for d in "\t;," if d in first_line]
+    layouts += [{}, {"null_padding": True}]
+    fixed = {"all_varchar": True, "comment": "", "max_line_size": max(4 * len(text), 2**21)}
+    fixed |= {"delim": separator} if separator else {}
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as database:
-        copy = Path(folder, "copy.csv")
-        size = copy.write_bytes(text.replace("\r\n", "\n").replace("\r", "\n").encode())
-        settings = {"path": str(copy), "size": max(size, 2**21)}
-        settings |= {"separator": separator} if separator else {}
+        (copy := Path(folder, "copy.csv")).write_bytes(text.encode())
         # The quote is never an apostrophe, which texts are full of.
-        for ragged, quote in product([False, True], ['"', ""]):
-            with suppress(duckdb.Error):
-                found = database.execute(query, settings | {"ragged": ragged, "quote": quote})
-                for delimiter, escape in found.fetchall():
-                    return {
-                        "delimiter": delimiter,
-                        "escapechar": escape if escape == "\\" else None,
-                        "quoting": csv.QUOTE_NONE
-                        if (delimiter, quote) == ("\t", "")
-                        else csv.QUOTE_MINIMAL,
-                    }
+        for layout, quote in product(layouts, ['"', ""]):
+            settings = {**layout, **fixed, "quote": quote}
+            call = f"sniff_csv(?, {', '.join(f'{name}=?' for name in settings)})"
+            query = f"SELECT Delimiter, Escape FROM {call} WHERE len(Columns) > 1"
+            try:
+                [(found, escape)] = database.execute(
+                    query, [str(copy), *settings.values()]
+                ).fetchall()
+            except (duckdb.Error, ValueError):  # no dialect, or one with a single column
+                continue
+            return {
+                "delimiter": found,
+                "escapechar": escape if escape == "\\" else None,
+                "quoting": csv.QUOTE_NONE if (found, quote) == ("\t", "") else csv.QUOTE_MINIMAL,
+            }
     return {"delimiter": separator or ","}
 
 
 def _read_json(text: str) -> Sheet:
-    # Not splitlines(), which also breaks at separators that JSON allows inside a string.
     is_list = text.lstrip().startswith("[")
+    # Not splitlines(), which also breaks at separators that JSON allows inside a string.
+    lines = [text] if is_list else re.split("\r\n?|\n", text)
     records: list[Any] = []
-    for number, line in enumerate([text] if is_list else text.split("\n"), start=1):
+    for number, line in enumerate(lines, start=1):
         try:
             records += json.loads(line) if is_list else [json.loads(line) if line.strip() else {}]
         except json.JSONDecodeError as error:

@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
 from skxai._utils import Array
 
-NUMBER = re.compile(r"[-+−]?(?:\d[\d.,'’ \u00a0\u202f]*|[.,]\d+)(?:[eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+−]?(?:\d[\d.,'’ ]*|[.,]\d+)(?:[eE][-+]?\d+)?")
 # Among numbers these stand for a missing value. Among classes they may be classes.
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
-_GROUPING = r"[{other}'’ \u00a0\u202f]"
+_GROUPING = r"[{other}'’ ]"
 
 
 def is_blank(cell: Any) -> bool:
@@ -33,11 +34,12 @@ def parse_labels(
     if all(isinstance(value, bool) for value in values):
         return present, np.array(values)
 
-    words = [str(cell).strip() if has else "" for cell, has in zip(cells, present, strict=True)]
+    words = [normalize("NFKC", "" if is_blank(cell) else str(cell)).strip() for cell in cells]
     is_number = np.array([bool(NUMBER.fullmatch(word)) for word in words])
     others = [i for i in np.flatnonzero(present & ~is_number) if words[i].lower() not in _MISSING]
     numbers = {words[i]: lines[i] for i in np.flatnonzero(is_number)[::-1]}
-    if others and len(numbers) > 20 and len(others) < 0.05 * len(cells):
+    are_amounts = len(numbers) > 20 or any(re.search(r"[.,]\d", word) for word in numbers)
+    if others and are_amounts and len(others) < is_number.sum():
         raise ValueError(
             f"The labels are numbers, except for {words[others[0]]!r} in line {lines[others[0]]}. "
             "Correct it, or leave the cell empty."

@@ -71,6 +71,14 @@ class Table:
         repeating = [i for i in named if len(set(map(repr, self.column(i)))) < len(self.rows)]
         return self._only("label", repeating or named)
 
+    def drop_total(self, text: int) -> None:
+        """Leave out a last row that has no text and sums up the others."""
+        line, cells = self.rows[-1]
+        is_total = [_key(cell).rstrip(":") in ("total", "sum", "grand total") for cell in cells]
+        if any(is_total) and len(self.rows) > 1 and is_blank(self.column(text)[-1]):
+            self.notes.append(f"Left out the total in line {line}.")
+            self.rows.pop()
+
     def _free(self, taken: list[int | None]) -> list[int]:
         others = [index for index in range(len(self.names)) if index not in taken]
         return [index for index in others if not all(map(is_blank, self.column(index)))]

@@ -83,6 +83,7 @@ SAME = {
     "no header.tsv": (table([row[::-1] for row in ROWS], delimiter="\t"), "column '2' as the text"),
     "lines.jsonl": ("\r\n".join(["", *records(ensure_ascii=False), ""]).encode("utf-8-sig"), ""),
     "lines.jsonl.gz": (gzip.compress("\n".join(records()).encode()), ""),
+    "old mac.jsonl": ("\r".join(records()), ""),
     "list.json": ("[\n" + ",\n".join(records()) + "]", ""),
     "columns.parquet": (saved("to_parquet"), ""),
 }
@@ -121,6 +122,12 @@ def test_tabs_with_unescaped_quotes(read):
     assert read("text\tlabel\n" + "".join(f"{t}\tx\n" for t in texts), "a.tsv").data == texts
 
 
+def test_a_typed_table_with_spaces_and_a_total(read):
+    corpus = read('id, text, label\n1, "slow, dull", 2\n2, fine, 5\nTotal, , 7\n')
+    assert (corpus.data, corpus.target.tolist()) == (["slow, dull", "fine"], [2, 5])
+    assert "total in line 4" in corpus.notes
+
+
 def test_quotes_escaped_by_backslashes(read):
     assert read('text,label\n"a \\"b\\", c",x\nd,y\n').data == ['a "b", c', "d"]
 
@@ -143,6 +150,7 @@ def test_a_folder_for_each_class(folders, tmp_path):
     ("labels", "expected", "note"),
     [
         (["1", "2.0", " 3 "], [1, 2, 3], ""),
+        (["４．５", "1\u00a0000"], [4.5, 1000], ""),
         (["1,5", "2", "−0,25"], [1.5, 2, -0.25], ""),
         (["1.234,5", "1.000", "7"], [1234.5, 1000, 7], ""),
         (["0.125", "1.250", "7"], [0.125, 1.25, 7], ""),
@@ -166,7 +174,11 @@ def test_options_settle_what_is_ambiguous(read):
     assert corpus.split.tolist() == ["dev", "train"]
     assert read("good film,a\nbad film,b\n", header=False).data == ["good film", "bad film"]
     assert read("text,label\nплохо,a\n".encode("koi8_r"), encoding="KOI8-R").data == ["плохо"]
-    assert read("good;1,5\nbad;2,5\n", separator=";").target.tolist() == [1.5, 2.5]
+    assert read("a;b,1\nc;d,2\n", separator=",").data == ["a;b", "c;d"]
+
+
+def test_decimal_commas_are_no_separators(read):
+    assert read("good;1,5\nbad;2,5\n").target.tolist() == [1.5, 2.5]
 
 
 @pytest.mark.parametrize(
@@ -178,11 +190,11 @@ def test_options_settle_what_is_ambiguous(read):
         ("text\ngood film\nbad film\n", {}, "No column is left for the label"),
         (table(), {"text": "body"}, "no column 'body'. The columns are 'text', 'label'"),
         ("text,a,b\ngood,1,2\nbad,1,2\n", {}, "any of the columns 'a', 'b'.* option label"),
+        ("text,label\na,1.5\nb,#DIV/0!\nc,2\n", {}, "numbers, except for '#DIV/0!' in line 3"),
         ("text;label\ngood;1,250\n", {}, "line 2 may be 1250 or 1.25.* option decimal"),
         ("text;label\ngood;1,5\nbad;2.5\n", {}, "'1,5' in line 2"),
         ("text,label\nfine,a\nslow, dull,b\nbad,b\n", {}, "Line 3 has 3 cells.* double quotes"),
         ('text,label\nfine,a\n"never closed,b\nbad,b\n', {}, "quotes of the row at line 3"),
-        ("good film;1,5\nbad film;2,5\nan odd film;3,5\n", {}, "option separator"),
         (b"\x81\x8d\x00\xff\xd8\x00\xd8", {}, "option encoding"),
         ('{"text": "a", "label": 1}\n{"text": \n', {"name": "a.jsonl"}, "Line 2 is not valid JSON"),
         ('{"text": "a", "label": [1, 2]}', {"name": "a.jsonl"}, "needs one label"),
