@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import BackwardCFunction
 
-from skxai._relevance import recurrent, rules
+from skxai._relevance import recurrent, rules, winners
 from skxai._relevance.core import NoRuleError, Redistribute, Stabiliser, attach, from_words
 from skxai._relevance.lookups import MOVES, LookupMode, Operation
 
@@ -55,13 +55,41 @@ class RelevanceMode(LookupMode):
         super().__init__(ids, blank, differentiate=True)
         self.stabiliser = Stabiliser(epsilon, bias_factor)
         self.is_recurrent = False
+        self._responses: dict[int, winners.Responses] = {}
 
     def _run(self, name: str, func: Operation, args: Any, kwargs: Any) -> Any:
-        inputs = [
-            tensor for tensor in _tensors([args, list(kwargs.values())]) if from_words(tensor)
-        ]
-        if not inputs or name in _ROUTED:
+        inputs = list(filter(from_words, _tensors([args, list(kwargs.values())])))
+        if not inputs:
             return func(*args, **kwargs)
+        result = (
+            func(*args, **kwargs)
+            if name in _ROUTED
+            else self._apply_rule(name, func, args, kwargs, inputs)
+        )
+        is_unary = len(inputs) == 1 and bool(args) and inputs[0] is args[0]
+        return self._watch_convolutions(name, args, kwargs, result) if is_unary else result
+
+    def _watch_convolutions(self, name: str, args: Any, kwargs: Any, result: Any) -> Any:
+        """Follow a convolution's responses, and give a maximum over them the rule of `winners`."""
+        if name == "conv1d" and (layer := winners.Convolution(*args, **kwargs)).is_plain:
+            self._responses[id(result)] = winners.Responses(layer, result, result)
+        source = self._responses.get(id(args[0]))
+        if source is None or not source.is_intact():
+            return result
+        if _RULES.get(name) is rules.activation or name in ("contiguous", "dropout"):
+            self._responses[id(result)] = source.then(result)
+        elif name == "masked_fill" and len(args) > 1 and result.shape == source.z.shape:
+            self._responses[id(result)] = source.then(result, args[1])
+        elif winners.pools_positions(name, result, args, kwargs):
+            maxima, *indices = result if name == "max" else [result]
+            # Ties go as in autograd: amax shares them, and the others take the first.
+            maxima = source.attach_rule(self.stabiliser, maxima, share_ties=name == "amax")
+            return type(result)([maxima, *indices]) if indices else maxima
+        return result
+
+    def _apply_rule(
+        self, name: str, func: Operation, args: Any, kwargs: Any, inputs: list[Tensor]
+    ) -> Any:
         self.is_recurrent |= name in ("lstm", "gru")
         in_place = _is_in_place(func, kwargs)
         op = (lambda x, *rest, **named: func(x.clone(), *rest, **named)) if in_place else func

@@ -114,13 +114,14 @@ def _weighted_sum(
     """
     x = input.detach().clone().requires_grad_()
     z = layer(x)
-    means = input_means(x).expand_as(z) if stabiliser.bias_factor else None
 
     def rule(relevance: Tensor) -> list[Tensor]:
         offset = stabiliser.offset(z)
         quotient = divide(relevance, z + offset)
         shares = x * _transpose(z, x, quotient)
-        if means is not None:
+        if stabiliser.bias_factor:
+            with torch.enable_grad():
+                means = input_means(x).expand_as(z)
             rest = offset if bias is None else offset + bias
             shares += stabiliser.bias_factor * _transpose(means, x, quotient * rest)
         return [shares]

@@ -65,6 +65,30 @@ def test_convolution(eps, d, padding):
 
 
 @SETTINGS
+@pytest.mark.parametrize("geometry", [{}, {"stride": 2, "padding": 2}, {"dilation": (2,)}])
+@pytest.mark.parametrize(
+    "pool",
+    [
+        lambda z: z.amax(dim=2),
+        lambda z: torch.max(F.dropout(z.tanh(), training=False), -1).values,
+        lambda z: F.max_pool1d(z.relu(), z.shape[2])[..., 0],
+        lambda z: F.adaptive_max_pool1d(z.masked_fill(z > 1, -9), 1)[..., 0],
+        lambda z: z.mul_(2).relu_().amax(dim=2) + z[..., 0],
+    ],
+)
+def test_the_winners_alone_give_what_all_windows_give(eps, d, geometry, pool):
+    x, weight, bias, relevance = draw((4, 4), (6, 4, 3), (6,), (2, 6))
+    x = x[[0, 1, 2, 0, 1, 2, 0, 3] * 2]  # repeated windows tie
+
+    def net(between):
+        return lambda x: pool(between(F.conv1d(x.view(2, 8, 4).mT, weight, bias, **geometry)))
+
+    # A copy hides the convolution from the shortcut.
+    sparse, dense = (propagate(net(f), x, relevance, eps, d) for f in (lambda z: z, torch.clone))
+    assert_allclose(sparse, dense, atol=1e-12)
+
+
+@SETTINGS
 def test_sums_and_means_share_in_proportion(eps, d):
     x, relevance = draw((4, 3), (3,))
     for layer, terms in [
