@@ -1,6 +1,7 @@
 """What the CNN and the LSTM share."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,9 @@ from skxai.models._encoder import MASK_ID, VECTOR_SCALE
 
 class TextModule(nn.Module):
     """Word vectors, one vector of features for the document, and a linear output layer."""
+
+    sums_words = False
+    scale = 1.0
 
     def __init__(
         self,
@@ -44,7 +48,23 @@ class TextModule(nn.Module):
             dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
             ids = ids.masked_fill(dropped, MASK_ID)
         lengths = lengths.to(ids.device).clamp(min=self.min_length)
-        return self.output(self.dropout(self.features(ids, lengths)))
+        features = self.dropout(self.features(ids, lengths))
+        return self.output(features if self.scale == 1 else features * self.scale)
+
+    @contextmanager
+    def being_trained(self, lengths: Array, targets: Array) -> Iterator[None]:
+        """Prepare a net that sums over words, so that it learns as readily as one that averages."""
+        if not self.sums_words:
+            yield
+            return
+        # Features near 1 in training; the factor is then folded into the output layer.
+        self.scale = 1 / max(float(lengths.mean()), 1)
+        if targets.dtype.kind == "f" and np.ptp(lengths):
+            # A bias moves slowly, and length can count only once it fits an empty document.
+            self.output.bias.data.fill_(np.polyfit(lengths, targets.ravel(), 1)[1])
+        yield
+        self.output.weight.data *= self.scale
+        del self.scale
 
     def features(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """Return (batch, n_features), which padding must not change."""

@@ -50,7 +50,7 @@ class LSTMModule(TextModule):
         check_choice("pooling", pooling, ["last", "mean", "sum"])
         width = int(hidden_size) * (2 if bidirectional else 1)
         super().__init__(n_ids, embedding_dim, width, n_outputs, dropout, word_dropout)
-        self.pooling = pooling
+        self.pooling, self.sums_words = pooling, pooling == "sum"
 
         # One module for each layer and direction: padded batches then run on the fused kernel,
         # which on a CPU is several times faster than packed ones.

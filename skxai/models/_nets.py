@@ -135,7 +135,9 @@ class _TextNet(NeuralNet):
         standing = self.callbacks_
         self.callbacks_ = standing + [(type(extra).__name__, extra) for extra in extras]
         try:
-            self._run_epochs(train, valid)
+            lengths = np.array([len(ids) for ids in train.documents])
+            with self.module_.being_trained(lengths, train.targets):
+                self._run_epochs(train, valid)
         finally:
             self.callbacks_ = standing
         if not all(weight.isfinite().all() for weight in self.module_.parameters()):

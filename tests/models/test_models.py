@@ -155,3 +155,10 @@ def test_bad_settings_of_a_net_name_the_fix(make):
         small(make, device="abacus").fit(X, LABELS)
     with pytest.raises(ValueError, match="task='classification'"):
         small(make, task="regression").fit(X, LABELS)
+
+
+def test_a_summing_lstm_learns_a_target_that_follows_the_length():
+    lengths = np.random.default_rng(0).integers(60, 100, 100)
+    texts = [" ".join(" ".join(X[row:]).split()[:n]) for row, n in enumerate(lengths)]
+    model = make_lstm(task="regression", pooling="sum", hidden_size=32, random_state=0)
+    assert model.fit(texts[:70], lengths[:70]).score(texts[70:], lengths[70:]) > 0.8
