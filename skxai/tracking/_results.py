@@ -17,6 +17,8 @@ from skxai.tracking._runs import active_run, describe, safe_key, write
 
 # A page of this many words takes about 5 MB; MLflow's UI shows none above 50.
 _WORDS_A_PAGE = 50_000
+# The UI compares runs by the first metric of the alphabet, which should be the score.
+_RENAMED = {"mean_fit_time": "seconds_to_fit", "mean_score_time": "seconds_to_score"}
 
 
 def log_params(estimator: Any) -> None:
@@ -80,7 +82,7 @@ def log_search(search: Any) -> None:
     table = []
     for index, params in enumerate(results["params"]):
         shown = {name: describe(value) for name, value in params.items()}
-        metrics = {name: float(results[name][index]) for name in figures}
+        metrics = {_RENAMED.get(name, name): float(results[name][index]) for name in figures}
         table.append({**shown, **{k: v for k, v in metrics.items() if not np.isnan(v)}})
         child = client.create_run(
             parent.experiment_id,
