@@ -59,8 +59,11 @@ class SpanMargins:
         occurrences = {size: self.source.look_up(ngrams(tokens, size))[0] for size in self.sizes}
 
         work = np.cumsum(cuts[:, 1] - cuts[:, 0] + self.sizes[-1]) * len(self.sizes)
-        blocks = np.split(cuts, np.flatnonzero(np.diff(work // _BLOCK_TERMS)) + 1)
-        return np.vstack([self._margins(tokens, occurrences, block) for block in blocks])
+        margins = np.empty((len(cuts), len(self.weights)))
+        edges = np.flatnonzero(np.diff(work // _BLOCK_TERMS)) + 1
+        for block, rows in zip(np.split(cuts, edges), np.split(margins, edges), strict=True):
+            rows[:] = self._margins(tokens, occurrences, block)
+        return margins
 
     def _margins(self, tokens: list[str], occurrences: dict[int, Array], cuts: Array) -> Array:
         present = np.concatenate(list(occurrences.values()))

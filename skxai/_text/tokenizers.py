@@ -66,7 +66,8 @@ class Tokenizer:
                 spans = np.array(list(islice(_nltk_spans(text), enough)), int).reshape(-1, 2)
             # Typographic and typed apostrophes spell the same word.
             straight = text.replace("’", "'")
-            tokens, truncated = [straight[start:stop] for start, stop in spans.tolist()], False
+            tokens = [straight[start:stop] for start, stop in zip(*spans.T.tolist(), strict=True)]
+            truncated = False
         truncated = truncated or (limit is not None and len(tokens) > limit)
         return Tokens(self._spell(tokens[:limit]), spans[:limit], truncated)
 
@@ -87,7 +88,7 @@ class Tokenizer:
 
 def match_spans(matches: Iterable[Any], group: int = 0) -> Array:
     """Collect the character offsets of regular expression matches, with shape (n, 2)."""
-    offsets = chain.from_iterable([match.span(group) for match in matches])
+    offsets = chain.from_iterable(match.span(group) for match in matches)
     return np.fromiter(offsets, dtype=np.int64).reshape(-1, 2)
 
 

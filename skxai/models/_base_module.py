@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import torch
@@ -78,15 +77,12 @@ class TextModule(nn.Module):
     def span_logits(self, ids: Tensor, spans: Tensor) -> Tensor:
         """Return what `forward` gives for one document whole (row 0), and with each span masked."""
         ids = nn.functional.pad(ids, (0, max(self.min_length - len(ids), 0)), value=MASK_ID)
-        logits = ids.new_empty(
-            len(spans) + 1, self.output.out_features, dtype=self.output.weight.dtype
-        )
-        for rows, features in self.span_features(ids, spans):
-            logits[rows] = self.output(features)
+        logits = self.output.bias.repeat(len(spans) + 1, 1)
+        self.add_span_logits(logits, ids, spans)
         return logits
 
-    def span_features(self, ids: Tensor, spans: Tensor) -> Iterator[tuple[Any, Tensor]]:
-        """Yield blocks of the rows of `span_logits`, with what `features` gives for them."""
+    def add_span_logits(self, logits: Tensor, ids: Tensor, spans: Tensor) -> None:
+        """Add to each row of `span_logits` what its features contribute."""
         raise NotImplementedError
 
 

@@ -1,7 +1,6 @@
 """The convolutional net of Arras et al."""
 
-from collections.abc import Iterator
-from typing import Any, cast
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +9,9 @@ from torch.nn import functional as F
 from skxai._utils import check_count, public
 from skxai.models._base_module import TextModule
 from skxai.models._cnn_spans import span_maxima
+
+# A long document is taken a few filters at a time, with this many responses in memory.
+_BLOCK_RESPONSES = 2_000_000
 
 
 @public("skxai.models")
@@ -77,10 +79,14 @@ class CNNModule(TextModule):
         """Every window size has the fast path."""
         return "convolution"
 
-    def span_features(self, ids: Tensor, spans: Tensor) -> Iterator[tuple[Any, Tensor]]:
+    def add_span_logits(self, logits: Tensor, ids: Tensor, spans: Tensor) -> None:
         """Take each filter's maximum from running maxima on both sides of the span."""
         words, inverse = ids.unique(return_inverse=True)
-        return span_maxima(self.taps(words)[inverse], self.bias, spans)
+        size = max(_BLOCK_RESPONSES // len(ids), 16)
+        parts = self.taps(words), self.bias, self.output.weight
+        for taps, bias, weight in zip(*(part.split(size, -1) for part in parts), strict=True):
+            for rows, features in span_maxima(taps.index_select(0, inverse), bias, spans):
+                logits.index_add_(0, rows, F.linear(features, weight))
 
     def taps(self, ids: Tensor) -> Tensor:
         """Return what each word adds to each filter from each place in the window.

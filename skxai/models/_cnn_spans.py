@@ -8,22 +8,21 @@ window fits inside the span.
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import torch
 from torch import Tensor
 
-# Features of this many spans stay in the processor's cache.
-_BLOCK_SPANS = 256
+# This many features stay in the processor's cache.
+_BLOCK_FEATURES = 400_000
 
 
-def span_maxima(taps: Tensor, bias: Tensor, spans: Tensor) -> Iterator[tuple[Any, Tensor]]:
+def span_maxima(taps: Tensor, bias: Tensor, spans: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
     """Yield (rows, features after ReLU) for the whole document (row 0) and each masked span.
 
     `taps` has shape (n_words, window, n_filters), with at least one window of words.
     """
     n_words, window, n_filters = taps.shape
-    n_windows = n_words - window + 1
+    n_windows, block = n_words - window + 1, 1 + _BLOCK_FEATURES // n_filters
     parts = [taps[place : place + n_windows, place] for place in range(window)]
     responses = sum(parts, bias)
 
@@ -33,13 +32,13 @@ def span_maxima(taps: Tensor, bias: Tensor, spans: Tensor) -> Iterator[tuple[Any
     before[window:], after[:n_windows] = responses, responses
     _running_maximum(before)
     _running_maximum(after, reverse=True)
-    yield 0, before[-1]
+    yield spans.new_zeros(1), before[-1:]
 
     starts, stops = spans.T
     lengths = stops - starts
     # A span that a window can reach across on both sides needs its windows summed one by one.
     for length in range(1, window - 1):
-        for rows in torch.nonzero(lengths == length)[:, 0].split(_BLOCK_SPANS):
+        for rows in torch.nonzero(lengths == length)[:, 0].split(block):
             best = torch.maximum(before[starts[rows]], after[stops[rows]])
             for shift in range(1 - window, length):
                 # Past either end of the document, this repeats the nearest real window.
@@ -56,10 +55,10 @@ def span_maxima(taps: Tensor, bias: Tensor, spans: Tensor) -> Iterator[tuple[Any
         cut_here = slice(cut, cut + n_windows)
         before[cut_here].clamp_min_(sum(parts[:cut], bias))
         after[cut_here].clamp_min_(sum(parts[cut:], bias))
-    for rows in torch.nonzero(lengths == window - 1)[:, 0].split(_BLOCK_SPANS):
+    for rows in torch.nonzero(lengths == window - 1)[:, 0].split(block):
         yield rows + 1, _best_of(before, starts[rows], after, stops[rows])
     before.clamp_min_(bias)
-    for rows in torch.nonzero(lengths >= window)[:, 0].split(_BLOCK_SPANS):
+    for rows in torch.nonzero(lengths >= window)[:, 0].split(block):
         yield rows + 1, _best_of(before, starts[rows], after, stops[rows])
 
 

@@ -1,14 +1,11 @@
 """The recurrent net."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
 from skxai._utils import check_choice, check_count, public
 from skxai.models._base_module import TextModule
-from skxai.models._lstm_spans import COPIES_AT_ONCE, Run
+from skxai.models._lstm_spans import COPIES_AT_ONCE, Run, state_tolerance
 
 
 @public("skxai.models")
@@ -90,14 +87,16 @@ class LSTMModule(TextModule):
         """Above its first layer, a bidirectional net shares no states with a masked copy."""
         return "recurrent" if len(self.reverse_layers) <= 1 else None
 
-    def span_features(self, ids: Tensor, spans: Tensor) -> Iterator[tuple[Any, Tensor]]:
+    def add_span_logits(self, logits: Tensor, ids: Tensor, spans: Tensor) -> None:
         """Run each masked copy from its span on, until the net has forgotten the difference."""
         directions = [(Run(self.embedding, self.forward_layers, ids, self.pooling), spans)]
         if self.reverse_layers:
             backwards = Run(self.embedding, self.reverse_layers, ids.flip(0), self.pooling)
             directions.append((backwards, len(ids) - spans.flip(1)))
-        yield 0, torch.cat([run.pooled for run, _ in directions])
+        weight = self.output.weight
+        logits[0] += weight @ torch.cat([run.pooled for run, _ in directions])
+        tolerance = state_tolerance(logits[0], weight * (len(ids) if self.sums_words else 1))
         for start in range(0, len(spans), COPIES_AT_ONCE):
             block = slice(start, start + COPIES_AT_ONCE)
-            features = torch.cat([run.without(its[block]) for run, its in directions], dim=1)
-            yield slice(block.start + 1, block.stop + 1), features
+            features = [run.without(its[block], tolerance) for run, its in directions]
+            logits[1:][block] += torch.cat(features, dim=1) @ weight.T

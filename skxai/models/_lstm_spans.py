@@ -1,7 +1,7 @@
 """The fast path of Exclusion-Inclusion for LSTM layers that read in one direction.
 
 A masked copy has the states of the unmasked run up to its span, so it starts there. Trained nets
-also forget: once all its states are back within `TOLERANCE` of the unmasked ones, the copy is
+also forget: once all its states are back within a tolerance of the unmasked ones, the copy is
 dropped and the rest of its run is taken from the unmasked one. The cost is then linear in the
 length of the document. A net that does not forget keeps its copies to the end.
 """
@@ -14,10 +14,21 @@ from torch.nn import functional as F
 
 from skxai.models._encoder import MASK_ID
 
-TOLERANCE = 1e-5
 COPIES_AT_ONCE = 512
 # Copies advance together by this many steps, in one call of the fused kernel.
 _BLOCK_STEPS = 8
+
+
+def state_tolerance(logits: Tensor, weight: Tensor) -> float:
+    """Return the gap between states at which a copy is dropped, from 1e-5 to 1e-3.
+
+    If every state stayed that far off to the end, each in the worst direction, the output would
+    move by 1e-4 of its scale. Real gaps shrink and cancel, so real errors are far smaller.
+    """
+    scale = logits.abs().max()
+    if len(logits) > 1:  # an error in a logit is a relative error in a probability
+        scale = scale.clamp(max=1)
+    return float((1e-4 * scale / weight.abs().sum(dim=1).max()).nan_to_num().clamp(1e-5, 1e-3))
 
 
 class Run:
@@ -50,7 +61,7 @@ class Run:
             steps[step + 1].addcmul_(forget, steps[step])
         return torch.stack(outputs), cells.transpose(0, 1)
 
-    def without(self, spans: Tensor) -> Tensor:
+    def without(self, spans: Tensor, tolerance: float) -> Tensor:
         """Return the pooled outputs with each span masked, with shape (n_spans, hidden_size)."""
         n_words = len(self.ids)
         change = self.top.new_zeros(len(spans), self.top.shape[1])
@@ -67,16 +78,14 @@ class Run:
                 first = outputs[depth, None].contiguous(), cells[depth, None].contiguous()
                 states, (outputs[depth], cells[depth]) = layer(states, first)
             counts = steps == n_words - 1 if self.pooling == "last" else steps < n_words
-            change[rows] += ((states - self.top[words]) * counts[..., None]).sum(dim=1)
+            change[rows] += states.sub_(self.top[words]).mul_(counts[..., None]).sum(dim=1)
 
             position = (position + _BLOCK_STEPS).clamp(max=n_words)
             unmasked = self.cells[:, position]
-            gap = torch.maximum(
-                (outputs - self.outputs[:, position]).abs(),
-                # A cell that counts can grow large, and its rounding noise with it.
-                (cells - unmasked).abs() / unmasked.abs().clamp(min=1),
-            ).amax(dim=(0, 2))
-            going = (position < n_words) & ((position < stops) | (gap > TOLERANCE))
+            # A cell that counts can grow large, and its rounding noise with it.
+            gap = (cells - unmasked).abs_().div_(unmasked.abs_().clamp_(min=1))
+            gap = gap.clamp_min_(self.outputs[:, position].sub_(outputs).abs_()).amax(dim=(0, 2))
+            going = (position < n_words) & ((position < stops) | (gap > tolerance))
             rows, position, stops = rows[going], position[going], stops[going]
             outputs, cells = outputs[:, going], cells[:, going]
         return self.pooled + change * self.scale

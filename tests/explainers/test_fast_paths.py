@@ -120,6 +120,15 @@ def test_all_spans_of_a_document_that_takes_many_blocks(name, path):
     assert_equals_brute_force(zoo.model(name), path, [text], max_phrase_length=None)
 
 
+def test_a_long_document_is_taken_in_blocks_of_filters_and_spans(monkeypatch):
+    monkeypatch.setattr("skxai.models._cnn._BLOCK_RESPONSES", 1)
+    monkeypatch.setattr("skxai.models._cnn_spans._BLOCK_FEATURES", 200)
+    monkeypatch.setattr("skxai._adapters.linear_spans._BLOCK_TERMS", 200)
+    cnn = net(make_cnn, "classification", window=3, n_filters=40)
+    assert_equals_brute_force(cnn, "convolution", zoo.X[:2])
+    assert_equals_brute_force(zoo.model("bigrams"), "linear", zoo.X[:2])
+
+
 @pytest.mark.parametrize("name", ["bilstm", "hashing", "torch-cnn"])
 def test_a_model_with_no_fast_path_says_so(name):
     assert EIExplainer(zoo.model(name)).fit(["good"]).explain(["good"])[0].algorithm == "brute"
