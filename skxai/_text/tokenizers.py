@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skxai._text.alignment import align_tokens
-from skxai._text.patterns import word_pattern
+from skxai._text.patterns import ascii_word_spans, word_pattern
 from skxai._utils import Array, check_count
 
 TokenizerChoice = str | Callable[[str], Iterable[str]]
@@ -58,6 +58,13 @@ class Tokenizer:
         if callable(self.kind):
             tokens = self._call(text)
             spans, truncated = align_tokens(text, tokens, self._call)
+        elif self.kind == "words" and text.isascii():
+            spans = ascii_word_spans(text)
+            spelled = text.lower() if self.lowercase else text
+            tokens = [
+                spelled[start:stop] for start, stop in zip(*spans[:limit].T.tolist(), strict=True)
+            ]
+            return Tokens(tokens, spans[:limit], len(spans) > len(tokens))
         else:
             enough = None if limit is None else limit + 1
             if self.kind == "words":

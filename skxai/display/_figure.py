@@ -59,6 +59,10 @@ def plot_heatmap(explanation: Explanation, *, ax: "Axes | None" = None) -> "Axes
         )
     if ax is None:
         ax = _new_axes(n_lines)
+    ax.set_axis_off()
+    figure: Any = ax.figure.figure  # the whole figure, also of a subfigure
+    if engine := figure.get_layout_engine():  # it would resize the axes under the text
+        engine.execute(figure)
 
     width, height = (72 * side / ax.figure.dpi for side in (ax.bbox.width, ax.bbox.height))
     size = _FONT_SIZE
@@ -71,7 +75,6 @@ def plot_heatmap(explanation: Explanation, *, ax: "Axes | None" = None) -> "Axes
     ax.set(
         xlim=(0, width / (size * _CELL_WIDTH)), ylim=(height / (size * _CELL_HEIGHT) - 0.5, -0.5)
     )
-    ax.set_axis_off()
     _draw(ax, heatmap, boxes, size)
     return ax
 

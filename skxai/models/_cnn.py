@@ -8,10 +8,10 @@ from torch.nn import functional as F
 
 from skxai._utils import check_count, public
 from skxai.models._base_module import TextModule
-from skxai.models._cnn_spans import span_maxima
+from skxai.models._cnn_spans import span_maxima, weigh
 
 # A long document is taken a few filters at a time, with this many responses in memory.
-_BLOCK_RESPONSES = 2_000_000
+_BLOCK_RESPONSES = 4_000_000
 
 
 @public("skxai.models")
@@ -84,9 +84,14 @@ class CNNModule(TextModule):
         words, inverse = ids.unique(return_inverse=True)
         size = max(_BLOCK_RESPONSES // len(ids), 16)
         parts = self.taps(words), self.bias, self.output.weight
+        total = torch.zeros_like(logits)  # in the order in which the rows come
         for taps, bias, weight in zip(*(part.split(size, -1) for part in parts), strict=True):
-            for rows, features in span_maxima(taps.index_select(0, inverse), bias, spans):
-                logits.index_add_(0, rows, F.linear(features, weight))
+            order, done = [], 0
+            for rows, features in span_maxima(taps, inverse, bias, spans):
+                total[done : done + len(rows)] += weigh(features, weight)
+                order.append(rows)
+                done += len(rows)
+        logits.index_add_(0, torch.cat(order), total)
 
     def taps(self, ids: Tensor) -> Tensor:
         """Return what each word adds to each filter from each place in the window.

@@ -16,20 +16,27 @@ from torch import Tensor
 _BLOCK_FEATURES = 400_000
 
 
-def span_maxima(taps: Tensor, bias: Tensor, spans: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+def span_maxima(
+    taps: Tensor, words: Tensor, bias: Tensor, spans: Tensor
+) -> Iterator[tuple[Tensor, Tensor]]:
     """Yield (rows, features after ReLU) for the whole document (row 0) and each masked span.
 
-    `taps` has shape (n_words, window, n_filters), with at least one window of words.
+    `taps` has shape (n_distinct, window, n_filters), and `words` holds the row of each word of the
+    document, which fills at least one window. Each block of features overwrites the last.
     """
-    n_words, window, n_filters = taps.shape
+    n_words, (_, window, n_filters) = len(words), taps.shape
     n_windows, block = n_words - window + 1, 1 + _BLOCK_FEATURES // n_filters
-    parts = [taps[place : place + n_windows, place] for place in range(window)]
-    responses = sum(parts, bias)
+    parts = [
+        taps[:, place].index_select(0, words[place : place + n_windows]) for place in range(window)
+    ]
 
     # before[i]: the best window that ends before word i. after[j]: the best from word j on.
     # Starting both from zero applies the ReLU.
     before, after = taps.new_zeros(2, n_words + 1, n_filters)
-    before[window:], after[:n_windows] = responses, responses
+    responses = torch.add(parts[0], bias, out=before[window:])
+    for part in parts[1:]:
+        responses += part
+    after[:n_windows] = responses
     _running_maximum(before)
     _running_maximum(after, reverse=True)
     yield spans.new_zeros(1), before[-1:]
@@ -51,19 +58,36 @@ def span_maxima(taps: Tensor, bias: Tensor, spans: Tensor) -> Iterator[tuple[Ten
             yield rows + 1, best
 
     # Join the windows that a longer span cuts: they keep only their head or only their tail.
+    # Buffers are reused from here on, since fresh memory costs more than the arithmetic.
     for cut in range(1, window):
-        cut_here = slice(cut, cut + n_windows)
-        before[cut_here].clamp_min_(sum(parts[:cut], bias))
-        after[cut_here].clamp_min_(sum(parts[cut:], bias))
-    for rows in torch.nonzero(lengths == window - 1)[:, 0].split(block):
-        yield rows + 1, _best_of(before, starts[rows], after, stops[rows])
+        head = parts[0].add_(parts[cut - 1] if cut > 1 else bias)
+        before[cut : cut + n_windows].clamp_min_(head)
+    for cut in reversed(range(1, window)):
+        tail = parts[-1].add_(parts[cut] if cut < window - 1 else bias)
+        after[cut : cut + n_windows].clamp_min_(tail)
+    buffers = taps.new_empty(2, min(block, len(spans)), n_filters)
+
+    def best_of_both_sides(chosen: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        for rows in torch.nonzero(chosen)[:, 0].split(block):
+            left, right = buffers[:, : len(rows)]
+            torch.index_select(before, 0, starts[rows], out=left)
+            yield rows + 1, left.clamp_min_(torch.index_select(after, 0, stops[rows], out=right))
+
+    yield from best_of_both_sides(lengths == window - 1)
     before.clamp_min_(bias)
-    for rows in torch.nonzero(lengths >= window)[:, 0].split(block):
-        yield rows + 1, _best_of(before, starts[rows], after, stops[rows])
+    yield from best_of_both_sides(lengths >= window)
 
 
-def _best_of(before: Tensor, starts: Tensor, after: Tensor, stops: Tensor) -> Tensor:
-    return before.index_select(0, starts).clamp_min_(after.index_select(0, stops))
+def weigh(features: Tensor, weight: Tensor) -> Tensor:
+    """Return ``features @ weight.T``.
+
+    On a CPU, a 1 x 1 convolution runs a faster kernel. That is compiled for each shape, so it
+    pays only on full blocks.
+    """
+    if not features.is_cpu or features.numel() < _BLOCK_FEATURES:
+        return features @ weight.T
+    image = features[None, None].permute(0, 3, 1, 2)
+    return torch.conv2d(image, weight[:, :, None, None])[0, :, 0].T
 
 
 def _running_maximum(values: Tensor, *, reverse: bool = False) -> None:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skxai._text import Tokenizer
-from skxai._text.patterns import _ASCII_WORD, _UNICODE_WORD
+from skxai._text.patterns import _ASCII_WORD, _UNICODE_WORD, ascii_word_spans
 
 
 def slices(tokenizer, text):
@@ -48,9 +48,10 @@ def test_tokens_are_slices_of_the_text(text, kind, lowercase, limit):
     assert tokenizer.locate(text).truncated == (len(everything) > len(spelled))
 
 
-@given(st.text(st.characters(max_codepoint=127)))
+@given(st.text(st.characters(max_codepoint=127)) | st.text("a1' _"))
 def test_the_quick_pattern_agrees_on_ascii(text):
     assert _ASCII_WORD.findall(text) == _UNICODE_WORD.findall(text)
+    assert ascii_word_spans(text).tolist() == [[*m.span()] for m in _UNICODE_WORD.finditer(text)]
 
 
 LEMMAS = {"was": "be", "films": "film"}
