@@ -1,0 +1,25 @@
+"""Print the table of figures. Arguments keep only the rows whose key starts with one of them."""
+
+import sys
+
+from benchmarks import ratios, scale
+
+BENCHMARKS = {
+    "cnn-ei": ratios.cnn_ei,
+    "svm-ei": ratios.svm_ei,
+    "svm-bigrams": ratios.svm_bigrams,
+    "svm-lrp": ratios.svm_lrp,
+    "cnn-lrp": ratios.cnn_lrp,
+    "lstm-ei": ratios.lstm_ei,
+    "epi": ratios.epi,
+    "cnn-training": ratios.cnn_training,
+    "scale-documents": scale.long_documents,
+    "scale-corpus": scale.large_corpus,
+}
+
+if __name__ == "__main__":
+    print("| Work | skxai | Beside | Figure | Target | Met |\n|---|---|---|---|---|---|")
+    for key, benchmark in BENCHMARKS.items():
+        if key.startswith(tuple(sys.argv[1:]) or ""):
+            for *cells, is_met in benchmark():
+                print("|", " | ".join([*cells, "yes" if is_met else "**no**"]), "|", flush=True)

@@ -1,0 +1,88 @@
+"""The documents and the trained models. Models are kept in .cache/ for the next run."""
+
+import os
+import sys
+from functools import cache, wraps
+from pathlib import Path
+
+import joblib
+import numpy as np
+
+from skxai.datasets import read_corpus
+from skxai.models import make_cnn, make_lstm, make_svm
+
+CACHE = Path(__file__).with_name(".cache")
+
+
+def data_file(name):
+    if "SKXAI_DATA" not in os.environ:
+        sys.exit("Set SKXAI_DATA to the folder of real data; docs/figures.md lists its files.")
+    return Path(os.environ["SKXAI_DATA"], name)
+
+
+def _part(corpus, split):
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(corpus.split == split))
+    return [corpus.data[row] for row in rows], corpus.target[rows]
+
+
+@cache
+def posts(split):
+    """Return 20 Newsgroups' texts and labels, in a seeded random order."""
+    return _part(read_corpus(data_file("20newsgroups.jsonl.gz")), split)
+
+
+@cache
+def essays(split):
+    return _part(read_corpus(data_file("asap_set1.tsv.gz"), label="domain1_score"), split)
+
+
+def first_words(model, text, n_words):
+    """Cut a text after a number of the net's words; None if it has fewer."""
+    spans = model[0]._tokenizer().locate(text).spans
+    return text[: spans[n_words - 1, 1]] if len(spans) >= n_words else None
+
+
+def of_400_words(model, texts, n_documents):
+    cut = (first_words(model, text, 400) for text in texts)
+    return [text for text, _ in zip(filter(None, cut), range(n_documents), strict=False)]
+
+
+def _kept(train):
+    @cache
+    @wraps(train)
+    def load():
+        path = CACHE / f"{train.__name__}.joblib"
+        if not path.exists():
+            print(f"Training {train.__name__}...", file=sys.stderr)
+            CACHE.mkdir(exist_ok=True)
+            joblib.dump(train(), path)
+        return joblib.load(path)
+
+    return load
+
+
+@_kept
+def svm():
+    return make_svm(random_state=0).fit(*posts("train"))
+
+
+@_kept
+def bigram_svm():
+    return make_svm(random_state=0).set_params(tfidf__ngram_range=(1, 2)).fit(*posts("train"))
+
+
+@_kept
+def cnn():
+    """Window 2, 800 filters, 300 dimensions; trained on 400 words a post, then given no limit."""
+    model = make_cnn(embeddings=data_file("vectors_300d.bin.gz"), max_tokens=400, random_state=0)
+    return model.fit(*posts("train")).set_params(encoder__max_tokens=None)
+
+
+@_kept
+def lstm():
+    """Three layers of 128 units that score essays."""
+    vectors = data_file("vectors_300d.bin.gz")
+    model = make_lstm(
+        task="regression", embeddings=vectors, n_layers=3, pooling="sum", random_state=0
+    )
+    return model.fit(*essays("train"))
