@@ -1,0 +1,70 @@
+"""Save a small object of each kind, with its results, for later releases to open.
+
+When a stored format changes, run `python -m tests.saved.record NAME` to add a folder. Never
+rewrite an existing one.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import joblib
+from sklearn.model_selection import GridSearchCV
+
+from skxai import BaselineExplainer, EIExplainer, LRPExplainer, SensitivityExplainer
+from skxai.metrics import make_deletion_scorer, make_epi_scorer
+from skxai.tracking import ServedModel
+from tests import zoo
+
+TEXTS = ["The cast was not good, but the music was superb.", "zzqx dull", ""]
+
+
+def results(thing):
+    """Return an object's labels and numbers for `TEXTS`."""
+    thing = getattr(thing, "best_estimator_", thing)
+    if isinstance(thing, ServedModel):
+        thing = thing.estimator
+    if hasattr(thing, "predict"):
+        numbers = getattr(thing, "decision_function", thing.predict)(TEXTS)
+        return {
+            "labels": list(map(str, getattr(thing, "classes_", []))),
+            "numbers": numbers.ravel().tolist(),
+        }
+    explanations = thing.explain(TEXTS) if hasattr(thing, "explain") else thing
+    return {
+        "labels": [
+            [why.target, *why.tokens, *(p.text for p in why.phrases)] for why in explanations
+        ],
+        "numbers": [number for why in explanations for number in (why.value, *why.scores.tolist())],
+    }
+
+
+def objects():
+    svm, cnn = zoo.model("svm"), zoo.model("cnn")
+    scoring = {
+        "epi": make_epi_scorer(random_state=0),
+        "deletion": make_deletion_scorer(max_words=2),
+    }
+    search = GridSearchCV(
+        LRPExplainer(svm), {"bias_factor": [0, 1]}, scoring=scoring, refit="epi", cv=2
+    )
+    ei = EIExplainer(svm).fit(TEXTS)
+    return {
+        **{name: zoo.model(name) for name in ("svm", "cnn", "bilstm", "lstm-regressor")},
+        "ei": ei,
+        "lrp": LRPExplainer(cnn).fit(TEXTS),
+        "sensitivity": SensitivityExplainer(zoo.model("torch-cnn")).fit(TEXTS),
+        "baseline": BaselineExplainer(zoo.model("function")).fit(TEXTS),
+        "explanations": ei.explain(TEXTS),
+        "search": search.fit(zoo.X, zoo.LABELS),
+        "served": ServedModel(ei),
+    }
+
+
+if __name__ == "__main__":
+    (folder := Path(__file__).with_name(sys.argv[1])).mkdir()
+    expected = {}
+    for name, thing in objects().items():
+        joblib.dump(thing, folder / f"{name}.joblib", compress=3)
+        expected[name] = results(thing)
+    (folder / "expected.json").write_text(json.dumps(expected) + "\n")
