@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export MLFLOW_DISABLE_TELEMETRY := true
+
+.PHONY: demo ui test lint bench
+
+demo: .venv/installed
+	$(BIN)/skxai demo
+
+ui: .venv/installed
+	$(BIN)/skxai ui
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs SKXAI_DATA; see docs/figures.md. ONLY=cnn runs the rows whose key starts so.
+bench: .venv-peers/installed
+	.venv-peers/bin/python -m benchmarks $(ONLY)
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[vectors]'
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# The peers get an environment of their own, where they cannot disturb what skxai is tested with.
+.venv-peers/installed: pyproject.toml constraints.txt benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet --constraint constraints.txt --editable '.[vectors]' \
+		--requirement benchmarks/requirements.txt
+	touch $@

@@ -1,0 +1,14 @@
+"""Explain a Hugging Face classifier. Pass a name or a folder; the default downloads 270 MB."""
+
+import sys
+
+from skxai import EIExplainer, TransformersTextModel
+from skxai.display import print_heatmap
+
+name = sys.argv[1] if sys.argv[1:] else "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+texts = ["The cast is wonderful, but the story is an unwatchable mess."]
+
+# A confident model's probability hardly moves, so watch its logit.
+explainer = EIExplainer(TransformersTextModel(name), max_phrase_length=3, response="score")
+[why] = explainer.fit(texts).explain(texts)
+print_heatmap(why)

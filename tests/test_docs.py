@@ -1,0 +1,55 @@
+"""The examples and the code in the docs run as written."""
+
+import re
+import runpy
+from pathlib import Path
+
+import mlflow
+import numpy as np
+import pytest
+
+from skxai.models import NetClassifier
+from tests import zoo
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def code_of(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", filter(code_of, PAGES), ids=lambda page: page.name)
+def test_page(page, workspace):
+    names = {}
+    for block in code_of(page):
+        exec(block, names)
+    assert any(type(value).__module__.startswith("skxai") for value in names.values())
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_example(script, tmp_path, monkeypatch, capsys):
+    for part in zoo.tiny_bert():  # stands in for the download
+        part.save_pretrained(tmp_path)
+    monkeypatch.setattr("sys.argv", [script.name, str(tmp_path)])
+    why = runpy.run_path(str(script))["why"]
+    assert "Strongest:" in capsys.readouterr().out
+    if script.name.startswith("own"):
+        assert (why.prediction, why.tokens[why.scores.argmax()]) == ("negative", "awful")
+
+
+def test_the_tour_trains_its_model_once(workspace, monkeypatch):
+    fits, fit = [], NetClassifier.fit
+    monkeypatch.setattr(NetClassifier, "fit", lambda *args: fits.append(1) or fit(*args))
+    names = {}
+    for block in code_of(ROOT / "docs" / "tuning.md"):
+        exec(block, names)
+    assert fits == [1]
+    assert np.isfinite(names["search"].cv_results_["mean_test_score"]).all()
+    assert mlflow.active_run() is None
