@@ -1,6 +1,7 @@
 """Print the table of figures. Arguments keep only the rows whose key starts with one of them."""
 
 import sys
+from functools import partial
 
 from benchmarks import ratios, scale
 
@@ -13,7 +14,7 @@ BENCHMARKS = {
     "lstm-ei": ratios.lstm_ei,
     "epi": ratios.epi,
     "cnn-training": ratios.cnn_training,
-    "scale-documents": scale.long_documents,
+    **{f"scale-{name}": partial(scale.long_documents, name) for name in ("cnn", "svm", "lstm")},
     "scale-corpus": scale.large_corpus,
 }
 

@@ -51,30 +51,29 @@ def _pieces(texts, n_pieces, n_words):
     return pieces
 
 
-def long_documents():
-    for name in ("cnn", "svm", "lstm"):
-        texts = (subjects.essays if name == "lstm" else subjects.posts)("test")[0][:400]
-        pieces = _pieces(texts, 10, 5000)
-        job = name, EIExplainer, "explain", {"max_phrase_length": 10}
-        time_1, memory_1, _ = measure(*job, pieces[:1])
-        if name != "lstm":  # these are quick enough to average over the same 50,000 words
-            time_1 = measure(*job, pieces)[0] / 10
-        time_10, memory_10, _ = measure(*job, ["".join(pieces)])
-        work = f"EI, {name.upper()}, phrases up to 10 words"
-        target = "1 GB" if name == "lstm" else "1 s, 1 GB"
-        is_met = memory_1 < 1024 and (time_1 < 1 or name == "lstm")
-        yield f"{work}, 5,000 words", f"{show(time_1)}, {memory_1:.0f} MB", "", "", target, is_met
-        growth = time_10 / time_1, memory_10 / memory_1
-        figure = "{:.1f}x the time, {:.1f}x the memory".format(*growth)
-        ours = f"{show(time_10)}, {memory_10:.0f} MB"
-        yield (
-            f"{work}, 50,000 words",
-            ours,
-            "5,000 words",
-            figure,
-            "about 10x",
-            max(growth) <= GROWTH,
-        )
+def long_documents(name):
+    texts = (subjects.essays if name == "lstm" else subjects.posts)("test")[0][:400]
+    pieces = _pieces(texts, 10, 5000)
+    job = name, EIExplainer, "explain", {"max_phrase_length": 10}
+    time_1, memory_1, _ = measure(*job, pieces[:1])
+    if name != "lstm":  # these are quick enough to average over the same 50,000 words
+        time_1 = measure(*job, pieces)[0] / 10
+    time_10, memory_10, _ = measure(*job, ["".join(pieces)])
+    work = f"EI, {name.upper()}, phrases up to 10 words"
+    target = "1 GB" if name == "lstm" else "1 s, 1 GB"
+    is_met = memory_1 < 1024 and (time_1 < 1 or name == "lstm")
+    yield f"{work}, 5,000 words", f"{show(time_1)}, {memory_1:.0f} MB", "", "", target, is_met
+    growth = time_10 / time_1, memory_10 / memory_1
+    figure = "{:.1f}x the time, {:.1f}x the memory".format(*growth)
+    ours = f"{show(time_10)}, {memory_10:.0f} MB"
+    yield (
+        f"{work}, 50,000 words",
+        ours,
+        "5,000 words",
+        figure,
+        "about 10x",
+        max(growth) <= GROWTH,
+    )
 
 
 def large_corpus():

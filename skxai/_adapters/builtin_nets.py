@@ -69,8 +69,13 @@ class BuiltinNetAdapter(NetAdapter):
         self, documents: Sequence[Document], spans: Sequence[Array], response: str
     ) -> Iterator[Array]:
         """Let the module reuse one forward pass for all spans."""
-        for document, its_spans in zip(documents, spans, strict=True):
-            ids = torch.as_tensor(self.masked_ids(document), device=self.device)
+        all_ids = []
+        for document in documents:
+            ids = np.pad(self.masked_ids(document), (0, max(self.min_length - document.n_words, 0)))
+            all_ids.append(torch.from_numpy(ids).to(self.device))
+        with self.evaluating():
+            score = self.module.span_scorer(all_ids)
+        for its_ids, its_spans in zip(all_ids, spans, strict=True):
             with self.evaluating():
-                logits = self.module.span_logits(ids, torch.tensor(its_spans, device=self.device))
+                logits = score(its_ids, torch.tensor(its_spans, device=self.device))
             yield self.respond(logits, response)

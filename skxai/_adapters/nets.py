@@ -142,12 +142,12 @@ class NetAdapter(Adapter):
 
     def respond(self, logits: Tensor, response: str) -> Array:
         """Turn logits into outputs. In float32, a confident model's effects would round to 0."""
-        logits = logits.detach().double()
+        logits = logits.detach().to(torch.float64, copy=True)
         if logits.shape[1] < self.n_outputs:
             logits = torch.cat([-logits, logits], dim=1)
             return (logits.sigmoid() if response == "probability" else logits).cpu().numpy()
         if response == "probability":  # on many short rows, three times as fast as torch's softmax
-            logits = (logits - logits.amax(dim=1, keepdim=True)).exp_()
+            logits.sub_(logits.amax(dim=1, keepdim=True)).exp_()
             logits /= logits.sum(dim=1, keepdim=True)
         return logits.cpu().numpy()
 

@@ -1,6 +1,6 @@
 """What all explainers share: the scikit-learn interface, and turning scores into matrices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from skxai._adapters import PREDICTED, Adapter, Document, Inputs, adapt, is_fitted
-from skxai._explainers.chunks import map_chunks, split_rows
+from skxai._explainers.chunks import map_chunks, split_rows, stack_rows
 from skxai._explanation import Explanation, Explanations
 from skxai._utils import Array, check_choice
 
@@ -93,7 +93,7 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
             empty = np.zeros((0, len(self.get_feature_names_out())))
             return empty if self._is_dense(adapter) else sparse.csr_matrix(empty)
         blocks = self._map(self._transform_chunks, inputs, np.full((len(inputs), 1), PREDICTED))
-        return np.vstack(blocks) if self._is_dense(adapter) else sparse.vstack(blocks, format="csr")
+        return stack_rows(blocks)
 
     def explain(self, X: Any, *, target: Any = None) -> Explanations:
         """Explain each document.
@@ -280,7 +280,7 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
 
     def _map(
         self, work: Any, inputs: Inputs, targets: Array, y_true: Array | None = None
-    ) -> list[Any]:
+    ) -> Iterable[Any]:
         chunks = [
             (inputs[rows], targets[rows], None if y_true is None else y_true[rows])
             for rows in split_rows(inputs, cost=self._cost)

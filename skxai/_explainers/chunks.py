@@ -1,9 +1,11 @@
 """Working through many documents in chunks, here or on joblib's workers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import numpy as np
 from joblib import effective_n_jobs
+from scipy import sparse
 from sklearn.utils.parallel import Parallel, delayed
 
 from skxai._adapters import Inputs
@@ -33,11 +35,11 @@ def map_chunks(
     *,
     n_jobs: int | None,
     description: str | None,
-) -> list[Any]:
+) -> Iterable[Any]:
     """Return what `work` yields for each chunk, in order; a description shows a progress bar."""
     n_workers = min(effective_n_jobs(n_jobs), len(chunks))
     if n_workers <= 1:
-        return list(_progress(work(chunks), len(chunks), description))
+        return _progress(work(chunks), len(chunks), description)
     # One task a worker, so that the model travels once to each. Interleaving evens out the load.
     tasks = (delayed(_collect)(work, chunks[worker::n_workers]) for worker in range(n_workers))
     done = Parallel(n_jobs, return_as="generator", batch_size=1)(tasks)
@@ -45,6 +47,23 @@ def map_chunks(
     for worker, share in enumerate(_progress(done, n_workers, description)):
         results[worker::n_workers] = share
     return results
+
+
+def stack_rows(blocks: Iterable[Any]) -> Any:
+    """Stack dense or CSR blocks as they come. ``vstack`` would hold the result twice."""
+    values, columns, counts = bytearray(), bytearray(), [np.zeros(1, np.int64)]
+    for block in blocks:
+        if sparse.issparse(block):
+            values += block.data.astype(np.float64).tobytes()
+            columns += block.indices.astype(np.int32).tobytes()
+            counts.append(np.diff(block.indptr))
+        else:
+            values += block.astype(np.float64).tobytes()
+    if not sparse.issparse(block):
+        return np.frombuffer(values).reshape(-1, block.shape[1])
+    ends = np.concatenate(counts).cumsum()
+    parts = np.frombuffer(values), np.frombuffer(columns, np.int32), ends
+    return sparse.csr_matrix(parts, (len(ends) - 1, block.shape[1]))
 
 
 def _collect(work: Callable[[list[Any]], Iterator[Any]], chunks: list[Any]) -> list[Any]:

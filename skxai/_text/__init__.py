@@ -1,7 +1,8 @@
 """Texts, their tokens, and where each token stands in its text."""
 
 from skxai._text.alignment import align_tokens, group_words
-from skxai._text.tokenizers import Tokenizer, TokenizerChoice, Tokens, match_spans
+from skxai._text.patterns import match_spans
+from skxai._text.tokenizers import Tokenizer, TokenizerChoice, Tokens
 from skxai._text.validation import check_texts
 
 __all__ = [

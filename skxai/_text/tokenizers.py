@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from skxai._text.alignment import align_tokens
-from skxai._text.patterns import ascii_word_spans, word_pattern
+from skxai._text.patterns import word_pattern, word_spans
 from skxai._utils import Array, check_count
 
 TokenizerChoice = str | Callable[[str], Iterable[str]]
@@ -58,17 +58,10 @@ class Tokenizer:
         if callable(self.kind):
             tokens = self._call(text)
             spans, truncated = align_tokens(text, tokens, self._call)
-        elif self.kind == "words" and text.isascii():
-            spans = ascii_word_spans(text)
-            spelled = text.lower() if self.lowercase else text
-            tokens = [
-                spelled[start:stop] for start, stop in zip(*spans[:limit].T.tolist(), strict=True)
-            ]
-            return Tokens(tokens, spans[:limit], len(spans) > len(tokens))
         else:
             enough = None if limit is None else limit + 1
             if self.kind == "words":
-                spans = match_spans(islice(word_pattern(text).finditer(text), enough))
+                spans = word_spans(text)[:enough]
             else:
                 spans = np.array(list(islice(_nltk_spans(text), enough)), int).reshape(-1, 2)
             # Typographic and typed apostrophes spell the same word.
@@ -91,12 +84,6 @@ class Tokenizer:
                 f"{result!r:.80}."
             )
         return tokens
-
-
-def match_spans(matches: Iterable[Any], group: int = 0) -> Array:
-    """Collect the character offsets of regular expression matches, with shape (n, 2)."""
-    offsets = chain.from_iterable(match.span(group) for match in matches)
-    return np.fromiter(offsets, dtype=np.int64).reshape(-1, 2)
 
 
 def _nltk_spans(text: str) -> Iterator[tuple[int, int]]:

@@ -1,6 +1,6 @@
 """What the CNN and the LSTM share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -9,6 +9,9 @@ from torch import Tensor, nn
 
 from skxai._utils import Array
 from skxai.models._encoder import MASK_ID, VECTOR_SCALE
+
+# From one document's ids and spans to what `forward` gives for it whole (row 0) and for each copy.
+SpanScorer = Callable[[Tensor, Tensor], Tensor]
 
 
 class TextModule(nn.Module):
@@ -71,18 +74,11 @@ class TextModule(nn.Module):
 
     @property
     def fast_path(self) -> str | None:
-        """The name of the algorithm behind `span_logits`, or None if there is none."""
+        """The name of the algorithm behind `span_scorer`, or None if there is none."""
         raise NotImplementedError
 
-    def span_logits(self, ids: Tensor, spans: Tensor) -> Tensor:
-        """Return what `forward` gives for one document whole (row 0), and with each span masked."""
-        ids = nn.functional.pad(ids, (0, max(self.min_length - len(ids), 0)), value=MASK_ID)
-        logits = self.output.bias.repeat(len(spans) + 1, 1)
-        self.add_span_logits(logits, ids, spans)
-        return logits
-
-    def add_span_logits(self, logits: Tensor, ids: Tensor, spans: Tensor) -> None:
-        """Add to each row of `span_logits` what its features contribute."""
+    def span_scorer(self, documents: Sequence[Tensor]) -> SpanScorer:
+        """Prepare the fast path for these documents, each of at least `min_length` ids."""
         raise NotImplementedError
 
 

@@ -1,5 +1,6 @@
 """The convolutional net of Arras et al."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import torch
@@ -7,11 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from skxai._utils import check_count, public
-from skxai.models._base_module import TextModule
-from skxai.models._cnn_spans import span_maxima, weigh
-
-# A long document is taken a few filters at a time, with this many responses in memory.
-_BLOCK_RESPONSES = 4_000_000
+from skxai.models._base_module import SpanScorer, TextModule
+from skxai.models._cnn_spans import ConvolutionSpans
 
 
 @public("skxai.models")
@@ -79,19 +77,10 @@ class CNNModule(TextModule):
         """Every window size has the fast path."""
         return "convolution"
 
-    def add_span_logits(self, logits: Tensor, ids: Tensor, spans: Tensor) -> None:
+    def span_scorer(self, documents: Sequence[Tensor]) -> SpanScorer:
         """Take each filter's maximum from running maxima on both sides of the span."""
-        words, inverse = ids.unique(return_inverse=True)
-        size = max(_BLOCK_RESPONSES // len(ids), 16)
-        parts = self.taps(words), self.bias, self.output.weight
-        total = torch.zeros_like(logits)  # in the order in which the rows come
-        for taps, bias, weight in zip(*(part.split(size, -1) for part in parts), strict=True):
-            order, done = [], 0
-            for rows, features in span_maxima(taps, inverse, bias, spans):
-                total[done : done + len(rows)] += weigh(features, weight)
-                order.append(rows)
-                done += len(rows)
-        logits.index_add_(0, torch.cat(order), total)
+        words = torch.cat(list(documents)).unique()
+        return ConvolutionSpans(words, self.taps(words), self.bias, self.output)
 
     def taps(self, ids: Tensor) -> Tensor:
         """Return what each word adds to each filter from each place in the window.

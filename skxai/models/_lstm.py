@@ -1,10 +1,12 @@
 """The recurrent net."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
 from skxai._utils import check_choice, check_count, public
-from skxai.models._base_module import TextModule
+from skxai.models._base_module import SpanScorer, TextModule
 from skxai.models._lstm_spans import COPIES_AT_ONCE, Run, state_tolerance
 
 
@@ -87,16 +89,20 @@ class LSTMModule(TextModule):
         """Above its first layer, a bidirectional net shares no states with a masked copy."""
         return "recurrent" if len(self.reverse_layers) <= 1 else None
 
-    def add_span_logits(self, logits: Tensor, ids: Tensor, spans: Tensor) -> None:
+    def span_scorer(self, documents: Sequence[Tensor]) -> SpanScorer:
         """Run each masked copy from its span on, until the net has forgotten the difference."""
+        return self._span_logits
+
+    def _span_logits(self, ids: Tensor, spans: Tensor) -> Tensor:
         directions = [(Run(self.embedding, self.forward_layers, ids, self.pooling), spans)]
         if self.reverse_layers:
             backwards = Run(self.embedding, self.reverse_layers, ids.flip(0), self.pooling)
             directions.append((backwards, len(ids) - spans.flip(1)))
-        weight = self.output.weight
+        weight, logits = self.output.weight, self.output.bias.repeat(len(spans) + 1, 1)
         logits[0] += weight @ torch.cat([run.pooled for run, _ in directions])
         tolerance = state_tolerance(logits[0], weight * (len(ids) if self.sums_words else 1))
         for start in range(0, len(spans), COPIES_AT_ONCE):
             block = slice(start, start + COPIES_AT_ONCE)
             features = [run.without(its[block], tolerance) for run, its in directions]
             logits[1:][block] += torch.cat(features, dim=1) @ weight.T
+        return logits

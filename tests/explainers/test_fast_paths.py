@@ -121,7 +121,7 @@ def test_all_spans_of_a_document_that_takes_many_blocks(name, path):
 
 
 def test_a_long_document_is_taken_in_blocks_of_filters_and_spans(monkeypatch):
-    monkeypatch.setattr("skxai.models._cnn._BLOCK_RESPONSES", 1)
+    monkeypatch.setattr("skxai.models._cnn_spans._BLOCK_RESPONSES", 1)
     monkeypatch.setattr("skxai.models._cnn_spans._BLOCK_FEATURES", 200)
     monkeypatch.setattr("skxai._adapters.linear_spans._BLOCK_TERMS", 200)
     cnn = net(make_cnn, "classification", window=3, n_filters=40)

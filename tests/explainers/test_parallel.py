@@ -7,6 +7,7 @@ import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.svm import LinearSVC
 
 from skxai import EIExplainer, FunctionTextModel, LRPExplainer
 from tests import zoo
@@ -91,11 +92,13 @@ def test_dask_outlives_a_killed_worker(cluster, tmp_path):
     assert (tmp_path / "killed").exists()
 
 
-def test_chunks_keep_the_order_of_documents():
-    explainer = LRPExplainer(zoo.model("lstm")).fit(X)
-    assert_allclose(
-        explainer.transform(X), np.tile(explainer.transform(X[:120]), (5, 1)), atol=1e-5
-    )
+@pytest.mark.parametrize("name", ["lstm", "svm"])
+def test_chunks_keep_the_order_of_documents(name):
+    explainer = LRPExplainer(zoo.model(name)).fit(X)
+    every, first = explainer.transform(X), explainer.transform(X[:120])
+    assert abs(every - first[np.arange(len(X)) % 120]).max() < 1e-5
+    every *= 2  # the result is the user's to change
+    LinearSVC().fit(every, np.tile(zoo.LABELS, 5))  # which takes only 32-bit indices
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2])

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skxai._text import Tokenizer
-from skxai._text.patterns import _ASCII_WORD, _UNICODE_WORD, ascii_word_spans
+from skxai._text.patterns import _ASCII_WORD, _UNICODE_WORD, word_spans
 
 
 def slices(tokenizer, text):
@@ -51,7 +51,12 @@ def test_tokens_are_slices_of_the_text(text, kind, lowercase, limit):
 @given(st.text(st.characters(max_codepoint=127)) | st.text("a1' _"))
 def test_the_quick_pattern_agrees_on_ascii(text):
     assert _ASCII_WORD.findall(text) == _UNICODE_WORD.findall(text)
-    assert ascii_word_spans(text).tolist() == [[*m.span()] for m in _UNICODE_WORD.finditer(text)]
+    assert word_spans(text).tolist() == [[*m.span()] for m in _UNICODE_WORD.finditer(text)]
+
+
+def test_a_long_text_is_halved_without_a_trace():
+    text = "it's plain " * 700 + "café 👍🏽 don’t " * 200 + "好" * 3000
+    assert word_spans(text).tolist() == [[*m.span()] for m in _UNICODE_WORD.finditer(text)]
 
 
 LEMMAS = {"was": "be", "films": "film"}
