@@ -114,6 +114,26 @@ class Adapter:
         """Yield the same as `span_outputs`, without running the model on each copy."""
         raise NotImplementedError
 
+    def deletion_outputs(
+        self, documents: Sequence[Document], orders: Sequence[Array], n_deletions: int
+    ) -> tuple[Array, Array]:
+        """Exclude each document's words one after another, in an order of at most that many.
+
+        Return the first response, of shape (n_documents, n_deletions + 1, n_outputs), and the
+        predicted columns.
+        """
+        copies = (
+            document.without(order[:count])
+            for document, order in zip(documents, orders, strict=True)
+            for count in range(n_deletions + 1)
+        )
+        outputs, columns = [], []
+        for batch in self.copy_batches(copies):
+            outputs.append(self.outputs(batch, self.responses[0]))
+            columns.append(self.predicted_columns(batch, outputs[-1]))
+        shape = len(documents), n_deletions + 1
+        return np.concatenate(outputs).reshape(*shape, -1), np.concatenate(columns).reshape(shape)
+
     def rounding(self, outputs: Array, response: str) -> Array:
         """Return, for each of a document's outputs, the largest change that may be only noise."""
         if response == "score":

@@ -11,7 +11,7 @@ from skxai._adapters.documents import Document, Inputs
 from skxai._adapters.nets import Batch, Encoded, NetAdapter, net_document
 from skxai._relevance import LookupMode
 from skxai._utils import Array
-from skxai.models import WordEncoder
+from skxai.models import CNNModule, WordEncoder
 from skxai.models._base_module import TextModule
 from skxai.models._encoder import MASK_ID
 
@@ -69,13 +69,26 @@ class BuiltinNetAdapter(NetAdapter):
         self, documents: Sequence[Document], spans: Sequence[Array], response: str
     ) -> Iterator[Array]:
         """Let the module reuse one forward pass for all spans."""
-        all_ids = []
-        for document in documents:
-            ids = np.pad(self.masked_ids(document), (0, max(self.min_length - document.n_words, 0)))
-            all_ids.append(torch.from_numpy(ids).to(self.device))
+        all_ids = [torch.from_numpy(self._filled_ids(d)).to(self.device) for d in documents]
         with self.evaluating():
             score = self.module.span_scorer(all_ids)
         for its_ids, its_spans in zip(all_ids, spans, strict=True):
             with self.evaluating():
                 logits = score(its_ids, torch.tensor(its_spans, device=self.device))
             yield self.respond(logits, response)
+
+    def deletion_outputs(
+        self, documents: Sequence[Document], orders: Sequence[Array], n_deletions: int
+    ) -> tuple[Array, Array]:
+        """Let a CNN reuse one forward pass for all steps."""
+        if not (self.has_token_a_word and isinstance(self.module, CNNModule)):
+            return super().deletion_outputs(documents, orders, n_deletions)
+        ids = list(map(self._filled_ids, documents))
+        with self.evaluating():
+            logits = self.module.deletion_logits(ids, orders, n_deletions)
+        outputs = self.respond(logits.flatten(0, 1), self.responses[0]).reshape(logits.shape)
+        return outputs, outputs.argmax(axis=2)
+
+    def _filled_ids(self, document: Document) -> Array:
+        """Return the ids, with the mask after a document that is too short for the module."""
+        return np.pad(self.masked_ids(document), (0, max(self.min_length - document.n_words, 0)))

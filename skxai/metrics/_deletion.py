@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from skxai._adapters import Adapter, Document, Inputs, adapt
+from skxai._adapters import Adapter, Inputs, adapt
 from skxai._explanation import Explanation, Explanations
 from skxai._utils import Array, check_choice, check_count, public
 
-_DOCUMENTS_AT_ONCE = 64
+_DOCUMENTS_AT_ONCE = 256
 
 
 @public("skxai.metrics")
@@ -126,21 +126,16 @@ def _delete(
     adapter: Adapter, inputs: Inputs, explanations: Explanations, max_words: int, order: str
 ) -> tuple[Array, Array]:
     """Return outputs (n_documents, max_words + 1, n_outputs) and predicted columns."""
-    copies: list[Document] = []
-    for document, why in zip(adapter.read(inputs), explanations, strict=True):
+    documents, orders = adapter.read(inputs), []
+    for document, why in zip(documents, explanations, strict=True):
         if not np.array_equal(document.offsets, why.offsets):
             raise ValueError(
                 f"The model reads other words in {why.text!r:.40} than the explanation has. Pass "
                 "the model that was explained."
             )
         ranking = np.argsort(-why.scores if order == "descending" else why.scores, kind="stable")
-        copies += [document.without(ranking[:count]) for count in range(max_words + 1)]
-    outputs, predictions = [], []
-    for batch in adapter.copy_batches(copies):
-        outputs.append(adapter.outputs(batch, adapter.responses[0]))
-        predictions.append(adapter.predicted_columns(batch, outputs[-1]))
-    shape = len(inputs), max_words + 1
-    return np.concatenate(outputs).reshape(*shape, -1), np.concatenate(predictions).reshape(shape)
+        orders.append(ranking[:max_words])
+    return adapter.deletion_outputs(documents, orders, max_words)
 
 
 def _label_columns(adapter: Adapter, y: Any, n_documents: int) -> Array:

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from skxai._utils import check_count, public
+from skxai._utils import Array, check_count, public
 from skxai.models._base_module import SpanScorer, TextModule
+from skxai.models._cnn_deletions import maxima_by_step
 from skxai.models._cnn_spans import ConvolutionSpans
+from skxai.models._encoder import MASK_ID
 
 
 @public("skxai.models")
@@ -81,6 +84,18 @@ class CNNModule(TextModule):
         """Take each filter's maximum from running maxima on both sides of the span."""
         words = torch.cat(list(documents)).unique()
         return ConvolutionSpans(words, self.taps(words), self.bias, self.output)
+
+    def deletion_logits(
+        self, documents: Sequence[Array], orders: Sequence[Array], n_deletions: int
+    ) -> Tensor:
+        """Return (n_documents, n_deletions + 1, n_outputs), as words are masked in turn."""
+        words = np.unique(np.concatenate([[MASK_ID], *documents]))
+        taps = self.taps(torch.as_tensor(words, device=self.bias.device))
+        maxima = (
+            maxima_by_step(taps, np.searchsorted(words, ids), order, n_deletions)
+            for ids, order in zip(documents, orders, strict=True)
+        )
+        return torch.stack([self.output(best.add_(self.bias).relu_()) for best in maxima])
 
     def taps(self, ids: Tensor) -> Tensor:
         """Return what each word adds to each filter from each place in the window.

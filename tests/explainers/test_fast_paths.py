@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from skxai import EIExplainer
+from skxai._adapters import Adapter, adapt
 from skxai.models import make_cnn, make_lstm, make_svm
 from tests import zoo
 
@@ -132,3 +133,24 @@ def test_a_long_document_is_taken_in_blocks_of_filters_and_spans(monkeypatch):
 @pytest.mark.parametrize("name", ["bilstm", "hashing", "torch-cnn"])
 def test_a_model_with_no_fast_path_says_so(name):
     assert EIExplainer(zoo.model(name)).fit(["good"]).explain(["good"])[0].algorithm == "brute"
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@given(
+    X=documents,
+    task=tasks,
+    window=st.integers(1, 4),
+    n_deletions=st.integers(1, 25),
+    data=st.data(),
+)
+def test_a_convolutions_deletions(device, X, task, window, n_deletions, data):
+    adapter = adapt(net(make_cnn, task, window=window, n_filters=7, device=device))
+    read = adapter.read(adapter.check(X))
+    orders = [
+        np.array(data.draw(st.permutations(range(document.n_words)))[:n_deletions], dtype=int)
+        for document in read
+    ]
+    fast, predicted = adapter.deletion_outputs(read, orders, n_deletions)
+    brute, _ = Adapter.deletion_outputs(adapter, read, orders, n_deletions)
+    assert_allclose(fast, brute, atol=1e-5 * np.abs(brute).max())
+    assert_allclose(np.take_along_axis(brute, predicted[..., None], 2)[..., 0], brute.max(2), 1e-4)
