@@ -1,12 +1,16 @@
 """The tokenizers of the built-in models."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from skxai._text.alignment import align_tokens
 from skxai._text.patterns import word_pattern, word_spans
@@ -17,6 +21,7 @@ TokenizerChoice = str | Callable[[str], Iterable[str]]
 # The filter of Arras et al.: letters, hyphens, dots and apostrophes, with at least one letter.
 _ALPHABETIC = re.compile(r"[-.']*[^\W\d_](?:[^\W\d_]|[-.'])*")
 _DOUBLE_QUOTES = re.compile(r"\"|''|``")
+_CACHE_BYTES = 100_000_000
 
 
 class Tokens(NamedTuple):
@@ -63,7 +68,7 @@ class Tokenizer:
             if self.kind == "words":
                 spans = word_spans(text)[:enough]
             else:
-                spans = np.array(list(islice(_nltk_spans(text), enough)), int).reshape(-1, 2)
+                spans = _first_nltk_spans(text, enough)[0].astype(np.int64)
             # Typographic and typed apostrophes spell the same word.
             straight = text.replace("’", "'")
             tokens = [straight[start:stop] for start, stop in zip(*spans.T.tolist(), strict=True)]
@@ -84,6 +89,14 @@ class Tokenizer:
                 f"{result!r:.80}."
             )
         return tokens
+
+
+# NLTK costs more than the models do, and a search reads the same texts again for each candidate.
+@cached(LRUCache(_CACHE_BYTES, getsizeof=itemgetter(1)), lock=Lock())
+def _first_nltk_spans(text: str, limit: int | None) -> tuple[Array, int]:
+    """Return the offsets, and the bytes that it takes to keep them and the text."""
+    spans = np.array(list(islice(_nltk_spans(text), limit)), np.int32).reshape(-1, 2)
+    return spans, spans.nbytes + sys.getsizeof(text) + 500
 
 
 def _nltk_spans(text: str) -> Iterator[tuple[int, int]]:

@@ -83,3 +83,11 @@ LEMMAS = {"was": "be", "films": "film"}
 )
 def test_a_users_tokens_are_found_in_the_text(tokenize, text, words):
     assert slices(Tokenizer(tokenize), text) == words
+
+
+def test_nltk_reads_a_text_once_and_hands_out_copies(monkeypatch):
+    text = "Read me only once, please."
+    Tokenizer("nltk", max_tokens=2).locate(text).spans[:] = 0
+    assert len(slices(Tokenizer("nltk"), text)) == 5
+    monkeypatch.setattr("skxai._text.tokenizers._nltk_spans", None)
+    assert slices(Tokenizer("nltk", max_tokens=2), text) == ["Read", "me"]
