@@ -115,7 +115,7 @@ def test_tokens_are_ordered_slices_of_the_original(case):
         assert np.isfinite(why.scores).all()
     assert "Third" in explanations[0].tokens
     assert explanations[1].tokens[-2:] == ("Straße", "good")
-    if case.name not in ("function", "hashing", "characters", "union"):
+    if case.name not in ("function", "hashing", "characters", "svm-characters", "union"):
         special = explanations[-1]
         assert special.unknown.tolist() == [token != "good" for token in special.tokens]
 

@@ -135,6 +135,11 @@ _MAKERS = {
     "lstm-regressor": lambda: make_lstm(
         task="regression", hidden_size=6, bidirectional=True, pooling="sum", **NET
     ).fit(X, RATINGS),
+    "svm-characters": lambda: (
+        make_svm(random_state=0)
+        .set_params(tfidf__analyzer="char_wb", tfidf__ngram_range=(3, 4))
+        .fit(X, LABELS)
+    ),
     "bigrams": _pipe(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression(), y=THREE),
     "hashing": _pipe(HashingVectorizer(n_features=64), SGDClassifier(random_state=0)),
     "characters": _pipe(CountVectorizer(analyzer="char", ngram_range=(2, 3)), Ridge(), y=RATINGS),

@@ -1,12 +1,13 @@
 """TF-IDF over the words of skxai's tokenizers."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from skxai._text import Tokenizer, TokenizerChoice, check_texts
-from skxai._utils import public
+from skxai._utils import check_choice, public
 
 
 class Tokenized(list[list[str]]):
@@ -21,6 +22,8 @@ class WordVectorizer(TfidfVectorizer):
     ----------
     tokenizer, lowercase, max_tokens
         As in :func:`make_svm`.
+    analyzer : {"word", "char_wb"}, default="word"
+        Whether n-grams are of words, or of the characters inside each word.
     ngram_range, stop_words, min_df, max_df, max_features, binary, norm, use_idf, sublinear_tf
         As in :class:`~sklearn.feature_extraction.text.TfidfVectorizer`.
 
@@ -42,6 +45,7 @@ class WordVectorizer(TfidfVectorizer):
         tokenizer: TokenizerChoice = "words",
         lowercase: bool = True,
         max_tokens: int | None = None,
+        analyzer: str = "word",
         ngram_range: tuple[int, int] = (1, 1),
         stop_words: str | list[str] | None = None,
         min_df: float = 1,
@@ -56,6 +60,7 @@ class WordVectorizer(TfidfVectorizer):
             tokenizer=tokenizer,
             lowercase=lowercase,
             token_pattern=None,
+            analyzer=analyzer,
             ngram_range=ngram_range,
             stop_words=stop_words,
             min_df=min_df,
@@ -68,12 +73,21 @@ class WordVectorizer(TfidfVectorizer):
         )
         self.max_tokens = max_tokens
 
+    def _warn_for_unused_params(self) -> None:
+        """Leave out scikit-learn's warning on the tokenizer, which here serves both analyzers."""
+        if self.analyzer != "word" and self.stop_words is not None:
+            warnings.warn("stop_words is used only with analyzer='word'.", stacklevel=2)
+
     def _tokenizer(self) -> Tokenizer:
         return Tokenizer(self.tokenizer, self.lowercase, self.max_tokens)
 
     def build_preprocessor(self) -> Callable[[Any], Any]:
-        """Return a function that changes nothing: lower-casing first would move offsets."""
-        return lambda document: document
+        """Leave a text alone, as lower-casing would move offsets, or join its words by spaces."""
+        check_choice("analyzer", self.analyzer, ["word", "char_wb"])
+        if self.analyzer == "word":
+            return lambda document: document
+        split = self.build_tokenizer()
+        return lambda document: " ".join(split(document))
 
     def build_tokenizer(self) -> Callable[[Any], list[str]]:
         """Return the function that splits a text into words."""

@@ -8,13 +8,14 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from skorch.callbacks import Callback
 
 from skxai import LRPExplainer
 from skxai.datasets import make_reviews
-from skxai.models import CNNModule, make_cnn, make_lstm, make_svm
+from skxai.models import CNNModule, WordVectorizer, make_cnn, make_lstm, make_svm
 from tests import zoo
 from tests.zoo import LABELS, X
 
@@ -162,3 +163,13 @@ def test_a_summing_lstm_learns_a_target_that_follows_the_length():
     texts = [" ".join(" ".join(X[row:]).split()[:n]) for row, n in enumerate(lengths)]
     model = make_lstm(task="regression", pooling="sum", hidden_size=32, random_state=0)
     assert model.fit(texts[:70], lengths[:70]).score(texts[70:], lengths[70:]) > 0.8
+
+
+def test_character_ngrams_are_scikit_learns_on_the_first_words(recwarn):
+    settings = {"analyzer": "char_wb", "ngram_range": (3, 5)}
+    ours = WordVectorizer(max_tokens=3, **settings).fit_transform(["Not BAD, no! More", "Badly."])
+    theirs = TfidfVectorizer(**settings).fit_transform(["not bad no", "badly"])
+    assert_allclose(ours.toarray(), theirs.toarray())
+    assert not recwarn
+    with pytest.raises(ValueError, match="analyzer must be one of 'word', 'char_wb'"):
+        WordVectorizer(analyzer="char").fit(X)
