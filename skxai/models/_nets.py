@@ -23,6 +23,9 @@ from skxai.models._encoder import EncodedTexts
 # Early stopping holds out a tenth of the documents, within these bounds. Fewer than the lower
 # one would stop on noise, and more than the upper one are of more use in training.
 _MIN_HELD_OUT, _MAX_HELD_OUT = 50, 500
+# Pretrained vectors learn at this share of the rate. At the full one they overfit, and drift away
+# from the vectors of words that training never sees.
+_FINE_TUNING = 0.1
 PREDICTION_TOKENS = 4096
 
 
@@ -86,6 +89,7 @@ class _TextNet(NeuralNet):
             "embedding_dim": encoder.embedding_dim if vectors is None else vectors.shape[1],
             "n_outputs": n_outputs,
         }
+        self.is_pretrained_ = vectors is not None
         random = check_random_state(self.random_state)
         try:
             with torch.random.fork_rng([device] if device.type == "cuda" else []):
@@ -176,9 +180,15 @@ class _TextNet(NeuralNet):
     # The hooks through which skorch builds the module and finds its batches.
 
     def get_params_for(self, prefix: str) -> dict[str, Any]:
-        """Return the arguments of a component, with the sizes learned from the data."""
-        sizes = getattr(self, "sizes_", {}) if prefix == "module" else {}
-        return {**super().get_params_for(prefix), **sizes}
+        """Return the arguments of a component, with what `fit` learned from the encoder."""
+        params = super().get_params_for(prefix)
+        if prefix == "module":
+            params.update(getattr(self, "sizes_", {}))
+        if prefix == "optimizer" and self.optimizer is torch.optim.AdamW:
+            params.setdefault("fused", True)  # one pass over a large table of vectors, not ten
+        if prefix == "optimizer" and getattr(self, "is_pretrained_", False):
+            params.setdefault("param_groups", [("embedding.*", {"lr": _FINE_TUNING * self.lr})])
+        return params
 
     def forward_iter(self, X: Any, training: bool = False, device: Any = "cpu") -> Iterator[Any]:
         """Yield the module's outputs in evaluation mode, which skorch's `forward` returns."""
@@ -223,7 +233,7 @@ class _OneCycle(Callback):
             self.seen += size
             share = min(done / 0.2, (1 + math.cos(math.pi * max(done - 0.2, 0) / 0.8)) / 2)
             for group in net.optimizer_.param_groups:
-                group["lr"] = net.lr * share
+                group["lr"] = group.setdefault("peak_lr", group["lr"]) * share
 
 
 def _check_device(name: Any) -> torch.device:

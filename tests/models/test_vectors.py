@@ -70,3 +70,16 @@ def test_frozen_vectors_are_standardised_and_stay_so():
         assert_allclose(vectors[tokens].std(axis=0), 0.3, atol=1e-6 if freeze else 0.05)
         assert ("twist" in model[0].vocabulary_) != freeze
         assert not vectors[0].any()
+
+
+@pytest.mark.parametrize(
+    ("embeddings", "groups", "share"),
+    [(VECTORS, None, 0.1), (None, None, 1), (VECTORS, [("embedding.*", {"lr": 0.05})], 0.5)],
+)
+def test_pretrained_vectors_learn_at_a_tenth_of_the_rate(embeddings, groups, share):
+    model = make_cnn(embeddings=embeddings, freeze_embeddings=False, n_filters=4, max_epochs=1)
+    model.set_params(net__lr=0.1, **({"net__optimizer__param_groups": groups} if groups else {}))
+    net = model.fit(X, y)[-1]
+    rates = {id(p): group["lr"] for group in net.optimizer_.param_groups for p in group["params"]}
+    vectors, output = net.module_.embedding.weight, net.module_.output.weight
+    assert rates[id(vectors)] == pytest.approx(share * rates[id(output)])
