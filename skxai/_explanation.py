@@ -1,12 +1,13 @@
 """The results of explainers, as plain data."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
-from skxai._utils import Array, check_count, public
+from skxai._utils import Array, check_choice, check_count, public
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -261,31 +262,53 @@ class Explanations(Sequence[Explanation]):
         columns = "document token start stop score unknown target prediction method"
         return pd.DataFrame(rows, columns=columns.split())
 
-    def top_words(self, n: int = 10) -> "pd.DataFrame":
-        """Return the words with the highest total score, for each target class.
+    def top_words(self, n: int = 10, *, by: str = "sum") -> "pd.DataFrame":
+        """Return the words with the highest scores, for each target class.
 
         Parameters
         ----------
         n : int, default=10
             Words for each class. For a regressor, the words that move the output most in
             either direction.
+        by : {"sum", "mean", "max"}, default="sum"
+            How a word's occurrences make one score. The sum favours common words, and the
+            strongest occurrence rare ones.
 
         Returns
         -------
-        DataFrame of shape (at most n * n_targets, 5)
-            Columns ``target``, ``word`` (in lower case), ``score`` (the sum over its
-            occurrences), ``mean`` and ``count``.
+        DataFrame of shape (at most n * n_targets, 4)
+            Columns ``target``, ``word`` (in lower case), ``score`` and ``count``.
         """
+        import pandas as pd
+
         check_count("n", n)
-        words = self.to_frame()
-        words["word"] = [token.lower() for token in words["token"]]
-        groups = words.groupby(["target", "word"], dropna=False, sort=False)["score"]
-        totals = groups.agg(score="sum", mean="mean", count="size").reset_index()
-        ranked = totals.assign(
-            group=totals["target"].factorize(use_na_sentinel=False)[0],
-            weight=totals["score"].where(totals["target"].notna(), totals["score"].abs()),
-        ).sort_values(["group", "weight"], ascending=[True, False], kind="stable")
-        return ranked.groupby("group").head(n)[totals.columns].reset_index(drop=True)
+        check_choice("by", by, ["sum", "mean", "max"])
+        vocabulary, by_target = self._occurrences()
+        rows = []
+        for target, pairs in by_target.items():
+            words, scores = map(np.concatenate, zip(*pairs, strict=True))
+            weigh = np.abs if target is None else np.positive
+            groups = pd.Series(weigh(scores) if by == "max" else scores).groupby(words, sort=False)
+            totals = scores[groups.idxmax()] if by == "max" else groups.agg(by).to_numpy()
+            counts = groups.size()
+            rows += [
+                (target, vocabulary[counts.index[i]], totals[i], counts.iloc[i])
+                for i in np.argsort(-weigh(totals), kind="stable")[:n]
+            ]
+        return pd.DataFrame(rows, columns=["target", "word", "score", "count"])
+
+    def _occurrences(self) -> tuple[list[str], dict[Any, list[tuple[Array, Array]]]]:
+        """List the distinct words, and for each target the (word indices, scores) of each text."""
+        indices: dict[str, int] = {}
+        by_target, last = defaultdict(list), None
+        for why in self:
+            # The classes of one document follow one another, and share its words.
+            document = why.text, why.offsets.tobytes()
+            if document != last:
+                words = [indices.setdefault(token.lower(), len(indices)) for token in why.tokens]
+                shared, last = np.array(words, dtype=np.int64), document
+            by_target[why.target].append((shared, why.scores))
+        return list(indices), by_target
 
     def to_html(self) -> str:
         """Return all heatmaps as one self-contained HTML page."""

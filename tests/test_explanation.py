@@ -26,11 +26,23 @@ def test_top_words_sum_over_documents_and_letter_case():
     items = [("a B c", [1, 2, -9], "x"), ("b a", [2, 1], "x"), ("a", [7], "y"), ("", [], "y")]
     explanations = Explanations(explanation(*item) for item in items)
     assert explanations.to_frame()["document"].tolist() == [0, 0, 0, 1, 1, 2]
-    expected = [["x", "b", 4, 2, 2], ["x", "a", 2, 1, 2], ["y", "a", 7, 7, 1]]
+    expected = [["x", "b", 4, 2], ["x", "a", 2, 2], ["y", "a", 7, 1]]
     assert explanations.top_words(2).to_numpy().tolist() == expected
     assert explanations[3:].top_words().empty
 
 
-def test_a_regressors_top_words_go_both_ways():
-    top = Explanations([explanation("a b c", [1, 2, -9], None)]).top_words(2)
-    assert top["word"].tolist() == ["c", "b"]
+@pytest.mark.parametrize(
+    ("by", "target", "word", "score"),
+    [
+        ("sum", "x", "a", 6),
+        ("mean", "x", "b", 4),
+        ("max", "x", "c", 5),
+        ("sum", None, "d", -12),
+        ("mean", None, "d", -6),
+        ("max", None, "e", -9),
+    ],
+)
+def test_top_words_by_each_measure_and_both_ways_for_a_regressor(by, target, word, score):
+    why = explanation("a a a b c c d d e e", [2, 2, 2, 4, 5, 0, -6, -6, -9, 1], target)
+    top = Explanations([explanation("", [], "empty"), why]).top_words(1, by=by)
+    assert top[["word", "score"]].to_numpy().tolist() == [[word, score]]

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from skxai.display._axes import COLOURS, add_legend, tidy_axes
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from skxai.metrics import DeletionCurve, EPIResult
 
-# The palette of Okabe and Ito. Dashes keep curves apart where they coincide.
-_COLOURS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#666666"]
-_DASHES = ["-", "--", "-.", ":"]
+_DASHES = ["-", "--", "-.", ":"]  # they keep curves apart where they coincide
 
 
 def plot_deletion_curves(
@@ -88,24 +88,17 @@ def plot_epi_curves(results: Mapping[str, "EPIResult"], *, ax: "Axes | None" = N
 def _axes(named: Mapping[str, Any], ax: "Axes | None") -> "Axes":
     if not isinstance(named, Mapping) or not named:
         raise TypeError("Pass a dict with a name for each result, as in {'LRP': result}.")
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot
-
-    return pyplot.subplots(figsize=(5.5, 3.8), layout="constrained")[1]
+    return tidy_axes(ax)
 
 
 def _styles() -> Iterator[dict[str, Any]]:
-    for colour, dashes in zip(cycle(_COLOURS), cycle(_DASHES)):
+    for colour, dashes in zip(cycle(COLOURS), cycle(_DASHES)):
         yield {"color": colour, "linestyle": dashes}
 
 
 def _finish(ax: "Axes", named: Mapping[str, Any], xlabel: str, ylabel: str) -> "Axes":
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.locator_params(axis="x", integer=True)
-    ax.spines[["top", "right"]].set_visible(False)
     ax.grid(alpha=0.25)
-    legend = ax.legend(list(ax.lines)[-len(named) :], list(map(str, named)), frameon=False)
-    for label in legend.get_texts():
-        label.set_parse_math(False)
+    add_legend(ax, list(ax.lines)[-len(named) :], named)
     return ax
