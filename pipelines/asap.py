@@ -77,7 +77,7 @@ def log_importance(explainer: EIExplainer, sample: data.Part) -> None:
 def explain(model: Pipeline, parts: list[data.Part], seed: int, *, quick: bool) -> None:
     """Make Figure 3, and measure the paper's claims on samples of the test essays."""
     test = parts[-1].take(np.random.default_rng(0).permutation(len(parts[-1].X)))
-    many, few, n_words = (3, 2, 200) if quick else (40, 10, 5000)
+    many, few, n_words = (3, 2, 200) if quick else (30, 8, 5000)
     explainer = EIExplainer(model).fit(test.X)
     found = [essay for part in parts if (essay := part.find(FIGURE_3)).X]
     log_essay(explainer, found[0] if found else test.take([0]))

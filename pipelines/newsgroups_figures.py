@@ -80,14 +80,14 @@ def log_deletions(deletions: Mapping[str, Mapping[str, list[DeletionCurve]]]) ->
     """Log the deletion experiments: one row of plots each, and one column a model."""
     rows = []
     with common.panels(
-        "deletion", 3, len(deletions), (4.2, 3.1), sharex=True, sharey="row"
+        "deletion", 3, len(deletions), (4.7, 3.1), sharex=True, sharey="row"
     ) as grid:
         for number, (title, axes) in enumerate(zip(EXPERIMENTS, grid, strict=True)):
             for (name, by_ranking), ax in zip(deletions.items(), axes, strict=True):
                 curves = {ranking: by_ranking[ranking][number] for ranking in RANKINGS}
                 display.plot_deletion_curves(curves, ax=ax)
                 ax.set_title(f"{name}\n{title}", size="medium")
-                ax.get_legend().set_visible(ax is grid[0, 0])
+                _legend_beside(ax, keep=ax is grid[1, -1])
                 ax.label_outer()
                 for ranking, curve in curves.items():
                     assert curve.accuracy is not None
@@ -106,13 +106,12 @@ def log_vectors(vectors: Mapping[tuple[str, str], Any], epi: Results, y: np.ndar
         for key, ax in zip(keys, grid.flat, strict=True):
             display.plot_summary_vectors(vectors[key], groups, ax=ax)
             ax.set_title(", ".join(key))
-            if ax is not grid[1, -1]:
-                ax.get_legend().remove()
+            _legend_beside(ax, keep=ax is grid[1, -1])
     with common.panels("knn-accuracy", 1, len(SHOWN), (6.4, 4.2), sharey=True) as [axes]:
         for name, ax in zip(SHOWN, axes, strict=True):
             results = {method: epi[model, method] for model, method in keys if model == name}
             display.plot_epi_curves(results, ax=ax).set_title(name)
-            ax.get_legend().set(loc="center left", bbox_to_anchor=(1, 0.5))
+            _legend_beside(ax, keep=True)
 
 
 def log_words(models: Mapping[str, Pipeline], train: data.Part, test: data.Part) -> None:
@@ -135,3 +134,7 @@ def log_words(models: Mapping[str, Pipeline], train: data.Part, test: data.Part)
         with common.panels(f"top-words-{name}", n_rows, n_columns, (3.4, 6)) as grid:
             for (_, rows), ax in zip(words.groupby("target"), grid.flat, strict=False):
                 display.plot_top_words(rows, seen=seen, ax=ax)
+
+
+def _legend_beside(ax: Any, *, keep: bool) -> None:
+    ax.get_legend().set(loc="center left", bbox_to_anchor=(1, 0.5), visible=keep)

@@ -36,10 +36,11 @@ def make_model(options: argparse.Namespace, seed: int) -> Pipeline:
         freeze_embeddings=False,
         n_layers=3,
         hidden_size=8 if options.quick else 128,
-        max_epochs=3,
+        max_epochs=4,
         random_state=seed,
     )
-    return model.set_params(net__batch_size=16 if options.quick else 128)
+    batch_size = 16 if options.quick else 128
+    return model.set_params(net__batch_size=batch_size, net__module__word_dropout=0.2)
 
 
 def log_table_1(model: Pipeline, parts: dict[str, data.Part]) -> None:

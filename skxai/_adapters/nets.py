@@ -100,13 +100,14 @@ class NetAdapter(Adapter):
     def batches(self, documents: Sequence[Array]) -> Iterator[Batch]:
         """Group documents by length. Ones too short for the module are filled with the mask."""
         lengths = [max(len(ids), self.min_length) for ids in documents]
+        widths = list(map(_round_up, lengths)) if self.ignores_padding else lengths
         for rows in length_batches(
-            lengths,
+            widths,
             max_tokens=self.batch_tokens,
             max_rows=self.batch_rows,
             ragged=self.ignores_padding,
         ):
-            padded = np.full((len(rows), lengths[rows[-1]]), self.mask_id)
+            padded = np.full((len(rows), widths[rows[-1]]), self.mask_id)
             for target, row in zip(padded, rows, strict=True):
                 target[: len(documents[row])] = documents[row]
             ids = torch.from_numpy(padded).to(self.device)
@@ -295,6 +296,12 @@ class NetAdapter(Adapter):
             each = [_token_weights(documents[i].encoded.owners, weights[i]) for i in batch.rows]
             sums[batch.rows] = _combine(vectors, each)
         return sums
+
+
+def _round_up(length: int) -> int:
+    """Add at most an eighth. torch keeps a kernel for each shape, and many fragment the heap."""
+    step = 1 << max(length.bit_length() - 4, 0)
+    return -(-length // step) * step
 
 
 def _token_weights(owners: Array, word_weights: Array) -> Array:

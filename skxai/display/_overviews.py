@@ -1,7 +1,6 @@
 """Plots of many explanations at once."""
 
 from collections.abc import Container
-from itertools import cycle, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,6 +46,8 @@ def plot_summary_vectors(vectors: Any, y: Any, *, ax: "Axes | None" = None) -> "
     >>> [label.get_text() for label in ax.get_legend().get_texts()]
     ['negative', 'positive']
     """
+    from matplotlib.lines import Line2D
+
     vectors, y = check_X_y(
         vectors, y, accept_sparse="csr", ensure_min_samples=3, ensure_min_features=3
     )
@@ -54,24 +55,22 @@ def plot_summary_vectors(vectors: Any, y: Any, *, ax: "Axes | None" = None) -> "
     pca = PCA(2, svd_solver="arpack", random_state=0)
     across, up = pca.fit_transform(normalize(vectors)).T
 
-    ax, classes = tidy_axes(ax), np.unique(y)
-    size = float(np.clip(15_000 / len(y), 2, 25))
-    styles = cycle(product(_MARKERS, COLOURS))
-    clouds = [
-        ax.scatter(
-            across[y == label], up[y == label], s=size, marker=marker, color=colour, alpha=0.7, lw=0
-        )
-        for label, (marker, colour) in zip(classes, styles, strict=False)
-    ]
+    ax, (classes, codes) = tidy_axes(ax), np.unique(y, return_inverse=True)
+    colours = np.resize(COLOURS, len(classes))
+    markers = np.resize(np.repeat(list(_MARKERS), len(COLOURS)), len(classes))
+    order = np.random.default_rng(0).permutation(len(y))  # so that no class covers the others
+    style: dict[str, Any] = {"s": np.clip(25_000 / len(y), 2, 25), "alpha": 0.7, "lw": 0}
+    for marker in np.unique(markers).tolist():
+        rows = order[markers[codes[order]] == marker]
+        ax.scatter(across[rows], up[rows], c=colours[codes[rows]], marker=marker, **style)
     first, second = pca.explained_variance_ratio_
     ax.set(xlabel=f"PC 1 ({first:.0%})", ylabel=f"PC 2 ({second:.0%})", xticks=[], yticks=[])
     add_legend(
         ax,
-        clouds,
+        [Line2D([], [], ls="", c=c, marker=m) for c, m in zip(colours, markers, strict=True)],
         classes,
         loc="center left",
         bbox_to_anchor=(1, 0.5),
-        markerscale=(40 / size) ** 0.5,
         ncols=-(-len(classes) // 16),
         fontsize="small",
     )

@@ -83,7 +83,7 @@ def make_cnn(
     embedding_dim: int = 100,
     window: int = 2,
     n_filters: int = 800,
-    max_epochs: int = 12,
+    max_epochs: int = 20,
     early_stopping: bool = True,
     device: str = "cpu",
     random_state: Any = None,
@@ -99,13 +99,14 @@ def make_cnn(
         training never saw keep their vectors. None learns vectors from scratch.
     freeze_embeddings : bool, default=True
         Whether pretrained vectors stay fixed. Words without one are then unknown to the model.
+        Otherwise the vectors learn, at 3% of the net's rate.
     embedding_dim : int, default=100
         The size of vectors learned from scratch. Pretrained ones bring their own.
     window : int, default=2
         Words that a filter sees at once.
     n_filters : int, default=800
         The number of filters.
-    max_epochs : int, default=12
+    max_epochs : int, default=20
         Passes over the training data.
     early_stopping : bool, default=True
         Hold out a tenth of the documents (at most 500), stop when the loss on them no longer

@@ -25,7 +25,7 @@ from skxai.models._encoder import EncodedTexts
 _MIN_HELD_OUT, _MAX_HELD_OUT = 50, 500
 # Pretrained vectors learn at this share of the rate. At the full one they overfit, and drift away
 # from the vectors of words that training never sees.
-_FINE_TUNING = 0.1
+_FINE_TUNING = 0.03
 PREDICTION_TOKENS = 4096
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -18,13 +19,16 @@ def test_the_map_shows_the_principal_components_of_unit_vectors(container):
     ax.figure.draw_without_rendering()
     unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     left, sizes, _ = np.linalg.svd(unit - unit.mean(axis=0), full_matrices=False)
-    points = np.vstack([cloud.get_offsets() for cloud in ax.collections])
-    assert_allclose(np.abs(points), np.abs(left * sizes)[:, :2], atol=1e-8)
-    assert [text.get_text() for text in ax.get_legend().get_texts()] == sorted(set(y))
-    looks = {
-        (c.get_facecolor().tobytes(), c.get_paths()[0].vertices.tobytes()) for c in ax.collections
-    }
-    assert len(looks) == 20
+    legend = ax.get_legend()
+    assert [text.get_text() for text in legend.get_texts()] == sorted(set(y))
+    assert len({(key.get_color(), key.get_marker()) for key in legend.legend_handles}) == 20
+    # Each document is drawn once, in its class's colour.
+    points = np.abs(np.vstack([cloud.get_offsets() for cloud in ax.collections]))
+    colours = np.vstack([cloud.get_facecolor()[:, :3] for cloud in ax.collections])
+    expected = np.abs(left * sizes)[:, :2]
+    theirs = np.repeat([to_rgb(key.get_color()) for key in legend.legend_handles], 3, axis=0)
+    drawn, wanted = np.hstack([points, colours]), np.hstack([expected, theirs])
+    assert_allclose(drawn[drawn[:, 0].argsort()], wanted[wanted[:, 0].argsort()], atol=1e-8)
 
 
 def test_top_words_stay_text_and_unseen_ones_are_marked():

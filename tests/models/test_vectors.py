@@ -74,9 +74,9 @@ def test_frozen_vectors_are_standardised_and_stay_so():
 
 @pytest.mark.parametrize(
     ("embeddings", "groups", "share"),
-    [(VECTORS, None, 0.1), (None, None, 1), (VECTORS, [("embedding.*", {"lr": 0.05})], 0.5)],
+    [(VECTORS, None, 0.03), (None, None, 1), (VECTORS, [("embedding.*", {"lr": 0.05})], 0.5)],
 )
-def test_pretrained_vectors_learn_at_a_tenth_of_the_rate(embeddings, groups, share):
+def test_pretrained_vectors_learn_slowly(embeddings, groups, share):
     model = make_cnn(embeddings=embeddings, freeze_embeddings=False, n_filters=4, max_epochs=1)
     model.set_params(net__lr=0.1, **({"net__optimizer__param_groups": groups} if groups else {}))
     net = model.fit(X, y)[-1]
