@@ -104,7 +104,8 @@ class Experiment:
         window, n_filters = CNNS[name]
         if self.options.quick:
             return make_cnn(window=window, n_filters=20, max_epochs=3, **settings)
-        return make_cnn(window=window, n_filters=n_filters, **settings)
+        # In development, training on every post to the last epoch did better than stopping early.
+        return make_cnn(window=window, n_filters=n_filters, early_stopping=False, **settings)
 
     def choose_c(self, svm: Pipeline) -> float:
         """Cross-validate C in ten folds of the training posts' TF-IDF matrix."""
