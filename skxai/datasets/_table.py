@@ -156,14 +156,14 @@ def _count_filled(row: Row) -> int:
 
 def _looks_like_header(cells: list[Any], body: list[Row]) -> bool:
     """Tell names from data: they are short, and neither numbers nor values of their column."""
+    filled = [str(cell) for cell in cells if not is_blank(cell)]
+    if filled == [str(number) for number in range(len(filled))]:
+        return True  # pandas numbers the columns that have no name
     for index, cell in enumerate(cells):
         if is_blank(cell):
             continue
         below = [_key(row[index]) for _, row in body if index < len(row)]
         is_number = NUMBER.fullmatch(str(cell).strip())
-        # pandas names columns by their position.
-        if (is_number and cell != str(index) and len(body)) or len(str(cell)) > 60:
-            return False
-        if _key(cell) in below and not is_number:
+        if (is_number and len(body)) or len(str(cell)) > 60 or _key(cell) in below:
             return False
     return True

@@ -81,6 +81,8 @@ SAME = {
     ),
     "no header.csv": (table(ROWS), "line 1 as data"),
     "no header.tsv": (table([row[::-1] for row in ROWS], delimiter="\t"), "column '2' as the text"),
+    "numbered.csv": (pd.DataFrame(ROWS).to_csv(index=False), "line 1 as the header"),
+    "numbered with index.csv": (pd.DataFrame(ROWS).to_csv(), "line 1 as the header"),
     "lines.jsonl": ("\r\n".join(["", *records(ensure_ascii=False), ""]).encode("utf-8-sig"), ""),
     "lines.jsonl.gz": (gzip.compress("\n".join(records()).encode()), ""),
     "old mac.jsonl": ("\r".join(records()), ""),
@@ -175,6 +177,13 @@ def test_options_settle_what_is_ambiguous(read):
     assert read("good film,a\nbad film,b\n", header=False).data == ["good film", "bad film"]
     assert read("text,label\nплохо,a\n".encode("koi8_r"), encoding="KOI8-R").data == ["плохо"]
     assert read("a;b,1\nc;d,2\n", separator=",").data == ["a;b", "c;d"]
+
+
+@pytest.mark.parametrize("content", ["good film,{}\nbad film,2\n", "{},good film\n2,bad film\n"])
+@pytest.mark.parametrize("label", [0, 1])
+def test_a_first_label_that_equals_its_position_is_no_header(content, label, read):
+    corpus = read(content.format(label))
+    assert (corpus.data, corpus.target.tolist()) == (["good film", "bad film"], [label, 2])
 
 
 def test_decimal_commas_are_no_separators(read):
