@@ -41,7 +41,7 @@ class _TextNet(NeuralNet):
         criterion: type[nn.Module],
         optimizer: type = torch.optim.AdamW,
         lr: float = 2e-3,
-        max_epochs: int = 12,
+        max_epochs: int = 20,
         batch_size: int | str = "auto",
         early_stopping: bool = True,
         patience: int = 4,

@@ -55,7 +55,7 @@ def test_the_demo_does_the_whole_job(workspace, monkeypatch):
     epochs = [
         point.step for point in client.get_metric_history(logged["cnn"].info.run_id, "train_loss")
     ]
-    assert sorted(epochs) == list(range(1, 13))
+    assert sorted(epochs) == list(range(1, 21))
 
 
 def test_a_split_column_is_honoured(reviews):
@@ -120,7 +120,7 @@ def test_a_run_that_stops_is_marked_and_keeps_what_it_logged(reviews, monkeypatc
     statuses = {name: run.info.status for name, run in runs().items()}
     assert statuses == {"svm": "FINISHED", "svm-lrp": "FINISHED", "cnn": status}
     cnn = runs()["cnn"]
-    assert cnn.data.params["net__max_epochs"] == "12"
+    assert cnn.data.params["net__max_epochs"] == "20"
     assert len(mlflow.MlflowClient().get_metric_history(cnn.info.run_id, "train_loss")) == 2
 
 
