@@ -131,7 +131,7 @@ def log_words(models: Mapping[str, Pipeline], train: data.Part, test: data.Part)
         print(f"{name}: training lacks {words['unseen'].sum()} of the {len(words)} top words")
         n_columns = min(len(classes), 5)
         n_rows = -(-len(classes) // n_columns)
-        with common.panels(f"top-words-{name}", n_rows, n_columns, (3.4, 6)) as grid:
+        with common.panels(f"top-words-{name}", n_rows, n_columns, (3.8, 6)) as grid:
             for (_, rows), ax in zip(words.groupby("target"), grid.flat, strict=False):
                 display.plot_top_words(rows, seen=seen, ax=ax)
 
