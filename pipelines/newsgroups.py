@@ -96,8 +96,9 @@ class Experiment:
             svm = make_svm(random_state=self.seed, **WORDS).set_params(tfidf__sublinear_tf=False)
             return svm.set_params(svm__C=self.choose_c(svm))
         if name == "SVM on characters":
-            svm = make_svm(random_state=self.seed)
-            return svm.set_params(tfidf__analyzer="char_wb", tfidf__ngram_range=(3, 5))
+            # Of twelve settings, this had the best EPI on the later 40% of the training posts.
+            svm = make_svm(C=0.5, random_state=self.seed)
+            return svm.set_params(tfidf__analyzer="char_wb", tfidf__ngram_range=(2, 5))
         settings = {"embeddings": self.options.embeddings, "random_state": self.seed, **WORDS}
         if name == "LSTM":
             return make_lstm(**settings, hidden_size=8 if self.options.quick else 128)
