@@ -5,15 +5,24 @@ Explainers and their results are here. Models, metrics, pictures, tracking and d
 """
 
 from skxai._adapters import FunctionTextModel, TorchTextModel, TransformersTextModel
-from skxai._explainers import BaselineExplainer, EIExplainer, LRPExplainer, SensitivityExplainer
+from skxai._explainers import (
+    BaselineExplainer,
+    CounterfactualExplainer,
+    EIExplainer,
+    ExternalExplainer,
+    LRPExplainer,
+    SensitivityExplainer,
+)
 from skxai._explanation import Explanation, Explanations, Phrase
 from skxai._version import __version__
 
 __all__ = [
     "BaselineExplainer",
+    "CounterfactualExplainer",
     "EIExplainer",
     "Explanation",
     "Explanations",
+    "ExternalExplainer",
     "FunctionTextModel",
     "LRPExplainer",
     "Phrase",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
-from skxai._utils import Array, check_choice, check_count, public
+from skxai._utils import Array, check_choice, check_count, public, quote
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,13 +60,18 @@ class Explanation:
         If true, a positive score speaks for the target, or raises a regressor's output.
         If false, scores only say how much a word matters.
     phrases : tuple of Phrase
-        Disjoint phrases in reading order. Only Exclusion-Inclusion finds them.
+        Disjoint phrases in reading order: those of Exclusion-Inclusion, or those that a
+        counterfactual removes.
     spans : ndarray of shape (n_spans, 2) or None
         Every span [start, stop) of words that Exclusion-Inclusion scored.
     span_scores : ndarray of shape (n_spans,) or None
         The effect of each of those spans.
     target : label or None
         The class explained; None for a regressor.
+    contrastive : bool
+        Whether the scores are of the target's lead over other classes.
+    against : label or None
+        The one class that it is contrasted with; None for all the others, or for no contrast.
     prediction : label or float
         What the model predicts for the whole text.
     value : float
@@ -83,6 +88,11 @@ class Explanation:
         What made the scores, and what they are measured in.
     algorithm : str or None
         For Exclusion-Inclusion, ``"brute"`` or the name of the fast path that ran.
+    counterfactual : label, float or None
+        From :class:`CounterfactualExplainer`: what the model predicts for the text without
+        `phrases`, or None if no removal was found.
+    threshold : float or None
+        What a regressor's counterfactual had to pass.
 
     Examples
     --------
@@ -114,6 +124,10 @@ class Explanation:
     masked: Array | None = None
     truncated: bool = False
     algorithm: str | None = None
+    contrastive: bool = False
+    against: Any = None
+    counterfactual: Any = None
+    threshold: float | None = None
 
     def __post_init__(self) -> None:
         state = vars(self)
@@ -135,6 +149,57 @@ class Explanation:
         """The words, as they stand in the text."""
         return tuple(self.text[start:stop] for start, stop in self.offsets.tolist())
 
+    def interactions(self) -> "pd.DataFrame":
+        """Set each span's effect beside the sum of its single words' effects.
+
+        Where the two differ, the words act together, as in "not good". It needs a result of
+        :class:`EIExplainer` on words, best with ``response="score"``: a probability levels off, and
+        that alone makes a difference.
+
+        Returns
+        -------
+        DataFrame of shape (n_spans, 6)
+            For each span of several words that was scored: ``start``, ``stop``, ``text``,
+            ``score``, ``sum_of_words``, and the first minus the second as ``interaction``. The
+            largest interaction for its number of words comes first.
+        """
+        import pandas as pd
+
+        if self.method != "EI":
+            raise ValueError(
+                f"Interactions need the effects of spans and of their words, which {self.method} "
+                "does not give. Use EIExplainer with granularity='word'."
+            )
+        spans, scores, sums = self._interactions()
+        texts = [self._excerpt(*span) for span in spans.tolist()]
+        columns = {"start": spans[:, 0], "stop": spans[:, 1], "text": texts, "score": scores}
+        return pd.DataFrame({**columns, "sum_of_words": sums, "interaction": scores - sums})
+
+    def _interactions(self) -> tuple[Array, Array, Array]:
+        """Return the spans of several words, their effects, and the sums of their words'."""
+        assert self.spans is not None
+        assert self.span_scores is not None
+        is_single = np.diff(self.spans)[:, 0] == 1
+        totals = np.zeros(len(self.scores) + 1)
+        totals[self.spans[is_single, 1]] = self.span_scores[is_single]
+        spans, scores = self.spans[~is_single], self.span_scores[~is_single]
+        sums = np.diff(totals.cumsum()[spans])[:, 0]
+        order = np.argsort(-np.abs(scores - sums) / np.diff(spans)[:, 0], kind="stable")
+        return spans[order], scores[order], sums[order]
+
+    def _excerpt(self, start: int, stop: int) -> str:
+        return self.text[self.offsets[start, 0] : self.offsets[stop - 1, 1]]
+
+    def _outcome(self) -> str | None:
+        """Say what came of a search for a counterfactual, if this is one."""
+        if self.method != "counterfactual":
+            return None
+        if self.counterfactual is None:
+            return "No removal within the limit was found to change the prediction."
+        removed = ", ".join(quote(phrase.text) for phrase in self.phrases)
+        after = f"{self.counterfactual:.4g}" if self.target is None else self.counterfactual
+        return f"Without {removed}, the prediction is {after}."
+
     def to_html(self) -> str:
         """Return the heatmap as a self-contained HTML page."""
         return Explanations([self]).to_html()
@@ -152,7 +217,9 @@ class Explanation:
         parts = self._strongest()
         shown = [f"{text!r} {score:{'+' * self.signed}.3g}" for text, score in parts[:5]]
         subject = f"{self.prediction:.4g}" if self.target is None else repr(self.target)
-        listing = ", ".join(shown + ["..."] * (len(parts) > 5)) or "no words"
+        if self.contrastive:
+            subject += f" against {'the rest' if self.against is None else repr(self.against)}"
+        listing = self._outcome() or ", ".join(shown + ["..."] * (len(parts) > 5)) or "no words"
         return f"<Explanation of {subject} by {self.method}: {listing}>"
 
     def __eq__(self, other: object) -> bool:

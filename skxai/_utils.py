@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import check_random_state
 
 Array = NDArray[Any]
 T = TypeVar("T")
@@ -61,6 +62,11 @@ def plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def quote(text: str) -> str:
+    """Quote the user's words on one line."""
+    return f"“{' '.join(text.split())}”"
+
+
 def batches(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterator[list[T]]:
     """Group consecutive items so that their sizes stay within a budget, if one item does."""
     batch: list[T] = []
@@ -99,3 +105,22 @@ def expand_ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
     sizes = np.maximum(stops - starts, 0)
     ranges = np.repeat(np.arange(len(sizes)), sizes)
     return ranges, np.arange(len(ranges)) + (starts - (np.cumsum(sizes) - sizes))[ranges]
+
+
+def runs(mask: Array) -> Array:
+    """Return the [start, stop) of each run of true values, with shape (n_runs, 2)."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def overlaps(words: Array, spans: Array) -> tuple[Array, Array]:
+    """List each (span, word) that overlap. Both are ranges; `words` are disjoint and in order."""
+    first = np.searchsorted(words[:, 1], spans[:, 0], side="right")
+    after = np.searchsorted(words[:, 0], spans[:, 1])
+    return expand_ranges(first, np.where(spans[:, 0] < spans[:, 1], after, first))
+
+
+def draw_seed(random_state: Any) -> int:
+    """Return one seed to use many times, so that all that is compared meets the same draws."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))

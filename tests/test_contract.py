@@ -11,12 +11,22 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
 
-from skxai import BaselineExplainer, EIExplainer, LRPExplainer, SensitivityExplainer
+from skxai import (
+    BaselineExplainer,
+    CounterfactualExplainer,
+    EIExplainer,
+    LRPExplainer,
+    SensitivityExplainer,
+)
 from tests import zoo
 
 EXPLAINERS = {
     "ei": lambda model: EIExplainer(model, max_phrase_length=3),
     "ei-early": lambda model: EIExplainer(model, search="early_stopping"),
+    "ei-sentences": lambda model: EIExplainer(model, granularity="sentence"),
+    "counterfactual": lambda model: CounterfactualExplainer(
+        model, max_words=3, threshold=None if hasattr(model, "classes_") else 5.5
+    ),
     "lrp": LRPExplainer,
     "sensitivity": SensitivityExplainer,
     "tfidf": BaselineExplainer,
@@ -75,7 +85,7 @@ def test_explanations_are_of_the_models_own_prediction(case):
     for why, text, prediction in zip(case.explain(TEXTS), TEXTS, expected, strict=True):
         assert why.text == text
         assert why.scores.shape == why.unknown.shape == (len(why.tokens),)
-        assert why.signed == (case.method in ("ei", "ei-early", "lrp"))
+        assert why.signed == (case.method.startswith(("ei", "lrp")))
         if case.classes is None:
             assert why.target is None
             assert why.prediction == why.value == pytest.approx(prediction, abs=1e-5)

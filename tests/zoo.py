@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import torch
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import TruncatedSVD
@@ -29,6 +30,7 @@ from skxai.models import make_cnn, make_lstm, make_svm
 
 _REVIEWS = make_reviews(120, random_state=0)
 X, LABELS, RATINGS = _REVIEWS.data, _REVIEWS.target, _REVIEWS.rating
+RATIONALES = _REVIEWS.rationales
 THREE = np.array(["low", "middle", "high"])[np.digitize(RATINGS, [4.2, 6.8])]
 WORDS = sorted({word for text in X for word in re.findall(r"\w+", text.lower())})
 VOCABULARY = {word: index for index, word in enumerate(WORDS)}
@@ -180,6 +182,12 @@ WITH_VECTORS = [name for name in NAMES if re.search("cnn|lstm|torch|bert", name)
 @cache
 def model(name):
     return _MAKERS[name]()
+
+
+@cache
+def retrained(name):
+    """Return a built-in classifier that has learned enough to depend on its words."""
+    return clone(model(name)).set_params(net__max_epochs=8, net__lr=0.02).fit(X, LABELS)
 
 
 def inputs(name, texts):

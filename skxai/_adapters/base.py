@@ -8,11 +8,9 @@ from typing import Any, ClassVar, NamedTuple, NoReturn
 import numpy as np
 
 from skxai._adapters.documents import Document, Inputs
+from skxai._adapters.targets import PREDICTED
 from skxai._text import check_texts
 from skxai._utils import Array, batches, plain
-
-# As a target column: whichever class the model predicts.
-PREDICTED = -1
 
 # Masked copies go to the model in batches of about this many characters, which bounds memory.
 _BATCH_CHARACTERS = 1_000_000
@@ -75,6 +73,10 @@ class Adapter:
         """Return the model's idf of each word, and whether it takes the logarithm of counts."""
         return None
 
+    def reread(self, documents: Sequence[Document]) -> list[Document]:
+        """Cut the excluded words out of the texts, as a person would, and read what is left."""
+        return self.read(Inputs([document.edited_text() for document in documents]))
+
     # Outputs
 
     def outputs(self, documents: Sequence[Document], response: str) -> Array:
@@ -90,10 +92,22 @@ class Adapter:
         own = self.own_predictions(documents)
         return np.where(own == PREDICTED, outputs.argmax(axis=1), own)
 
+    def answers(self, copies: Iterable[Document], response: str) -> tuple[Array, Array]:
+        """Return the outputs and the predicted columns of any number of copies, from one on."""
+        outputs, columns = [], []
+        for batch in self.copy_batches(copies):
+            outputs.append(self.outputs(batch, response))
+            columns.append(self.predicted_columns(batch, outputs[-1]))
+        return np.concatenate(outputs), np.concatenate(columns)
+
     def stream_outputs(self, copies: Iterable[Document], response: str) -> Iterator[Array]:
         """Yield the outputs of any number of copies, one by one, in bounded memory."""
         for batch in self.copy_batches(copies):
             yield from self.outputs(batch, response)
+
+    def copy_outputs(self, copies: Iterable[Document], response: str) -> Iterator[Array]:
+        """Yield the same as `stream_outputs`, by a fast path where many copies share their words."""
+        return self.stream_outputs(copies, response)
 
     def copy_batches(self, copies: Iterable[Document]) -> Iterator[list[Document]]:
         """Group copies into batches that the model can take at once."""
@@ -127,12 +141,9 @@ class Adapter:
             for document, order in zip(documents, orders, strict=True)
             for count in range(n_deletions + 1)
         )
-        outputs, columns = [], []
-        for batch in self.copy_batches(copies):
-            outputs.append(self.outputs(batch, self.responses[0]))
-            columns.append(self.predicted_columns(batch, outputs[-1]))
+        outputs, columns = self.answers(copies, self.responses[0])
         shape = len(documents), n_deletions + 1
-        return np.concatenate(outputs).reshape(*shape, -1), np.concatenate(columns).reshape(shape)
+        return outputs.reshape(*shape, -1), columns.reshape(shape)
 
     def rounding(self, outputs: Array, response: str) -> Array:
         """Return, for each of a document's outputs, the largest change that may be only noise."""
@@ -151,16 +162,28 @@ class Adapter:
     def word_scores(
         self, documents: Sequence[Document], method: Method, targets: Array
     ) -> list[WordScores]:
-        """Score the words for each column in `targets`, of shape (n_documents, n_targets)."""
+        """Score the words for each of the targets, of shape (n_documents, n_targets, 2)."""
         raise NotImplementedError
 
-    def summaries(self, inputs: Inputs, method: Method, *, elementwise: bool) -> Any:
-        """Return the summary vectors of the predicted class, one row a document."""
+    def summaries(
+        self, inputs: Inputs, method: Method, targets: Array, *, elementwise: bool
+    ) -> Any:
+        """Return the summary vectors, for one target a document."""
         raise NotImplementedError
 
     def feature_names(self) -> Array:
         """Name the columns of `summaries`."""
         return np.array([f"dimension{i}" for i in range(self.embedding_size() or 0)], dtype=object)
+
+    # Weights
+
+    def has_weights(self) -> bool:
+        """Tell whether `randomize` has anything to draw."""
+        return False
+
+    def randomize(self, random: np.random.RandomState) -> None:
+        """Redraw the model's weights in place, with their mean and spread. For copies only."""
+        raise NotImplementedError
 
     # Word vectors
 

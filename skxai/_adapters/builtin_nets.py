@@ -1,6 +1,6 @@
 """The pipelines of `make_cnn` and `make_lstm`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -77,6 +77,16 @@ class BuiltinNetAdapter(NetAdapter):
                 logits = score(its_ids, torch.tensor(its_spans, device=self.device))
             yield self.respond(logits, response)
 
+    def copy_outputs(self, copies: Iterable[Document], response: str) -> Iterator[Array]:
+        """Let a CNN project each distinct word once."""
+        if not isinstance(self.module, CNNModule):
+            yield from super().copy_outputs(copies, response)
+            return
+        for batch in self.copy_batches(copies):
+            with self.evaluating():
+                logits = self.module.copy_logits(list(map(self._filled_ids, batch)))
+            yield from self.respond(logits, response)
+
     def deletion_outputs(
         self, documents: Sequence[Document], orders: Sequence[Array], n_deletions: int
     ) -> tuple[Array, Array]:
@@ -91,4 +101,5 @@ class BuiltinNetAdapter(NetAdapter):
 
     def _filled_ids(self, document: Document) -> Array:
         """Return the ids, with the mask after a document that is too short for the module."""
-        return np.pad(self.masked_ids(document), (0, max(self.min_length - document.n_words, 0)))
+        ids = self.masked_ids(document)
+        return ids if len(ids) >= self.min_length else np.pad(ids, (0, self.min_length - len(ids)))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skxai._utils import Array
+from skxai._utils import Array, runs
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,8 @@ class Document(NamedTuple):
         """Return the text with each run of excluded words replaced by one space."""
         if self.excluded is None:
             return self.text
-        edges = np.flatnonzero(np.diff(self.excluded, prepend=False, append=False)).tolist()
         parts, position = [], 0
-        for first, after in zip(edges[::2], edges[1::2], strict=True):
+        for first, after in runs(self.excluded).tolist():
             parts.append(self.text[position : self.offsets[first, 0]])
             position = self.offsets[after - 1, 1]
         return " ".join([*parts, self.text[position:]])

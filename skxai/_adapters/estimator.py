@@ -5,6 +5,7 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from skxai._adapters.base import Adapter, Method, refuse
@@ -17,6 +18,7 @@ from skxai.models import WordVectorizer
 from skxai.models._vectorizer import Tokenized
 
 _METHODS = {"probability": "predict_proba", "score": "decision_function"}
+_WEIGHTS = {"coef_", "coefs_", "feature_log_prob_"}
 
 
 class Reading(NamedTuple):
@@ -106,6 +108,11 @@ class EstimatorAdapter(Adapter):
             Reading(place.table, place.row, tokens, owners, words, columns, shares),
         )
 
+    def reread(self, documents: Sequence[Document]) -> list[Document]:
+        """Skip the work where excluding words is cutting them out already."""
+        is_split = isinstance(self.steps[0], WordVectorizer)
+        return super().reread(documents) if is_split else list(documents)
+
     def vocabulary(self) -> list[str] | None:
         """Return the words of the terms, if one word vectorizer reads the text."""
         if len(self.features.sources) != 1:
@@ -164,6 +171,22 @@ class EstimatorAdapter(Adapter):
         if obstacle is None or obstacle is self.steps[-1]:
             refuse(method, f"{type(self.steps[-1]).__name__} is not a linear model over terms")
         refuse(method, f"features cannot be traced to words through {type(obstacle).__name__}")
+
+    def has_weights(self) -> bool:
+        """Look for the weights of a linear model, naive Bayes or a multi-layer perceptron."""
+        return not _WEIGHTS.isdisjoint(vars(self.steps[-1]))
+
+    def randomize(self, random: np.random.RandomState) -> None:
+        """Redraw the weights of the last step."""
+
+        def draw(table: Any) -> Any:
+            if isinstance(table, list):
+                return list(map(draw, table))
+            table = table.toarray() if sparse.issparse(table) else table
+            return random.normal(table.mean(), table.std(), table.shape).astype(table.dtype)
+
+        state = vars(self.steps[-1])
+        state.update({name: draw(state[name]) for name in state if name in _WEIGHTS})
 
 
 def _remaining_tokens(document: Document) -> tuple[str, ...]:

@@ -9,12 +9,13 @@ import numpy as np
 from scipy import sparse
 from sklearn import linear_model, svm
 
-from skxai._adapters.base import PREDICTED, Adapter, Method, Sensitivity, WordScores
+from skxai._adapters.base import Adapter, Method, Sensitivity, WordScores
 from skxai._adapters.black_box import check_outputs, note_precision
 from skxai._adapters.documents import Document, Inputs
 from skxai._adapters.estimator import EstimatorAdapter, Reading
 from skxai._adapters.linear_spans import SpanMargins
-from skxai._utils import Array
+from skxai._adapters.targets import target_weights
+from skxai._utils import Array, expand_ranges
 
 # Exact types: a subclass may predict in another way than by its coefficients.
 LINEAR_MODELS = frozenset(
@@ -82,8 +83,8 @@ class LinearAdapter(EstimatorAdapter):
         X, inverse = self.model_input(documents)
         features, outputs = self._forward(X)
         features, outputs = features[inverse], outputs[inverse]
-        targets = np.where(targets == PREDICTED, outputs.argmax(axis=1)[:, None], targets)
-        term_scores = np.array([self._term_scores(features, method, t) for t in targets.T])
+        each = target_weights(targets, outputs).swapaxes(0, 1)
+        term_scores = np.array([self._term_scores(features, method, mix) for mix in each])
         signed = not isinstance(method, Sensitivity)
         results = []
         for row, document in enumerate(documents):
@@ -98,10 +99,12 @@ class LinearAdapter(EstimatorAdapter):
             results.append(WordScores(outputs[row], scores))
         return results
 
-    def summaries(self, inputs: Inputs, method: Method, *, elementwise: bool) -> Any:
+    def summaries(
+        self, inputs: Inputs, method: Method, targets: Array, *, elementwise: bool
+    ) -> Any:
         """Return the scores of the terms that are present, in the model's own columns."""
         features, outputs = self._forward(inputs.texts if self.column is None else inputs.table)
-        features.data = self._term_scores(features, method, outputs.argmax(axis=1))
+        features.data = self._term_scores(features, method, target_weights(targets, outputs)[:, 0])
         return features
 
     def feature_names(self) -> Array:
@@ -125,15 +128,18 @@ class LinearAdapter(EstimatorAdapter):
         features.sort_indices()
         return features, check_outputs(scores, X.shape[0], self.classes, "score", "The model")
 
-    def _term_scores(self, features: sparse.csr_matrix, method: Method, targets: Array) -> Array:
-        """Score each stored entry of `features`, for one target a row."""
+    def _term_scores(self, features: sparse.csr_matrix, method: Method, mix: Array) -> Array:
+        """Score each stored entry of `features`, given the weight of each output in each row."""
         weights, intercepts = self._coefficients
         n_terms = np.diff(features.indptr)
-        weight = weights[np.repeat(targets, n_terms), features.indices]
+        rows, columns = np.nonzero(mix)
+        pairs, entries = expand_ranges(features.indptr[rows], features.indptr[rows + 1])
+        parts = mix[rows, columns][pairs] * weights[columns[pairs], features.indices[entries]]
+        weight = np.bincount(entries, parts, features.nnz).astype(float)
         if isinstance(method, Sensitivity):
             return weight**2
         bias_factor = 1.0 if method.bias_factor is None else method.bias_factor
-        bias_share = bias_factor * intercepts[targets] / np.maximum(n_terms, 1)
+        bias_share = bias_factor * (mix @ intercepts) / np.maximum(n_terms, 1)
         return weight * features.data + np.repeat(bias_share, n_terms)
 
 

@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skxai._adapters.base import PREDICTED, Adapter, Method, Relevance, WordScores, refuse
+from skxai._adapters.base import Adapter, Method, Relevance, WordScores, refuse
 from skxai._adapters.black_box import deduplicate
 from skxai._adapters.documents import Document, Inputs, spell_words
+from skxai._adapters.targets import NOTHING, PREDICTED, target_weights
 from skxai._relevance import LookupMode, NoRuleError, RelevanceMode
 from skxai._text import Tokens, group_words
 from skxai._utils import Array, length_batches
@@ -169,7 +170,7 @@ class NetAdapter(Adapter):
     def require(self, method: Method) -> None:
         """Try the method on a few words, so that any obstacle shows at once."""
         ids = np.full(max(self.min_length, 4), self.filler_id)
-        for *_, each_target in self._attribute([ids], method, np.array([[PREDICTED]])):
+        for *_, each_target in self._attribute([ids], method, np.array([[[PREDICTED, NOTHING]]])):
             next(each_target)
 
     def word_scores(
@@ -188,11 +189,12 @@ class NetAdapter(Adapter):
                 results[row] = WordScores(output, np.array(words))
         return [results[row] for row in range(len(documents))]
 
-    def summaries(self, inputs: Inputs, method: Method, *, elementwise: bool) -> Array:
+    def summaries(
+        self, inputs: Inputs, method: Method, targets: Array, *, elementwise: bool
+    ) -> Array:
         """Sum the word vectors, weighted by the scores of their words or of their elements."""
         encoded = self.encode(inputs)
         summaries = np.empty((len(encoded), self.embedding_size() or 0))
-        targets = np.full((len(encoded), 1), PREDICTED)
         for rows, _, vectors, [elements] in self._attribute(
             [e.ids for e in encoded], method, targets
         ):
@@ -232,24 +234,22 @@ class NetAdapter(Adapter):
             if not mode.lookups or not logits.requires_grad:
                 refuse(method, "its output does not come from an Embedding of the ids")
             outputs = self.respond(logits, "score")
-            columns = targets[batch.rows]
-            columns = np.where(columns == PREDICTED, outputs.argmax(axis=1)[:, None], columns)
+            weights = target_weights(targets[batch.rows], outputs)
             vectors = mode.word_vectors()
             yield (
                 batch.rows,
                 outputs,
                 vectors,
-                self._backward(mode, method, logits, vectors, columns),
+                self._backward(mode, method, logits, vectors, weights),
             )
 
     def _backward(
-        self, mode: LookupMode, method: Method, logits: Tensor, vectors: Tensor, targets: Array
+        self, mode: LookupMode, method: Method, logits: Tensor, vectors: Tensor, weights: Array
     ) -> Iterator[Tensor]:
         """Yield the score of each element of the word vectors, for one target after another."""
         # Shares of biases that land on a zero vector belong to no word.
         is_word = vectors.ne(0).any(dim=2, keepdim=True).to(vectors.dtype)
-        for columns in torch.as_tensor(targets.T, device=logits.device):
-            chosen = nn.functional.one_hot(columns, self.n_outputs).to(logits.dtype)
+        for chosen in torch.from_numpy(weights).to(logits).unbind(1):
             if logits.shape[1] < self.n_outputs:  # the first class scores minus the one logit
                 chosen = chosen[:, 1:] - chosen[:, :1]
             if not isinstance(method, Relevance):
@@ -261,6 +261,22 @@ class NetAdapter(Adapter):
                 refuse(
                     method, f"there is no rule for {error}", "EIExplainer or SensitivityExplainer"
                 )
+
+    def has_weights(self) -> bool:
+        """Look for any parameter."""
+        return next(self.module.parameters(), None) is not None
+
+    def randomize(self, random: np.random.RandomState) -> None:
+        """Redraw the layers above the word vectors, which stay as the input that they are."""
+        tables = [part for part in self.module.modules() if isinstance(part, nn.Embedding)]
+        kept = {id(table.weight) for table in tables}
+        every = [weight for weight in self.module.parameters() if weight.is_floating_point()]
+        for weight in [weight for weight in every if id(weight) not in kept] or every:
+            values = weight.detach().double()
+            drawn = random.normal(
+                float(values.mean()), float(values.std(correction=0)), weight.shape
+            )
+            weight.data.copy_(torch.as_tensor(drawn))
 
     @cached_property
     def _is_recurrent(self) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from skxai._adapters import Adapter, Document, Inputs, Method
-from skxai._explainers.base import BaseExplainer, make_explanation, resolve_targets
-from skxai._explanation import Explanation
+from skxai._adapters import Adapter, Document, Inputs, Method, resolve_targets
+from skxai._explainers.base import BaseExplainer, make_explanation
+from skxai._explainers.chunks import stack_rows
+from skxai._explanation import Explanation, Explanations
 from skxai._utils import Array
 
 
@@ -29,14 +30,20 @@ class BackwardExplainer(BaseExplainer):
         name = adapter.output_name("score")
         for document, its_targets, (outputs, each) in zip(documents, targets, results, strict=True):
             predicted = int(outputs.argmax())
-            for column, scores in zip(resolve_targets(its_targets, predicted), each, strict=True):
-                fields = self._describe(name, outputs[column], scores)
+            resolved = resolve_targets(its_targets, outputs, predicted, "score")
+            for target, scores in zip(resolved, each, strict=True):
+                fields = self._describe(target.name(name), float(target.of(outputs)), scores)
                 yield make_explanation(
-                    adapter, document, outputs, predicted, column, scores=scores, **fields
+                    adapter, document, outputs, predicted, target, scores=scores, **fields
                 )
 
-    def _summarise(self, adapter: Adapter, inputs: Inputs) -> Any:
-        return adapter.summaries(inputs, self._method(), elementwise=self.output == "elementwise")
+    def _summarise(self, adapter: Adapter, inputs: Inputs, targets: Array) -> Any:
+        elementwise = self.output == "elementwise"
+        return adapter.summaries(inputs, self._method(), targets, elementwise=elementwise)
+
+    def _vectors(self, X: Any, explanations: Explanations, more: Any) -> Any:
+        # Word scores hold neither terms nor elements.
+        return stack_rows([self._transform(X), self._transform(more)])
 
     def _has_model_columns(self, adapter: Adapter) -> bool:
         return self.output != "attributions"

@@ -10,14 +10,24 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from skxai._adapters import PREDICTED, Adapter, Document, Inputs, adapt, is_fitted
+from skxai._adapters import (
+    NOTHING,
+    PREDICTED,
+    THE_REST,
+    Adapter,
+    Document,
+    Inputs,
+    Target,
+    adapt,
+    is_fitted,
+)
 from skxai._explainers.chunks import map_chunks, split_rows, stack_rows
 from skxai._explanation import Explanation, Explanations
 from skxai._utils import Array, check_choice
 
 MAX_WORDS = 200_000
 
-Chunk = tuple[Inputs, Array, Array | None]  # documents, target columns, true values
+Chunk = tuple[Inputs, Array, Array | None]  # documents, targets, true values
 
 
 class BaseExplainer(TransformerMixin, BaseEstimator):
@@ -28,6 +38,7 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
     prefit: bool | str
     n_jobs: int | None
     verbose: int
+    contrastive: bool = False
 
     # How much more work a document is than a prediction; costly methods get smaller chunks.
     _cost = 1
@@ -48,9 +59,7 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
         """
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
-        check_choice("output", self.output, ["summary", "elementwise", "attributions"])
-        check_choice("prefit", self.prefit, ["auto", True, False])
-        self._check_settings()
+        self._check_all_settings()
         X = list(X) if isinstance(X, Iterator) else X
         estimator = self._trained_model(X, y)
         adapter = adapt(estimator)
@@ -58,6 +67,7 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
         if not len(inputs):
             raise ValueError("X holds no documents. fit needs at least one.")
         self._check_model(adapter)
+        self._targets(adapter, 1)
         self._probe(adapter, inputs)
 
         words = adapter.vocabulary()
@@ -88,14 +98,9 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
         ndarray or sparse matrix of shape (n_documents, n_features_out)
             What ``output`` asks for. Summaries are dense for a model with word vectors.
         """
-        adapter, inputs = self._start(X)
-        if not len(inputs):
-            empty = np.zeros((0, len(self.get_feature_names_out())))
-            return empty if self._is_dense(adapter) else sparse.csr_matrix(empty)
-        blocks = self._map(self._transform_chunks, inputs, np.full((len(inputs), 1), PREDICTED))
-        return stack_rows(blocks)
+        return self._transform(X)
 
-    def explain(self, X: Any, *, target: Any = None) -> Explanations:
+    def explain(self, X: Any, *, target: Any = None, against: Any = None) -> Explanations:
         """Explain each document.
 
         Parameters
@@ -104,6 +109,9 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
             Raw texts, or the DataFrame that the model reads.
         target : label, array-like of shape (n_documents,) or None, default=None
             The class to explain. None takes each document's predicted class.
+        against : label, array-like of shape (n_documents,) or None, default=None
+            Ask why the target rather than this class: what is explained is then the difference
+            of their outputs.
 
         Returns
         -------
@@ -111,7 +119,7 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
             One :class:`Explanation` a document, in order.
         """
         adapter, inputs = self._start(X)
-        return self._explanations(inputs, self._target_columns(adapter, target, len(inputs)))
+        return self._explanations(inputs, self._targets(adapter, len(inputs), target, against))
 
     def explain_classes(self, X: Any) -> Explanations:
         """Explain every class of each document, from shared work.
@@ -128,7 +136,9 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
             A regressor gives one a document.
         """
         adapter, inputs = self._start(X)
-        return self._explanations(inputs, np.tile(np.arange(adapter.n_outputs), (len(inputs), 1)))
+        targets = self._targets(adapter, len(inputs)).repeat(adapter.n_outputs, axis=1)
+        targets[..., 0] = np.arange(adapter.n_outputs)
+        return self._explanations(inputs, targets)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns of :meth:`transform`; `input_features` is ignored."""
@@ -182,7 +192,7 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
     def _explain(
         self, adapter: Adapter, documents: list[Document], targets: Array, y_true: Array | None
     ) -> Iterator[Explanation]:
-        """Yield an explanation for each document and each of its target columns."""
+        """Yield an explanation for each document and each of its targets."""
         raise NotImplementedError
 
     def _check_settings(self) -> None:
@@ -208,10 +218,13 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
             "own with max_tokens"
         )
 
-    def _summarise(self, adapter: Adapter, inputs: Inputs) -> Any:
+    def _summarise(self, adapter: Adapter, inputs: Inputs, targets: Array) -> Any:
         """Return the summary vectors of one chunk."""
-        documents, scores = self._word_scores(adapter, inputs)
-        if adapter.embedding_size() is None:
+        return self._sum_words(adapter, *self._word_scores(adapter, inputs, targets))
+
+    def _sum_words(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
+        """Turn word scores into the rows that `output` asks for."""
+        if not self._is_dense(adapter):
             return self._bag(documents, scores)
         return adapter.weighted_vectors(documents, scores)
 
@@ -220,6 +233,12 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
         return self._is_dense(adapter)
 
     # Shared work
+
+    def _check_all_settings(self) -> None:
+        check_choice("output", self.output, ["summary", "elementwise", "attributions"])
+        check_choice("prefit", self.prefit, ["auto", True, False])
+        check_choice("contrastive", self.contrastive, [True, False])
+        self._check_settings()
 
     def _trained_model(self, X: Any, y: Any) -> Any:
         if is_fitted(self.estimator) and self.prefit is not False:
@@ -246,9 +265,7 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
 
     def _start(self, X: Any) -> tuple[Adapter, Inputs]:
         check_is_fitted(self)
-        # Settings may have changed since `fit`.
-        check_choice("output", self.output, ["summary", "elementwise", "attributions"])
-        self._check_settings()
+        self._check_all_settings()  # they may have changed since `fit`
         adapter = adapt(self.estimator_)
         inputs = adapter.check(X)
         for row, text in enumerate(inputs.texts):
@@ -259,19 +276,27 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
                     raise ValueError(f"Row {row} of X has {n_words:,} words: {problem}.")
         return adapter, inputs
 
-    def _target_columns(self, adapter: Adapter, target: Any, n_documents: int) -> Array:
-        if target is None:
-            return np.full((n_documents, 1), PREDICTED)
-        if adapter.classes is None:
-            raise ValueError("The model is a regressor, so it has no classes. Leave target out.")
-        if np.ndim(target) == 0:
-            return np.full((n_documents, 1), adapter.columns_of([target], "target"))
-        if np.shape(target) != (n_documents,):
-            raise ValueError(
-                f"target must be one label, or one for each of the {n_documents} documents, but "
-                f"has shape {np.shape(target)}. For all classes, use explain_classes."
-            )
-        return adapter.columns_of(target, "target")[:, None]
+    def _targets(
+        self, adapter: Adapter, n_documents: int, target: Any = None, against: Any = None
+    ) -> Array:
+        """Return one target a document, with shape (n_documents, 1, 2)."""
+        targets = np.tile([PREDICTED, THE_REST if self.contrastive else NOTHING], (n_documents, 1))
+        if adapter.classes is None and self.contrastive:
+            raise ValueError("The model is a regressor, so it has no classes to contrast.")
+        for place, (name, labels) in enumerate({"target": target, "against": against}.items()):
+            if labels is None:
+                continue
+            if adapter.classes is None:
+                raise ValueError(
+                    f"The model is a regressor, so it has no classes. Leave {name} out."
+                )
+            if np.shape(labels) not in [(), (n_documents,)]:
+                raise ValueError(
+                    f"{name} must be one label, or one for each of the {n_documents} documents, "
+                    f"but has shape {np.shape(labels)}. For all classes, use explain_classes."
+                )
+            targets[:, place] = adapter.columns_of(labels if np.ndim(labels) else [labels], name)
+        return targets[:, None]
 
     def _explanations(
         self, inputs: Inputs, targets: Array, y_true: Array | None = None
@@ -295,16 +320,37 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
 
     def _transform_chunks(self, chunks: list[Chunk]) -> Iterator[Any]:
         adapter = adapt(self.estimator_)
-        for inputs, _, _ in chunks:
+        for inputs, targets, _ in chunks:
             if self.output == "attributions":
-                yield self._bag(*self._word_scores(adapter, inputs))
+                yield self._bag(*self._word_scores(adapter, inputs, targets))
             else:
-                yield self._summarise(adapter, inputs)
+                yield self._summarise(adapter, inputs, targets)
 
-    def _word_scores(self, adapter: Adapter, inputs: Inputs) -> tuple[list[Document], list[Array]]:
+    def _word_scores(
+        self, adapter: Adapter, inputs: Inputs, targets: Array
+    ) -> tuple[list[Document], list[Array]]:
         documents = adapter.read(inputs)
-        targets = np.full((len(documents), 1), PREDICTED)
         return documents, [why.scores for why in self._explain(adapter, documents, targets, None)]
+
+    def _transform(self, X: Any) -> Any:
+        """Do the work of `transform`, whose result `set_output` may turn into a DataFrame."""
+        adapter, inputs = self._start(X)
+        if not len(inputs):
+            empty = np.zeros((0, len(self.get_feature_names_out())))
+            return empty if self._is_dense(adapter) else sparse.csr_matrix(empty)
+        blocks = self._map(self._transform_chunks, inputs, self._targets(adapter, len(inputs)))
+        return stack_rows(blocks)
+
+    def _vectors(self, X: Any, explanations: Explanations, more: Any) -> Any:
+        """Return `transform` of `X` and then of `more`, without explaining `X` a second time."""
+        adapter, inputs = self._start(X)
+        blocks = [
+            self._sum_words(
+                adapter, adapter.read(inputs[rows]), [e.scores for e in explanations[rows]]
+            )
+            for rows in split_rows(inputs)
+        ]
+        return stack_rows([*blocks, self._transform(more)])
 
     def _is_dense(self, adapter: Adapter) -> bool:
         return self.output != "attributions" and adapter.embedding_size() is not None
@@ -331,24 +377,26 @@ def read_all(adapter: Adapter, inputs: Inputs) -> Iterator[Document]:
 
 
 def make_explanation(
-    adapter: Adapter, document: Document, outputs: Array, predicted: int, column: int, **fields: Any
+    adapter: Adapter,
+    document: Document,
+    outputs: Array,
+    predicted: int,
+    target: Target,
+    **fields: Any,
 ) -> Explanation:
     """Fill in what every method reports alike, from the outputs for the whole text."""
-    fields.setdefault("value", float(outputs[column]))
+    fields.setdefault("value", float(target.of(outputs)))
     return Explanation(
         text=document.text,
         offsets=document.offsets,
         unknown=document.unknown,
         truncated=document.truncated,
-        target=adapter.label(column),
+        target=adapter.label(target.column),
+        contrastive=target.against != NOTHING,
+        against=None if target.against < 0 else adapter.label(target.against),
         prediction=float(outputs[0]) if adapter.classes is None else adapter.label(predicted),
         **fields,
     )
-
-
-def resolve_targets(targets: Array, predicted: int) -> list[int]:
-    """Put the predicted column in the place of `PREDICTED`."""
-    return [predicted if column == PREDICTED else column for column in targets.tolist()]
 
 
 def _is_frozen(model: Any) -> bool:

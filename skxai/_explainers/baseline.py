@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
-from skxai._adapters import Adapter, Document, Inputs
-from skxai._explainers.base import BaseExplainer, make_explanation, read_all, resolve_targets
+from skxai._adapters import Adapter, Document, Inputs, resolve_targets
+from skxai._explainers.base import BaseExplainer, make_explanation, read_all
 from skxai._explanation import Explanation
 from skxai._utils import Array, check_choice, public
 
@@ -98,24 +98,27 @@ class BaselineExplainer(BaseExplainer):
     def _explain(
         self, adapter: Adapter, documents: list[Document], targets: Array, y_true: Array | None
     ) -> Iterator[Explanation]:
-        outputs = adapter.outputs(documents, adapter.responses[0])
-        predictions = adapter.predicted_columns(documents, outputs).tolist()
+        response = adapter.responses[0]
+        outputs, predictions = adapter.answers(documents, response)
         unit = "inverse document frequency" if self.weights == "tfidf" else "weight"
         fields = {"method": f"{self.weights} baseline", "unit": unit, "signed": False}
         for row, (document, predicted) in enumerate(zip(documents, predictions, strict=True)):
             scores = self._weigh(document)
-            for column in resolve_targets(targets[row], predicted):
+            for target in resolve_targets(targets[row], outputs[row], predicted, response):
                 yield make_explanation(
-                    adapter, document, outputs[row], predicted, column, scores=scores, **fields
+                    adapter, document, outputs[row], predicted, target, scores=scores, **fields
                 )
 
-    def _word_scores(self, adapter: Adapter, inputs: Inputs) -> tuple[list[Document], list[Array]]:
+    def _word_scores(
+        self, adapter: Adapter, inputs: Inputs, targets: Array
+    ) -> tuple[list[Document], list[Array]]:
         documents = adapter.read(inputs)  # the model itself need not run
         return documents, [self._weigh(document) for document in documents]
 
-    def _summarise(self, adapter: Adapter, inputs: Inputs) -> Any:
-        summaries = super()._summarise(adapter, inputs)
-        if adapter.embedding_size() is not None or self.weights.startswith("random"):
+    def _sum_words(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
+        summaries = super()._sum_words(adapter, documents, scores)
+        is_bag = self.output != "attributions" and adapter.embedding_size() is None
+        if not is_bag or self.weights.startswith("random"):
             return summaries
         if self.weights == "uniform":
             return summaries.sign()

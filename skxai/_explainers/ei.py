@@ -1,13 +1,14 @@
 """Exclusion-Inclusion."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from skxai._adapters import Adapter, Document
-from skxai._explainers import phrases, searches
+from skxai._adapters import NOTHING, Adapter, Document
+from skxai._explainers import phrases, searches, sentences
 from skxai._explainers.base import MAX_WORDS, BaseExplainer, make_explanation
 from skxai._explanation import Explanation, Explanations, Phrase
 from skxai._utils import Array, check_choice, check_count, is_number, public
@@ -37,10 +38,16 @@ class EIExplainer(BaseExplainer):
         ``"auto"`` takes the probability where there is one.
     scale : {"auto", "percent", "difference"}, default="auto"
         An effect is the output with the phrase minus the output without it: as it is, or in
-        percent of the former. ``"auto"`` takes percent except for a logit or margin.
+        percent of the former. ``"auto"`` takes percent except for a logit, a margin or a contrast.
     algorithm : {"auto", "brute"}, default="auto"
         ``"auto"`` takes the model's fast path, if it has one. ``"brute"`` runs the model on every
         masked copy.
+    granularity : {"word", "sentence"}, default="word"
+        ``"sentence"`` leaves out one sentence at a time, for long documents and costly models.
+        Phrases are then sentences, whose words share the effect equally, and `max_phrase_length`
+        and `search` play no part.
+    contrastive : bool, default=False
+        As in :class:`LRPExplainer`.
     output : {"summary", "attributions", "elementwise"}, default="summary"
         What `transform` returns, as in :class:`LRPExplainer`. For a model with word vectors,
         there is no ``"elementwise"``.
@@ -63,6 +70,7 @@ class EIExplainer(BaseExplainer):
     """
 
     _cost = 10
+    granularity = "word"  # for explainers that were saved without one
 
     def __init__(
         self,
@@ -73,6 +81,8 @@ class EIExplainer(BaseExplainer):
         response: str = "auto",
         scale: str = "auto",
         algorithm: str = "auto",
+        granularity: str = "word",
+        contrastive: bool = False,
         output: str = "summary",
         prefit: bool | str = "auto",
         n_jobs: int | None = None,
@@ -84,12 +94,16 @@ class EIExplainer(BaseExplainer):
         self.response = response
         self.scale = scale
         self.algorithm = algorithm
+        self.granularity = granularity
+        self.contrastive = contrastive
         self.output = output
         self.prefit = prefit
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def explain(self, X: Any, *, target: Any = None, y_true: Any = None) -> Explanations:
+    def explain(
+        self, X: Any, *, target: Any = None, against: Any = None, y_true: Any = None
+    ) -> Explanations:
         """Explain each document.
 
         Parameters
@@ -98,6 +112,9 @@ class EIExplainer(BaseExplainer):
             Raw texts, or the DataFrame that the model reads.
         target : label, array-like of shape (n_documents,) or None, default=None
             The class to explain. None takes each document's predicted class.
+        against : label, array-like of shape (n_documents,) or None, default=None
+            Ask why the target rather than this class: what is explained is then the difference
+            of their outputs.
         y_true : array-like of shape (n_documents,) or None, default=None
             For a regressor, the true values, which turn on the importance step: words that only
             add to the error are masked and score 0, and effects refer to what remains.
@@ -111,7 +128,7 @@ class EIExplainer(BaseExplainer):
         if y_true is not None:
             y_true = _check_truth(adapter, y_true, len(inputs))
         return self._explanations(
-            inputs, self._target_columns(adapter, target, len(inputs)), y_true
+            inputs, self._targets(adapter, len(inputs), target, against), y_true
         )
 
     def _check_settings(self) -> None:
@@ -120,6 +137,7 @@ class EIExplainer(BaseExplainer):
         check_choice("response", self.response, ["auto", "probability", "score"])
         check_choice("scale", self.scale, ["auto", "percent", "difference"])
         check_choice("algorithm", self.algorithm, ["auto", "brute"])
+        check_choice("granularity", self.granularity, ["word", "sentence"])
 
     def _check_model(self, adapter: Adapter) -> None:
         super()._check_model(adapter)
@@ -139,13 +157,15 @@ class EIExplainer(BaseExplainer):
         return MAX_BRUTE_COPIES if self._algorithm(adapter) == "brute" else MAX_FAST_COPIES
 
     def _size_problem(self, adapter: Adapter, n_words: int) -> str | None:
-        longest = self.max_phrase_length if self.search == "exhaustive" else 1
+        is_exhaustive = (self.search, self.granularity) == ("exhaustive", "word")
+        longest = self.max_phrase_length if is_exhaustive else 1
         n_copies, limit = searches.count_spans(n_words, longest), self._max_copies(adapter)
         if n_words > MAX_WORDS or n_copies <= limit:
             return super()._size_problem(adapter, n_words)
         return (
             f"that makes {n_copies:,} masked copies, and the limit is {limit:,}. Set "
-            f"max_phrase_length to {limit // n_words} or less, or use search='early_stopping'"
+            f"max_phrase_length to {limit // n_words} or less, or use search='early_stopping' "
+            "or granularity='sentence'"
         )
 
     def _explain(
@@ -156,32 +176,42 @@ class EIExplainer(BaseExplainer):
         span_outputs = adapter.fast_span_outputs if is_fast else adapter.span_outputs
         search = searches.Search(
             span_outputs=partial(span_outputs, response=response),
+            response=response,
             rounding=partial(adapter.rounding, response=response),
             max_length=self.max_phrase_length,
             max_copies=self._max_copies(adapter),
         )
         remains, predictions = documents, None
+        if by_sentence := self.granularity == "sentence":
+            outputs = partial(sentences.sentence_outputs, search.span_outputs)
+            search = replace(search, span_outputs=outputs, max_length=1)
+            remains = list(map(sentences.as_sentences, documents))
         if y_true is not None:
             predictions = adapter.outputs(documents, response)
-            remains = list(map(search.mask_unimportant, documents, y_true))
+            remains = list(map(search.mask_unimportant, remains, y_true))
 
         run = search.exhaustive if self.search == "exhaustive" else search.early_stopping
         results = run(remains, targets, adapter.own_predictions(documents))
         for row, (document, result) in enumerate(zip(remains, results, strict=True)):
             whole = result.outputs if predictions is None else predictions[row]
             for found in result.targets:
-                fields = self._describe(adapter, document, found, result.outputs[found.column])
+                fields = self._describe(adapter, document, found, result.outputs)
+                if by_sentence:
+                    fields = sentences.in_words(document, fields)
                 yield make_explanation(
-                    adapter, document, whole, result.predicted, found.column, **fields
+                    adapter, documents[row], whole, result.predicted, found.target, **fields
                 )
 
     def _describe(
-        self, adapter: Adapter, document: Document, found: searches.Found, value: float
+        self, adapter: Adapter, document: Document, found: searches.Found, outputs: Array
     ) -> dict[str, Any]:
         """Scale the effects, and turn them into the fields of an explanation."""
-        response = self._response(adapter)
+        response, value = self._response(adapter), float(found.target.of(outputs))
+        name = found.target.name(adapter.output_name(response))
+        # A percentage of something that passes through zero says little.
         is_logit = response == "score" and adapter.classes is not None
-        in_percent = self.scale == "percent" or (self.scale == "auto" and not is_logit)
+        is_lead = is_logit or found.target.against != NOTHING
+        in_percent = self.scale == "percent" or (self.scale == "auto" and not is_lead)
         table = found.table * (100 / max(abs(value), 1e-12) if in_percent else 1)
 
         starts, stops = found.starts, found.starts + found.lengths
@@ -196,10 +226,10 @@ class EIExplainer(BaseExplainer):
             "phrases": map(Phrase, starts.tolist(), stops.tolist(), effects, texts),
             "spans": np.column_stack([first, first + extra + 1]),
             "span_scores": table[first, extra],
-            "value": float(value),
+            "value": value,
             "masked": document.excluded,
             "method": "EI",
-            "unit": f"{'% of' if in_percent else 'effect on'} the {adapter.output_name(response)}",
+            "unit": f"{'% of' if in_percent else 'effect on'} the {name}",
             "algorithm": self._algorithm(adapter),
         }
 

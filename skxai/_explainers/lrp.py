@@ -25,6 +25,9 @@ class LRPExplainer(BackwardExplainer):
     bias_factor : "auto" or float from 0 to 1, default="auto"
         The part of each bias that is shared among the inputs; the rest stays in the residual.
         ``"auto"`` is 1, and 0 for a net with a recurrent layer.
+    contrastive : bool, default=False
+        Ask why this class rather than the rest: explain its output minus the mean of the others',
+        each weighted by how likely the model finds it.
     output : {"summary", "elementwise", "attributions"}, default="summary"
         What `transform` returns.
 
@@ -67,6 +70,7 @@ class LRPExplainer(BackwardExplainer):
         *,
         epsilon: float = 0.01,
         bias_factor: float | str = "auto",
+        contrastive: bool = False,
         output: str = "summary",
         prefit: bool | str = "auto",
         n_jobs: int | None = None,
@@ -75,6 +79,7 @@ class LRPExplainer(BackwardExplainer):
         self.estimator = estimator
         self.epsilon = epsilon
         self.bias_factor = bias_factor
+        self.contrastive = contrastive
         self.output = output
         self.prefit = prefit
         self.n_jobs = n_jobs

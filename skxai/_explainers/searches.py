@@ -7,19 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skxai._adapters import Document
+from skxai._adapters import PREDICTED, Document, Target, resolve_targets
 from skxai._explainers import phrases
-from skxai._explainers.base import resolve_targets
 from skxai._utils import Array, expand_ranges
 
 # The importance step is sequential, so it scores this many spans ahead in one batch.
 _LOOK_AHEAD = 16
 
+# For each document and its spans: the outputs of the whole (row 0), then without each span.
+SpanOutputs = Callable[[Sequence[Document], Sequence[Array]], Iterator[Array]]
+
 
 class Found(NamedTuple):
     """The effects on one target, and the phrases chosen from them."""
 
-    column: int
+    target: Target
     table: Array  # as described in `phrases`
     starts: Array
     lengths: Array
@@ -43,11 +45,23 @@ def count_spans(n_words: int, max_length: int | None) -> int:
 class Search:
     """The two searches and the importance step, over one model."""
 
-    # For each document and its spans: the outputs of the whole (row 0), then without each span.
-    span_outputs: Callable[[Sequence[Document], Sequence[Array]], Iterator[Array]]
+    span_outputs: SpanOutputs
+    response: str
     rounding: Callable[[Array], Array]
     max_length: int | None
     max_copies: int
+
+    def start(
+        self, whole: Array, targets: Array, prediction: int
+    ) -> tuple[int, list[Target], Array]:
+        """Return a document's predicted column, its targets, and the rounding of each."""
+        predicted = int(whole.argmax() if prediction == PREDICTED else prediction)
+        resolved = resolve_targets(targets, whole, predicted, self.response)
+        return (
+            predicted,
+            resolved,
+            np.abs([t.weights for t in resolved]) @ self.rounding(whole) + 1e-300,
+        )
 
     def exhaustive(
         self, documents: Sequence[Document], targets: Array, predictions: Array
@@ -61,13 +75,13 @@ class Search:
 
         for row, outputs in enumerate(self.span_outputs(documents, all_spans)):
             document, (starts, stops), whole = documents[row], all_spans[row].T, outputs[0]
-            [predicted] = resolve_targets(predictions[row, None], int(whole.argmax()))
-            rounding, found = self.rounding(whole), []
-            for column in resolve_targets(targets[row], predicted):
+            predicted, resolved, roundings = self.start(whole, targets[row], predictions[row])
+            found = []
+            for target, rounding in zip(resolved, roundings, strict=True):
                 table = np.full((document.n_words, (stops - starts).max(initial=1)), np.nan)
-                table[starts, stops - starts - 1] = whole[column] - outputs[1:, column]
-                chosen = phrases.choose_strongest(table, rounding[column], document.excluded)
-                found.append(Found(column, table, *chosen))
+                table[starts, stops - starts - 1] = target.of(whole) - target.of(outputs[1:])
+                chosen = phrases.choose_strongest(table, rounding, document.excluded)
+                found.append(Found(target, table, *chosen))
             yield Result(whole, predicted, found)
 
     def early_stopping(
@@ -83,7 +97,7 @@ class Search:
             spans = [growth.next_spans(length, self.max_copies) for growth in growing]
             results = self.span_outputs([growth.document for growth in growing], spans)
             for growth, its_spans, outputs in zip(growing, spans, results, strict=True):
-                growth.record(its_spans[:, 0], outputs, self.rounding(outputs[0]))
+                growth.record(its_spans[:, 0], outputs, self)
             growing = [growth for growth in growing if growth.tried(length + 1).any()]
             if not growing or length == self.max_length:
                 break
@@ -147,16 +161,15 @@ class _Growth:
             )
         return np.column_stack([starts, starts + length])
 
-    def record(self, starts: Array, outputs: Array, rounding: Array) -> None:
+    def record(self, starts: Array, outputs: Array, search: Search) -> None:
         if not self.effects:
             self.whole = outputs[0]
-            [self.predicted] = resolve_targets(
-                np.array([self.prediction]), int(self.whole.argmax())
+            self.predicted, self.resolved, self.rounding = search.start(
+                self.whole, self.targets, self.prediction
             )
-            self.columns = resolve_targets(self.targets, self.predicted)
         length = len(self.effects) + 1
         effects = np.full(self.reach.shape, np.nan)
-        effects[starts] = (outputs[0] - outputs[1:])[:, self.columns]
+        effects[starts] = np.column_stack([t.of(outputs[0] - outputs[1:]) for t in self.resolved])
         effects[~self.tried(length)] = np.nan
         if self.effects:
             gain = np.sign(self.effects[0]) * (effects - self.effects[-1])
@@ -164,13 +177,13 @@ class _Growth:
             gain = np.abs(effects)
         if self.document.excluded is not None:
             gain[starts[self.document.excluded[starts + length - 1]]] = 0
-        self.reach[gain > rounding[self.columns]] = length
+        self.reach[gain > self.rounding] = length
         self.effects.append(effects)
 
     def result(self) -> Result:
         tables = np.stack(self.effects, axis=1)
         found = [
-            Found(column, tables[:, :, index], *phrases.choose_in_order(self.reach[:, index]))
-            for index, column in enumerate(self.columns)
+            Found(target, tables[:, :, index], *phrases.choose_in_order(self.reach[:, index]))
+            for index, target in enumerate(self.resolved)
         ]
         return Result(self.whole, self.predicted, found)

@@ -16,7 +16,7 @@ class SensitivityExplainer(BackwardExplainer):
 
     Parameters
     ----------
-    estimator, output, prefit, n_jobs, verbose
+    estimator, contrastive, output, prefit, n_jobs, verbose
         As in :class:`LRPExplainer`.
 
     Attributes
@@ -38,12 +38,14 @@ class SensitivityExplainer(BackwardExplainer):
         self,
         estimator: Any,
         *,
+        contrastive: bool = False,
         output: str = "summary",
         prefit: bool | str = "auto",
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
         self.estimator = estimator
+        self.contrastive = contrastive
         self.output = output
         self.prefit = prefit
         self.n_jobs = n_jobs

@@ -2,15 +2,18 @@
 
 from skxai._text.alignment import align_tokens, group_words
 from skxai._text.patterns import match_spans
+from skxai._text.sentences import sentence_bounds
 from skxai._text.tokenizers import Tokenizer, TokenizerChoice, Tokens
-from skxai._text.validation import check_texts
+from skxai._text.validation import check_spans, check_texts
 
 __all__ = [
     "Tokenizer",
     "TokenizerChoice",
     "Tokens",
     "align_tokens",
+    "check_spans",
     "check_texts",
     "group_words",
     "match_spans",
+    "sentence_bounds",
 ]

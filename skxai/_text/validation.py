@@ -1,12 +1,15 @@
-"""Turning whatever holds the user's documents into a list of strings."""
+"""Checking the user's documents, and spans in them."""
 
 import os
 import reprlib
 from collections.abc import Iterable, Mapping, Set
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+
+from skxai._utils import Array
 
 
 def check_texts(X: Any) -> list[str]:
@@ -36,6 +39,18 @@ def check_texts(X: Any) -> list[str]:
                 "Every document must be raw text: drop missing ones or replace them with ''."
             )
     return [str(text) for text in texts]
+
+
+def check_spans(spans: Any, text: str) -> Array:
+    """Return [start, stop) character spans of `text` with shape (n, 2), or raise."""
+    pairs = list(spans) if _is_iterable(spans) else [spans]
+    for pair in pairs:
+        is_pair = np.shape(pair) == (2,) and all(isinstance(n, Real) and n % 1 == 0 for n in pair)
+        if not is_pair or not 0 <= pair[0] <= pair[1] <= len(text):
+            raise ValueError(
+                f"{reprlib.repr(pair)} is no (start, stop) span in a text of {len(text):,} characters"
+            )
+    return np.array(pairs, np.int64).reshape(-1, 2)
 
 
 def _is_iterable(X: Any) -> bool:

@@ -95,6 +95,8 @@ def _lay_out(heatmap: Heatmap, n_columns: int) -> list[_Box]:
     header = [Piece(heatmap.title, "title"), Piece(f"  {heatmap.caption}\n", "note")]
     low, high = heatmap.ends
     legend = [Piece("\n", "gap")]
+    if heatmap.remark:
+        legend.append(Piece(f"{heatmap.remark}\n", "note"))
     if heatmap.limit:
         steps = [Piece("\u00a0", "word", score) for score in heatmap.scale(11)]
         legend += [Piece(f"{low} ", "note"), *steps, Piece(f" {high}", "note")]

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from skxai._explanation import Explanation, Phrase
+from skxai._utils import quote
 
 Colour = tuple[int, int, int]
 
@@ -17,6 +19,7 @@ AGAINST: Colour = 0, 114, 178
 UNSIGNED: Colour = 0, 158, 115
 # Text stays readable on the strongest colour, on a light page and on a dark one.
 _MAX_OPACITY = 0.72
+_N_INTERACTIONS = 3
 
 # What each kind of piece means, where colour alone would pass it off as irrelevant.
 MARKS = {
@@ -65,6 +68,10 @@ class Heatmap:
         why = self.why
         if why.target is None:
             return f"Why {why.prediction:.4g}?"
+        if why.contrastive:
+            other = "the rest" if why.against is None else why.against
+            predicted = f" Predicted: {why.prediction}" * (why.target != why.prediction)
+            return f"Why {why.target} rather than {other}?{predicted}"
         if why.target == why.prediction:
             return f"Why {why.target}?"
         return f"Why not {why.target}? Predicted: {why.prediction}"
@@ -78,6 +85,24 @@ class Heatmap:
             parts.append(f"residual {why.residual:.3g}")
         return " · ".join(parts)
 
+    @cached_property
+    def remark(self) -> str:
+        """The outcome of a counterfactual, or the words that act together most strongly."""
+        why = self.why
+        if why.method != "EI" or why.spans is None:
+            return why._outcome() or ""
+        spans, scores, sums = why._interactions()
+        # For each of its words, a quarter of the strongest score.
+        strong = np.abs(scores - sums) > self.limit * np.diff(spans)[:, 0] / 4
+        listed, taken = [], np.zeros(len(why.scores), bool)
+        for index in np.flatnonzero(strong).tolist():
+            start, stop = spans[index]
+            if len(listed) < _N_INTERACTIONS and not taken[start:stop].any():
+                taken[start:stop] = True
+                together, apart = self.number(scores[index]), self.number(sums[index])
+                listed.append(f"{quote(why._excerpt(start, stop))} {together} (its words {apart})")
+        return f"Acting together: {', '.join(listed)}" if listed else ""
+
     @property
     def ends(self) -> tuple[str, str]:
         """The labels of the low and the high end of the colour scale."""
@@ -85,6 +110,8 @@ class Heatmap:
             return "0", f"{self.limit:.3g} matters most"
         target = self.why.target
         low, high = ("lowers", "raises") if target is None else ("against", f"for {target}")
+        if self.why.against is not None:
+            low = f"for {self.why.against}"
         return f"{low} {self.number(-self.limit)}", f"{self.number(self.limit)} {high}"
 
     @property
@@ -117,7 +144,8 @@ class Heatmap:
 
     def is_outlined(self, phrase: Phrase | None) -> bool:
         """Tell whether a phrase is strong enough to outline: nearly every word is in one."""
-        return phrase is not None and abs(phrase.score) >= 0.1 * self.limit
+        share = 0.1 if self.why.signed else 0  # a counterfactual needs each of its phrases
+        return phrase is not None and abs(phrase.score) >= share * self.limit
 
 
 def printable(text: str) -> str:

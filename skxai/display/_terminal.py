@@ -60,6 +60,8 @@ def print_heatmap(explanation: Explanation, *, file: IO[str] | None = None) -> N
         if score
     ]
     console.print(Text(f"Strongest: {', '.join(strongest) or 'none'}"))
+    if heatmap.remark:
+        console.print(Text(printable(heatmap.remark)))
 
 
 def _shade(heatmap: Heatmap, score: float) -> str:

@@ -97,6 +97,17 @@ class CNNModule(TextModule):
         )
         return torch.stack([self.output(best.add_(self.bias).relu_()) for best in maxima])
 
+    def copy_logits(self, documents: Sequence[Array]) -> Tensor:
+        """Return (n_documents, n_outputs), sooner than `forward` if they share most words."""
+        ids = torch.as_tensor(np.concatenate(documents), device=self.bias.device)
+        words, inverse = ids.unique(return_inverse=True)
+        taps, places = self.taps(words).flatten(0, 1), torch.arange(self.window, device=ids.device)
+        maxima = taps.new_empty(len(documents), taps.shape[1])
+        for best, its in zip(maxima, inverse.split(list(map(len, documents))), strict=True):
+            rows = its.unfold(0, self.window, 1) * self.window + places
+            torch.amax(F.embedding_bag(rows, taps, mode="sum"), dim=0, out=best)
+        return self.output(maxima.add_(self.bias).relu_())
+
     def taps(self, ids: Tensor) -> Tensor:
         """Return what each word adds to each filter from each place in the window.
 

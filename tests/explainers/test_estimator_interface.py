@@ -14,14 +14,21 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.utils import estimator_checks
 
-from skxai import BaselineExplainer, EIExplainer, LRPExplainer, SensitivityExplainer
+from skxai import (
+    BaselineExplainer,
+    CounterfactualExplainer,
+    EIExplainer,
+    LRPExplainer,
+    SensitivityExplainer,
+)
 from skxai.metrics import make_deletion_scorer, make_epi_scorer
 from skxai.models import make_svm
 from tests import zoo
 from tests.zoo import LABELS, X
 
 every_explainer = pytest.mark.parametrize(
-    "explainer", [BaselineExplainer, EIExplainer, LRPExplainer, SensitivityExplainer]
+    "explainer",
+    [BaselineExplainer, CounterfactualExplainer, EIExplainer, LRPExplainer, SensitivityExplainer],
 )
 
 
@@ -121,6 +128,8 @@ def test_dense_summaries_as_a_data_frame():
         (EIExplainer, "response", "logit"),
         (EIExplainer, "scale", None),
         (EIExplainer, "algorithm", "fast"),
+        (EIExplainer, "granularity", "paragraph"),
+        (LRPExplainer, "contrastive", "yes"),
         (BaselineExplainer, "weights", "idf"),
     ],
 )
