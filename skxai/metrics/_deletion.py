@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from skxai._adapters import Adapter, Inputs, adapt
-from skxai._explanation import Explanation, Explanations
+from skxai._adapters import Adapter
+from skxai._explanation import Explanation
 from skxai._utils import Array, check_choice, check_count, public
-
-_DOCUMENTS_AT_ONCE = 256
+from skxai.metrics._explained import Explained, rank_words
+from skxai.metrics._sanity import check_explainer
 
 
 @public("skxai.metrics")
@@ -23,7 +23,8 @@ class DeletionCurve:
     accuracy : ndarray of shape (max_words + 1,), or None
         The share of documents whose prediction equals `y`. None for a regressor.
     change : ndarray of shape (max_words + 1,)
-        The mean of the target's output, minus that mean before any deletion.
+        The mean of the target's output, minus that mean before any deletion. For a regressor's
+        counterfactual that has to rise, a rise counts as a fall.
     output : str
         Which output that is: the probability if the model has one.
 
@@ -94,48 +95,32 @@ def deletion_curve(
     """
     check_count("max_words", max_words)
     check_choice("order", order, ["descending", "ascending"])
-    explanations = Explanations(explanations)
-    if not explanations:
-        raise ValueError("There are no explanations. A deletion curve needs at least one.")
-    adapter = adapt(estimator)
-    texts = [why.text for why in explanations]
-    inputs = adapter.check(texts if X is None else X)
-    if inputs.texts != texts:
-        raise ValueError("X must hold the documents that were explained, in the same order.")
+    return delete_words(Explained(estimator, explanations, X), max_words, order, y)[0]
 
-    if adapter.classes is None:
-        targets = labels = np.zeros(len(texts), np.int64)
-    else:
-        targets = adapter.columns_of([why.target for why in explanations], "An explanation")
-        labels = targets if y is None else _label_columns(adapter, y, len(texts))
 
-    outputs, hits = np.zeros((2, max_words + 1))
-    for start in range(0, len(texts), _DOCUMENTS_AT_ONCE):
-        rows = slice(start, start + _DOCUMENTS_AT_ONCE)
-        values, predictions = _delete(adapter, inputs[rows], explanations[rows], max_words, order)
-        outputs += values[np.arange(len(values)), :, targets[rows]].sum(axis=0)
-        hits += (predictions == labels[rows, None]).sum(axis=0)
-    return DeletionCurve(
-        accuracy=None if adapter.classes is None else hits / len(texts),
-        change=(outputs - outputs[0]) / len(texts),
+def delete_words(
+    explained: Explained, max_words: int, order: str = "descending", y: Any = None
+) -> tuple[DeletionCurve, Array]:
+    """Return the curve, and each document's part in its score."""
+    adapter, targets = explained.adapter, explained.targets
+    is_classifier = adapter.classes is not None
+    labels = (
+        _label_columns(adapter, y, len(targets)) if is_classifier and y is not None else targets
+    )
+    outputs, hits = np.zeros((2, len(targets), max_words + 1))
+    sign = 1 if order == "descending" else -1
+    for rows, documents in explained.batches():
+        orders = [rank_words(sign * why.scores)[:max_words] for why in explained.explanations[rows]]
+        values, predictions = adapter.deletion_outputs(documents, orders, max_words)
+        outputs[rows] = values[np.arange(len(values)), :, targets[rows]]
+        hits[rows] = predictions == labels[rows, None]
+    changes = (outputs - outputs[:, :1]) * explained.signs[:, None] + 0.0  # never -0
+    curve = DeletionCurve(
+        accuracy=hits.mean(axis=0) if is_classifier else None,
+        change=changes.mean(axis=0),
         output=adapter.output_name(adapter.responses[0]),
     )
-
-
-def _delete(
-    adapter: Adapter, inputs: Inputs, explanations: Explanations, max_words: int, order: str
-) -> tuple[Array, Array]:
-    """Return outputs (n_documents, max_words + 1, n_outputs) and predicted columns."""
-    documents, orders = adapter.read(inputs), []
-    for document, why in zip(documents, explanations, strict=True):
-        if not np.array_equal(document.offsets, why.offsets):
-            raise ValueError(
-                f"The model reads other words in {why.text!r:.40} than the explanation has. Pass "
-                "the model that was explained."
-            )
-        ranking = np.argsort(-why.scores if order == "descending" else why.scores, kind="stable")
-        orders.append(ranking[:max_words])
-    return adapter.deletion_outputs(documents, orders, max_words)
+    return curve, (hits[:, :1] - hits if is_classifier else -changes)[:, 1:].mean(axis=1)
 
 
 def _label_columns(adapter: Adapter, y: Any, n_documents: int) -> Array:
@@ -163,11 +148,7 @@ class DeletionScorer:
 
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
         """Explain the predictions for `X` and delete their words; `y` is not used."""
-        if not hasattr(estimator, "explain"):
-            raise TypeError(
-                f"The deletion scorer needs an explainer, but got a {type(estimator).__name__}. "
-                "Search over the explainer alone."
-            )
+        check_explainer(estimator)
         table = X if hasattr(X, "columns") else None
         explanations = estimator.explain(X)
         curve = deletion_curve(

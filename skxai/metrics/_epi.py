@@ -1,17 +1,16 @@
 """The explanatory power index of Arras et al."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.model_selection import ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.utils import check_random_state, check_X_y
+from sklearn.utils import check_X_y
 from sklearn.utils.multiclass import type_of_target
 
-from skxai._utils import Array, check_count, public
+from skxai._utils import Array, check_count, draw_seed, public
 
 
 @public("skxai.metrics")
@@ -198,6 +197,4 @@ def make_epi_scorer(*, max_k: int = 30, n_splits: int = 10, random_state: Any = 
     """
     check_count("max_k", max_k)
     check_count("n_splits", n_splits)
-    if not isinstance(random_state, Integral):
-        random_state = check_random_state(random_state).randint(2**31)
-    return EPIScorer(max_k, n_splits, random_state)
+    return EPIScorer(max_k, n_splits, draw_seed(random_state))

@@ -1,0 +1,98 @@
+"""Whether an explanation depends on what the model has learned."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.utils import check_random_state
+
+from skxai._adapters import adapt
+from skxai._explanation import Explanation
+from skxai._utils import Array
+from skxai.metrics._explained import check_explanations, summarise
+
+
+def sanity_check(explainer: Any, X: Any, *, random_state: Any = None, average: bool = True) -> Any:
+    """Measure how much the scores change when the model's weights are random. Higher is better.
+
+    A copy of the model gets random weights of the same mean and spread, and the same classes are
+    explained again. Word vectors and vectorizers stay. The figure is 1 minus the size of the rank
+    correlation of the two sets of scores: 0 means that the explanation ignores what the model has
+    learned. A high figure shows no more than that it does not.
+
+    Parameters
+    ----------
+    explainer : explainer
+        A fitted one, whose model is a net, or ends in a linear model or naive Bayes.
+    X : iterable of str, of length n_documents
+        Raw texts, or the DataFrame that the model reads.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the weights.
+    average : bool, default=True
+        Whether to return the mean over the documents. Those of under three words are NaN, and
+        do not count.
+
+    Returns
+    -------
+    float or ndarray of shape (n_documents,)
+
+    Examples
+    --------
+    >>> from skxai import BaselineExplainer
+    >>> from skxai.metrics import sanity_check
+    >>> from skxai.models import make_svm
+    >>> X, y = ["a good film", "a bad film"], ["pos", "neg"]
+    >>> sanity_check(BaselineExplainer(make_svm()).fit(X, y), X)
+    0.0
+    """
+    check_explainer(explainer)
+    X = X if hasattr(X, "__len__") else list(X)
+    explanations = check_explanations(explainer.explain(X))
+    model = randomized(explainer.estimator_, random_state)
+    if model is None:
+        raise ValueError(
+            "The model has no weights that could be drawn at random. The sanity check needs a "
+            "net, or a model that ends in a linear one or naive Bayes."
+        )
+    values = change_with(model, explainer, X, explanations)
+    if np.isnan(values).all():
+        raise ValueError("The sanity check needs a document of at least three words.")
+    return summarise(values, average)
+
+
+def check_explainer(explainer: Any) -> None:
+    """Raise unless `explainer` is one."""
+    if not hasattr(explainer, "explain"):
+        raise TypeError(
+            f"An explainer is needed, such as LRPExplainer(model), but got a "
+            f"{type(explainer).__name__}. In a search, search over the explainer alone."
+        )
+
+
+def randomized(estimator: Any, random_state: Any) -> Any:
+    """Return a copy of a model with random weights, or None if it has none."""
+    if not adapt(estimator).has_weights():
+        return None
+    twin = copy.deepcopy(estimator)
+    adapt(twin).randomize(check_random_state(random_state))
+    return twin
+
+
+def change_with(model: Any, explainer: Any, X: Any, before: Sequence[Explanation]) -> Array:
+    """Explain the same targets on another model, and return how much each document changes."""
+    twin = copy.copy(explainer)
+    twin.estimator_ = model
+    targets = None if before[0].target is None else [why.target for why in before]
+    after = twin.explain(X, target=targets)
+    return np.array([_change(a.scores, b.scores) for a, b in zip(before, after, strict=True)])
+
+
+def _change(first: Array, second: Array) -> float:
+    if len(first) < 3:  # any two rankings of two words correlate fully
+        return np.nan
+    ranks = np.array([rankdata(first), rankdata(second)])
+    if (ranks[0] == ranks[1]).all():
+        return 0.0
+    return 1 - abs(np.corrcoef(ranks)[0, 1]) if np.ptp(ranks, axis=1).all() else 1.0
