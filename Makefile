@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo ui test lint bench
+.PHONY: demo ui test lint bench compare
 
 demo: .venv/installed
 	$(BIN)/skxai demo
@@ -22,6 +22,10 @@ lint: .venv/installed-dev
 # Needs SKXAI_DATA; see docs/figures.md. ONLY=cnn runs the rows whose key starts so.
 bench: .venv-peers/installed
 	.venv-peers/bin/python -m benchmarks $(ONLY)
+
+# Needs SKXAI_DATA too. ONLY=sst runs the tables whose key starts so.
+compare: .venv-peers/installed
+	.venv-peers/bin/python -m benchmarks.quality $(ONLY)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -1,13 +1,17 @@
 """The documents and the trained models. Models are kept in .cache/ for the next run."""
 
+import gzip
+import json
 import os
 import sys
+from argparse import Namespace
 from functools import cache, wraps
 from pathlib import Path
 
 import joblib
 import numpy as np
 
+from pipelines import data, newsgroups, sst2
 from skxai.datasets import read_corpus
 from skxai.models import make_cnn, make_lstm, make_svm
 
@@ -34,6 +38,21 @@ def posts(split):
 @cache
 def essays(split):
     return _part(read_corpus(data_file("asap_set1.tsv.gz"), label="domain1_score"), split)
+
+
+@cache
+def trees(split):
+    return data.treebank(data_file("sst"))[["train", "dev", "test"].index(split)]
+
+
+@cache
+def films(split):
+    """Return the movie reviews' texts, labels and rationales, in a seeded random order."""
+    with gzip.open(data_file("movie_rationales.jsonl.gz")) as file:
+        rows = [row for row in map(json.loads, file) if row["split"] == split]
+    rows = [rows[row] for row in np.random.default_rng(0).permutation(len(rows))]
+    texts, labels, spans = ([row[key] for row in rows] for key in ("text", "label", "rationales"))
+    return texts, np.array(labels), spans
 
 
 def first_words(model, text, n_words):
@@ -86,3 +105,36 @@ def lstm():
         task="regression", embeddings=vectors, n_layers=3, pooling="sum", random_state=0
     )
     return model.fit(*essays("train"))
+
+
+@_kept
+def cnn2():
+    """CNN2 of Arras et al., as pipelines.newsgroups trains it."""
+    vectors = data_file("vectors_300d.bin.gz")
+    model = make_cnn(embeddings=vectors, early_stopping=False, random_state=0, **newsgroups.WORDS)
+    return model.fit(*data.newsgroups(data_file("20newsgroups.jsonl.gz"))[0])
+
+
+@_kept
+def sentiment_lstm():
+    """The net of pipelines.sst2."""
+    options = Namespace(embeddings=data_file("vectors_300d.bin.gz"), quick=False)
+    return sst2.make_model(options, seed=0).fit(*sst2.training_phrases(trees("train")))
+
+
+def _training_films():
+    """Leave out the first 200, on which methods and their settings are chosen."""
+    texts, labels, _ = films("train")
+    return texts[200:], labels[200:]
+
+
+@_kept
+def film_cnn():
+    vectors = data_file("vectors_300d.bin.gz")
+    model = make_cnn(embeddings=vectors, window=3, n_filters=100, random_state=0)
+    return model.fit(*_training_films())
+
+
+@_kept
+def film_svm():
+    return make_svm(random_state=0).fit(*_training_films())

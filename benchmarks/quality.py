@@ -1,0 +1,153 @@
+"""Print skxai's methods beside LIME, SHAP and integrated gradients, for quality and time.
+
+Arguments keep only the tables whose key starts with one of them.
+"""
+
+import sys
+import time
+from functools import partial
+
+import numpy as np
+
+from benchmarks import rivals, subjects
+from pipelines import data
+from skxai import (
+    CounterfactualExplainer,
+    EIExplainer,
+    ExternalExplainer,
+    LRPExplainer,
+    SensitivityExplainer,
+)
+from skxai.metrics import compare_explainers, deletion_curve
+
+N_DOCUMENTS = 200
+_OF_SCORES = partial(EIExplainer, response="score")
+METHODS = {
+    "LRP": LRPExplainer,
+    "LRP, contrastive": partial(LRPExplainer, contrastive=True),
+    "sensitivity": SensitivityExplainer,
+    "EI": EIExplainer,
+    "EI of single words, contrastive": partial(_OF_SCORES, max_phrase_length=1, contrastive=True),
+    "EI of sentences": partial(_OF_SCORES, granularity="sentence"),
+    "counterfactual": CounterfactualExplainer,
+    "LIME": partial(ExternalExplainer, function=rivals.lime),
+    "SHAP": partial(ExternalExplainer, function=rivals.shap),
+    "integrated gradients": partial(ExternalExplainer, function=rivals.integrated_gradients),
+}
+HEADINGS = {
+    "deletion": "Deletion",
+    "comprehensiveness": "Compr.",
+    "sufficiency": "Suff. (low is good)",
+    "deletion_area": "Area",
+    "average_precision": "AP",
+    "token_f1": "Token F1",
+    "span_overlap": "Spans",
+    "sanity": "Sanity",
+}
+
+
+def print_comparison(model, X, y, rationales=None, without=()):
+    X, y = X[:N_DOCUMENTS], y[:N_DOCUMENTS]
+    explainers = {name: make(model).fit(X) for name, make in METHODS.items() if name not in without}
+    for explainer in explainers.values():  # imports and compilation are not part of the time
+        explainer.explain([X[0][:80]])
+    table = compare_explainers(explainers, X, y, rationales=rationales)
+    figures = [name for name in HEADINGS if name in table]
+    print(f"Accuracy on these documents: {table['accuracy'].iloc[0]:.3f}\n")
+    print("| Method |", " | ".join(HEADINGS[name] for name in figures), "| EPI | ms |")
+    print("|---" * (len(figures) + 3) + "|")
+    for name, row in table.iterrows():
+        cells = [_cell(table, row, figure) for figure in figures]
+        milliseconds = f"{float(f'{row.ms_per_document:.2g}'):,g}"
+        print("|", " | ".join([name, *cells, _number(row["epi"]), milliseconds]), "|")
+
+
+def _cell(table, row, figure):
+    """Write a mean and half its interval. The best is bold, and † marks a method with an edge."""
+    best = table[figure].min() if figure == "sufficiency" else table[figure].max()
+    text = _number(row[figure])
+    text = f"**{text}**" if row[figure] == best and figure != "sanity" else text
+    if figure != "sanity":
+        text += f" ±{_number((row[f'{figure}_high'] - row[f'{figure}_low']) / 2)}"
+    has_edge = row["optimises_deletion"] and figure in (
+        "deletion",
+        "comprehensiveness",
+        "deletion_area",
+    )
+    return text + " †" * has_edge
+
+
+def _number(value):
+    return f"{value:.3f}".replace("0.", ".")
+
+
+def sst():
+    sentences = data.polar(subjects.trees("test"))
+    sample = sentences.take(np.random.default_rng(0).permutation(len(sentences.X)))
+    print_comparison(subjects.sentiment_lstm(), *sample, without=["EI of sentences"])
+
+
+def deletion_experiment():
+    """Run experiment 1 of Arras et al. on a random 1,000 of the long posts that CNN2 gets right."""
+    model, (X, y) = subjects.cnn2(), subjects.posts("test")
+    X, y = X[:2200], y[:2200]
+    is_long = np.array([len(ids) >= 100 for ids in model[0].transform(X)])
+    X = [X[row] for row in np.flatnonzero(is_long & (model.predict(X) == y))[:1000]]
+    print(f"| Accuracy on {len(X):,} posts, after deleting | 5 | 10 | 20 | 50 | ms |")
+    print("|---" * 6 + "|")
+    for name in ("LRP", "LRP, contrastive", "EI of single words, contrastive", "counterfactual"):
+        start = time.perf_counter()
+        explanations = METHODS[name](model).fit(X).explain(X)
+        milliseconds = 1000 * (time.perf_counter() - start) / len(X)
+        accuracy = deletion_curve(model, explanations).accuracy[[5, 10, 20, 50]]
+        print(f"| {name} |", " | ".join(map(_number, accuracy)), f"| {milliseconds:.1f} |")
+    sizes = [sum(p.stop - p.start for p in why.phrases) for why in explanations if why.phrases]
+    print(f"\nCounterfactuals for {len(sizes):,} posts; their median size is {np.median(sizes):g}.")
+
+
+def phrase_signs():
+    """Set the sign of each phrase's effect within its sentence beside people's label for it."""
+    trees, model = subjects.trees("dev"), subjects.sentiment_lstm()
+    X = [" ".join(tree.leaves()) for tree in trees]
+    training = {" ".join(p.leaves()) for tree in subjects.trees("train") for p in tree.subtrees()}
+    agrees, is_new = [], []
+    for tree, why in zip(
+        trees, _OF_SCORES(model).fit(X).explain(X, target="positive"), strict=True
+    ):
+        assert list(why.tokens) == tree.leaves()
+        effects = dict(zip(map(tuple, why.spans.tolist()), why.span_scores, strict=True))
+        for start, phrase in _phrases(tree):
+            if 2 <= len(words := phrase.leaves()) <= 5 and phrase.label() != "2":
+                sign = np.sign(int(phrase.label()) - 2)
+                agrees.append(np.sign(effects[start, start + len(words)]) == sign)
+                is_new.append(" ".join(words) not in training)
+    print(f"The right sign for {np.mean(agrees):.1%} of {len(agrees):,} phrases, and for")
+    print(f"{np.mean(agrees, where=is_new):.1%} of the {sum(is_new):,} that training never saw.")
+
+
+def _phrases(tree, start=0):
+    yield start, tree
+    for child in tree:
+        if not isinstance(child, str):
+            yield from _phrases(child, start)
+            start += len(child.leaves())
+
+
+TABLES = {
+    "deletion": deletion_experiment,
+    "signs": phrase_signs,
+    "sst": sst,
+    "films-svm": lambda: print_comparison(
+        subjects.film_svm(), *subjects.films("dev"), without=["integrated gradients"]
+    ),
+    "films-cnn": lambda: print_comparison(subjects.film_cnn(), *subjects.films("dev")),
+    "newsgroups": lambda: print_comparison(subjects.cnn2(), *subjects.posts("test")),
+}
+
+if __name__ == "__main__":
+    for key, print_table in TABLES.items():
+        if key.startswith(tuple(sys.argv[1:]) or ""):
+            start = time.perf_counter()
+            print(f"\n## {key}\n", flush=True)
+            print_table()
+            print(f"\nTook {time.perf_counter() - start:,.0f} s.", flush=True)

@@ -1,0 +1,64 @@
+"""LIME, SHAP and integrated gradients as functions for `ExternalExplainer`.
+
+Each has its library's default settings, and scores the very words that the model reads. The model
+is handed those words ready split, so that a slow tokenizer is no handicap.
+"""
+
+import copy
+
+import numpy as np
+import torch
+from scipy.special import softmax
+
+
+def _prepare(model, text, target):
+    """Return the model's words, and a function from texts of such words to the target's output."""
+    words, last = model[0]._tokenizer().split(text), model[-1]
+    features = copy.copy(model[0]).set_params(tokenizer=str.split).transform
+    column = model.classes_.tolist().index(target)
+
+    def probability(texts):
+        rows = features(list(texts))
+        if hasattr(last, "predict_proba"):
+            return last.predict_proba(rows)[:, column]
+        margins = last.decision_function(rows)
+        margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+        return softmax(margins, axis=1)[:, column]
+
+    return words, probability
+
+
+def lime(model, text, target):
+    from lime.lime_text import LimeTextExplainer
+
+    words, probability = _prepare(model, text, target)
+    explainer = LimeTextExplainer(split_expression=" ", feature_selection="none", random_state=0)
+    found = explainer.explain_instance(
+        " ".join(words), lambda texts: probability(texts)[:, None], labels=[0]
+    )
+    scores = dict(found.as_list(0))
+    return [scores[word] for word in words]
+
+
+def shap(model, text, target):
+    import shap
+
+    words, probability = _prepare(model, text, target)
+    if len(words) == 1:  # SHAP cannot cluster one word
+        return [np.subtract(*probability([words[0], ""]))]
+    explainer = shap.Explainer(probability, shap.maskers.Text(" "), seed=0)
+    return explainer([" ".join(words)], silent=True).values[0]
+
+
+def integrated_gradients(model, text, target):
+    """Integrate the target's logit from zero vectors, which are the net's mask."""
+    from captum.attr import LayerIntegratedGradients
+
+    module = model[-1].module_.eval()
+    [ids] = model[0].transform([text])
+    padded = torch.from_numpy(np.pad(ids, (0, max(module.min_length - len(ids), 0))))[None]
+    explainer = LayerIntegratedGradients(
+        lambda batch: module(batch, torch.full((len(batch),), batch.shape[1])), module.embedding
+    )
+    column = model.classes_.tolist().index(target)
+    return explainer.attribute(padded, 0 * padded, column)[0, : len(ids)].sum(dim=1).detach()
