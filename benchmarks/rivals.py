@@ -1,7 +1,8 @@
 """LIME, SHAP and integrated gradients as functions for `ExternalExplainer`.
 
 Each has its library's default settings, and scores the very words that the model reads. The model
-is handed those words ready split, so that a slow tokenizer is no handicap.
+is handed those words ready split, and a CNN takes the copies by the fast pass that skxai's own
+methods use, so that neither is a handicap.
 """
 
 import copy
@@ -9,6 +10,8 @@ import copy
 import numpy as np
 import torch
 from scipy.special import softmax
+
+from skxai.models import CNNModule
 
 
 def _prepare(model, text, target):
@@ -19,6 +22,10 @@ def _prepare(model, text, target):
 
     def probability(texts):
         rows = features(list(texts))
+        if isinstance(module := getattr(last, "module_", None), CNNModule):
+            rows = [np.pad(ids, (0, max(module.min_length - len(ids), 0))) for ids in rows]
+            with torch.no_grad():
+                return module.copy_logits(rows).double().softmax(dim=1)[:, column].numpy()
         if hasattr(last, "predict_proba"):
             return last.predict_proba(rows)[:, column]
         margins = last.decision_function(rows)

@@ -117,7 +117,7 @@ def cnn2():
 
 @_kept
 def sentiment_lstm():
-    """The net of pipelines.sst2."""
+    """Train the net of pipelines.sst2."""
     options = Namespace(embeddings=data_file("vectors_300d.bin.gz"), quick=False)
     return sst2.make_model(options, seed=0).fit(*sst2.training_phrases(trees("train")))
 

@@ -55,6 +55,11 @@ class Adapter:
     precision = 1e-12  # the relative rounding error of a score
     fast_path: str | None = None  # the name of `fast_span_outputs`, if there is one
 
+    @property
+    def has_cheap_spans(self) -> bool:
+        """Whether all spans of a document cost about as much as one prediction."""
+        return self.fast_path in ("linear", "convolution")
+
     # Reading
 
     def check(self, X: Any) -> Inputs:
@@ -106,7 +111,7 @@ class Adapter:
             yield from self.outputs(batch, response)
 
     def copy_outputs(self, copies: Iterable[Document], response: str) -> Iterator[Array]:
-        """Yield the same as `stream_outputs`, by a fast path where many copies share their words."""
+        """Yield the same as `stream_outputs`, by a fast path if many copies share their words."""
         return self.stream_outputs(copies, response)
 
     def copy_batches(self, copies: Iterable[Document]) -> Iterator[list[Document]]:

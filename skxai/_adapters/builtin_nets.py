@@ -13,6 +13,7 @@ from skxai._relevance import LookupMode
 from skxai._utils import Array
 from skxai.models import CNNModule, WordEncoder
 from skxai.models._base_module import TextModule
+from skxai.models._cnn import TapTable
 from skxai.models._encoder import MASK_ID
 
 
@@ -33,6 +34,7 @@ class BuiltinNetAdapter(NetAdapter):
         self.has_token_a_word = not callable(self.tokenizer.kind)
         if self.has_token_a_word:
             self.fast_path = self.module.fast_path
+        self.taps = {"table": TapTable(self.module)} if isinstance(self.module, CNNModule) else {}
 
     def read(self, inputs: Inputs) -> list[Document]:
         """Find the words and their ids."""
@@ -71,7 +73,7 @@ class BuiltinNetAdapter(NetAdapter):
         """Let the module reuse one forward pass for all spans."""
         all_ids = [torch.from_numpy(self._filled_ids(d)).to(self.device) for d in documents]
         with self.evaluating():
-            score = self.module.span_scorer(all_ids)
+            score = self.module.span_scorer(all_ids, **self.taps)
         for its_ids, its_spans in zip(all_ids, spans, strict=True):
             with self.evaluating():
                 logits = score(its_ids, torch.tensor(its_spans, device=self.device))
@@ -84,7 +86,7 @@ class BuiltinNetAdapter(NetAdapter):
             return
         for batch in self.copy_batches(copies):
             with self.evaluating():
-                logits = self.module.copy_logits(list(map(self._filled_ids, batch)))
+                logits = self.module.copy_logits(list(map(self._filled_ids, batch)), **self.taps)
             yield from self.respond(logits, response)
 
     def deletion_outputs(

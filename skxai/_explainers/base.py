@@ -209,6 +209,10 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
     def _learn(self, adapter: Adapter, inputs: Inputs) -> None:
         """Learn what else the subclass needs from the texts given to `fit`."""
 
+    def _is_costly(self, adapter: Adapter) -> bool:
+        """Tell whether a document costs as much as many predictions."""
+        return False
+
     def _size_problem(self, adapter: Adapter, n_words: int) -> str | None:
         """Say why a document of this length is refused, if it is."""
         if n_words <= MAX_WORDS:

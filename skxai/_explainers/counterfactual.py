@@ -91,6 +91,9 @@ class CounterfactualExplainer(BaseExplainer):
         if adapter.classes is not None and self.threshold is not None:
             raise ValueError("threshold is for regressors. For a classifier, leave it out.")
 
+    def _is_costly(self, adapter: Adapter) -> bool:
+        return True
+
     def _size_problem(self, adapter: Adapter, n_words: int) -> str | None:
         limit = MAX_FAST_COPIES if adapter.fast_path else MAX_BRUTE_COPIES
         n_copies = n_words * min(self.max_words, n_words)

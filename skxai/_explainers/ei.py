@@ -153,6 +153,9 @@ class EIExplainer(BaseExplainer):
     def _algorithm(self, adapter: Adapter) -> str:
         return (self.algorithm == "auto" and adapter.fast_path) or "brute"
 
+    def _is_costly(self, adapter: Adapter) -> bool:
+        return self.algorithm == "brute" or not adapter.has_cheap_spans
+
     def _max_copies(self, adapter: Adapter) -> int:
         return MAX_BRUTE_COPIES if self._algorithm(adapter) == "brute" else MAX_FAST_COPIES
 

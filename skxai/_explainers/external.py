@@ -84,6 +84,9 @@ class ExternalExplainer(BaseExplainer):
                 "scores, pass lambda model, text, target: scores[text]."
             )
 
+    def _is_costly(self, adapter: Adapter) -> bool:
+        return True
+
     def _explain(
         self, adapter: Adapter, documents: list[Document], targets: Array, y_true: Array | None
     ) -> Iterator[Explanation]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -82,10 +83,11 @@ class RemovalSearch:
         """Fill in each removal's order and, if its goal is reached, the words that are needed."""
         active = removals
         while active:
-            self._confirm({removal: list(removal.order) for removal in self._score_words(active)})
+            self._try({removal: list(removal.order) for removal in self._score_words(active)})
             active = [removal for removal in active if not removal.after and self._room(removal)]
             self._remove_best(active)
-        self._prune([removal for removal in removals if removal.after])
+        self._prune(found := [removal for removal in removals if removal.after])
+        self._confirm(found)
 
     def _room(self, removal: Removal) -> int:
         return min(self.max_words, removal.document.n_words) - len(removal.order)
@@ -131,27 +133,38 @@ class RemovalSearch:
             else:
                 removal.order.append(int(alone.argmax()))
 
-    def _confirm(self, trials: dict[Removal, list[int]]) -> list[Removal]:
-        """Accept each set of words whose removal takes the real model to the goal.
+    def _try(self, trials: dict[Removal, list[int]]) -> list[Removal]:
+        """Accept each set of words that reaches the goal on the fast path."""
+        passed = self._test(trials, self.adapter.copy_outputs)
+        for removal, answer in passed.items():
+            removal.needed, removal.after = trials[removal], answer
+        return list(passed)
+
+    def _confirm(self, removals: list[Removal]) -> None:
+        """Give the real model the last word."""
+        passed = self._test({r: r.needed for r in removals}, self.adapter.stream_outputs)
+        for removal in removals:
+            removal.after = passed.get(removal)
+            removal.needed = removal.needed if removal.after else []
+
+    def _test(self, trials: dict[Removal, list[int]], run: Any) -> dict[Removal, Answer]:
+        """Return the answers for the sets of words whose removal reaches the goal.
 
         It has to do so both with the words masked and with them cut out of the text, where their
         neighbours meet and later words move up.
         """
-        adapter = self.adapter
-        passed: dict[Removal, Answer] = {}
-        # Most trials fail, and a fast path shows that sooner.
-        for prepare, is_fast in [(list, True), (list, False), (adapter.reread, False)]:
-            if not trials:
-                return []
-            copies = prepare([removal.remainder(words) for removal, words in trials.items()])
-            run = adapter.copy_outputs if is_fast else adapter.stream_outputs
-            outputs = np.array(list(run(copies, self.response)))
-            answers = zip(outputs, adapter.predicted_columns(copies, outputs), strict=True)
-            passed = {r: it for r, it in zip(trials, answers, strict=True) if r.is_reached(*it)}
-            trials = {removal: trials[removal] for removal in passed}
-        for removal, words in trials.items():
-            removal.needed, removal.after = words, passed[removal]
-        return list(trials)
+        masked = {removal: removal.remainder(words) for removal, words in trials.items()}
+        likely = self._reached(masked, run)
+        cut = self.adapter.reread([masked[removal] for removal in likely])
+        return self._reached(dict(zip(likely, cut, strict=True)), run)
+
+    def _reached(self, copies: dict[Removal, Document], run: Any) -> dict[Removal, Answer]:
+        """Return the answers for those of the copies that are at their goal."""
+        if not (documents := list(copies.values())):
+            return {}
+        outputs = np.array(list(run(documents, self.response)))
+        answers = zip(outputs, self.adapter.predicted_columns(documents, outputs), strict=True)
+        return {r: it for r, it in zip(copies, answers, strict=True) if r.is_reached(*it)}
 
     def _prune(self, removals: list[Removal]) -> None:
         """Put words back, the last removed first, until each one that is left is needed."""
@@ -159,5 +172,5 @@ class RemovalSearch:
         while untried := {r: words for r, words in untried.items() if words and len(r.needed) > 1}:
             trials = {r: [w for w in r.needed if w != words[0]] for r, words in untried.items()}
             untried = {removal: words[1:] for removal, words in untried.items()}
-            for removal in self._confirm(trials):  # what was needed before may not be now
+            for removal in self._try(trials):  # what was needed before may not be now
                 untried[removal] += [w for w in removal.needed if w not in untried[removal]]

@@ -4,10 +4,11 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from operator import itemgetter
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -95,20 +96,32 @@ class Tokenizer:
 @cached(LRUCache(_CACHE_BYTES, getsizeof=itemgetter(1)), lock=Lock())
 def _first_nltk_spans(text: str, limit: int | None) -> tuple[Array, int]:
     """Return the offsets, and the bytes that it takes to keep them and the text."""
-    spans = np.array(list(islice(_nltk_spans(text), limit)), np.int32).reshape(-1, 2)
+    spans = np.array(list(islice(_nltk_spans(text, limit), limit)), np.int32).reshape(-1, 2)
     return spans, spans.nbytes + sys.getsizeof(text) + 500
 
 
-def _nltk_spans(text: str) -> Iterator[tuple[int, int]]:
+@cache
+def _nltk() -> tuple[Any, Any]:
     # Imported late because NLTK takes seconds to load. Neither class needs downloaded data.
     from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer
 
+    return PunktSentenceTokenizer(), NLTKWordTokenizer()
+
+
+def _nltk_spans(text: str, limit: int | None) -> Iterator[tuple[int, int]]:
     # NLTK rewrites double quotes and then loses their offsets, and it splits a word at a curly
     # apostrophe. Both replacements keep the length of the text.
     text = _DOUBLE_QUOTES.sub(lambda quote: " " * len(quote[0]), text.replace("’", "'"))
-    words = NLTKWordTokenizer()
-    for first, last in list(PunktSentenceTokenizer().span_tokenize(text)):
-        sentence = text[first:last]
-        for start, stop in list(words.span_tokenize(sentence)):
-            if _ALPHABETIC.fullmatch(sentence, start, stop):
-                yield first + start, first + stop
+    sentences = _nltk()[0].span_tokenize(text)
+    # Its patterns time out if they wait long for us, so only a short read may leave them waiting.
+    for first, last in sentences if limit is not None and limit <= 2000 else list(sentences):
+        for start, stop in _sentence_spans(text[first:last])[0]:
+            yield first + start, first + stop
+
+
+# The copies that a search cuts from one text share most of their sentences.
+@cached(LRUCache(_CACHE_BYTES // 10, getsizeof=itemgetter(1)), lock=Lock())
+def _sentence_spans(sentence: str) -> tuple[list[tuple[int, int]], int]:
+    spans = list(_nltk()[1].span_tokenize(sentence))
+    spans = [span for span in spans if _ALPHABETIC.fullmatch(sentence, *span)]
+    return spans, 100 * len(spans) + sys.getsizeof(sentence) + 500

@@ -48,7 +48,8 @@ def check_spans(spans: Any, text: str) -> Array:
         is_pair = np.shape(pair) == (2,) and all(isinstance(n, Real) and n % 1 == 0 for n in pair)
         if not is_pair or not 0 <= pair[0] <= pair[1] <= len(text):
             raise ValueError(
-                f"{reprlib.repr(pair)} is no (start, stop) span in a text of {len(text):,} characters"
+                f"{reprlib.repr(pair)} is no (start, stop) span in a text of {len(text):,} "
+                "characters"
             )
     return np.array(pairs, np.int64).reshape(-1, 2)
 

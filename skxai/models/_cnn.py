@@ -80,10 +80,12 @@ class CNNModule(TextModule):
         """Every window size has the fast path."""
         return "convolution"
 
-    def span_scorer(self, documents: Sequence[Tensor]) -> SpanScorer:
+    def span_scorer(
+        self, documents: Sequence[Tensor], table: "TapTable | None" = None
+    ) -> SpanScorer:
         """Take each filter's maximum from running maxima on both sides of the span."""
         words = torch.cat(list(documents)).unique()
-        return ConvolutionSpans(words, self.taps(words), self.bias, self.output)
+        return ConvolutionSpans(*(table or TapTable(self)).cover(words), self.bias, self.output)
 
     def deletion_logits(
         self, documents: Sequence[Array], orders: Sequence[Array], n_deletions: int
@@ -97,11 +99,12 @@ class CNNModule(TextModule):
         )
         return torch.stack([self.output(best.add_(self.bias).relu_()) for best in maxima])
 
-    def copy_logits(self, documents: Sequence[Array]) -> Tensor:
+    def copy_logits(self, documents: Sequence[Array], table: "TapTable | None" = None) -> Tensor:
         """Return (n_documents, n_outputs), sooner than `forward` if they share most words."""
         ids = torch.as_tensor(np.concatenate(documents), device=self.bias.device)
-        words, inverse = ids.unique(return_inverse=True)
-        taps, places = self.taps(words).flatten(0, 1), torch.arange(self.window, device=ids.device)
+        words, taps = (table or TapTable(self)).cover(ids.unique())
+        inverse = torch.searchsorted(words, ids)
+        taps, places = taps.flatten(0, 1), torch.arange(self.window, device=ids.device)
         maxima = taps.new_empty(len(documents), taps.shape[1])
         for best, its in zip(maxima, inverse.split(list(map(len, documents))), strict=True):
             rows = its.unfold(0, self.window, 1) * self.window + places
@@ -132,6 +135,25 @@ class CNNModule(TextModule):
         chosen = rows.transpose(1, 2).gather(2, winners[:, None].expand(-1, self.window, -1))
         responses = taps.gather(0, chosen.flatten(0, 1)).view_as(chosen).sum(dim=1)
         return responses + self.bias
+
+
+class TapTable:
+    """The taps of the words last asked for, which a search asks for again at each step."""
+
+    def __init__(self, module: CNNModule) -> None:
+        self.module = module
+        self.last: tuple[Tensor, Tensor] | None = None
+
+    def cover(self, words: Tensor) -> tuple[Tensor, Tensor]:
+        """Return sorted ids that include `words`, and their taps."""
+        if self.last is None or not torch.isin(words, self.last[0]).all():
+            words = torch.cat([words, words.new_full((1,), MASK_ID)]).unique()
+            found = words, self.module.taps(words)
+            # A few words that a cut pulls in must not displace those of the whole batch.
+            if self.last is not None and 2 * len(words) < len(self.last[0]):
+                return found
+            self.last = found
+        return self.last
 
 
 def _best_windows(taps: Tensor, rows: Tensor) -> Tensor:
