@@ -11,7 +11,7 @@ from sklearn.utils import Bunch
 from skxai._utils import check_choice
 from skxai.datasets._files import read_sheet
 from skxai.datasets._labels import is_blank, parse_labels
-from skxai.datasets._table import Table
+from skxai.datasets._table import Table, as_text
 
 _SPLIT_NAMES = {
     "training": "train",
@@ -108,11 +108,7 @@ def _extract(table: Table, text: str | None, label: str | None, decimal: str | N
             f"{lines[keep.argmin()]}."
         )
 
-    texts = []
-    for line, cell in compress(zip(lines, table.column(text_column), strict=True), keep):
-        if isinstance(cell, list | dict | bytes):
-            raise ValueError(f"The text in line {line} is {cell!r:.40}, not a string.")
-        texts.append(cell if isinstance(cell, str) else "" if is_blank(cell) else str(cell))
+    texts = list(compress(map(as_text, table.column(text_column), lines), keep))
     split = None
     if split_column is not None:
         cells = compress(table.column(split_column), keep)

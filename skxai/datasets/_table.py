@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from skxai.datasets._files import Row, Sheet
@@ -14,18 +16,29 @@ USUAL_NAMES = {
     "split": ["split"],
 }
 # A title above the header may take this many rows that are not empty.
-_MAX_TITLE_ROWS = 10
+MAX_TITLE_ROWS = 10
 
 
 class Table:
-    """Named columns, without title and empty rows. What it assumes is added to `notes`."""
+    """Named columns, without title and empty rows. What it assumes is added to `notes`.
 
-    def __init__(self, sheet: Sheet, asked: list[str], header: bool | None, notes: list[str]):
+    `rows` holds the first `n_rows`, or all. `later_rows` reads the others.
+    """
+
+    def __init__(
+        self,
+        sheet: Sheet,
+        asked: list[str],
+        header: bool | None,
+        notes: list[str],
+        n_rows: int | None = None,
+    ) -> None:
         self.notes = notes
-        self.rows = [row for row in sheet.rows if not all(map(is_blank, row[1]))]
+        self.later_rows: Iterator[Row] = (r for r in sheet.rows if not all(map(is_blank, r[1])))
+        self.rows = list(islice(self.later_rows, n_rows))
         if not self.rows:
             raise ValueError("The file is empty.")
-        self.names = sheet.names or self._take_header(asked, header)
+        self.names = self._take_header(asked, header) if sheet.names is None else sheet.names
         if not self.rows:
             raise ValueError("The file has a header but no rows.")
 
@@ -36,8 +49,8 @@ class Table:
     def find(self, role: str, asked: str | None) -> int | None:
         """Return the column that the user named or, failing that, the one with a usual name."""
         usual = USUAL_NAMES[role]
-        for wanted in [usual[:1], usual] if asked is None else [[_key(asked)]]:
-            found = [i for i, name in enumerate(self.names) if _key(name) in wanted]
+        for wanted in [usual[:1], usual] if asked is None else [[key(asked)]]:
+            found = [i for i, name in enumerate(self.names) if key(name) in wanted]
             found = [i for i in found if self.names[i] == asked] or found
             if len(found) > 1:
                 raise self._undecided(role, found)
@@ -66,7 +79,7 @@ class Table:
         """Return the one column that is left, row numbers and identifiers aside."""
         free = self._free(taken)
         named = [
-            i for i in free if not re.fullmatch(r"(.+ )?id|index|unnamed.*|", _key(self.names[i]))
+            i for i in free if not re.fullmatch(r"(.+ )?id|index|unnamed.*|", key(self.names[i]))
         ]
         repeating = [i for i in named if len(set(map(repr, self.column(i)))) < len(self.rows)]
         return self._only("label", repeating or named)
@@ -74,7 +87,7 @@ class Table:
     def drop_total(self, text: int) -> None:
         """Leave out a last row that has no text and sums up the others."""
         line, cells = self.rows[-1]
-        is_total = [_key(cell).rstrip(":") in ("total", "sum", "grand total") for cell in cells]
+        is_total = [key(cell).rstrip(":") in ("total", "sum", "grand total") for cell in cells]
         if any(is_total) and len(self.rows) > 1 and is_blank(self.column(text)[-1]):
             self.notes.append(f"Left out the total in line {line}.")
             self.rows.pop()
@@ -107,10 +120,10 @@ class Table:
 
     def _take_header(self, asked: list[str], header: bool | None) -> list[str]:
         """Remove the title and the header from the rows, and return the names of the columns."""
-        known = {*map(_key, asked), *(name for usual in USUAL_NAMES.values() for name in usual)}
-        top = self.rows[: _MAX_TITLE_ROWS + 1]
+        known = {*map(key, asked), *(name for usual in USUAL_NAMES.values() for name in usual)}
+        top = self.rows[: MAX_TITLE_ROWS + 1]
         hits = [
-            sum(_key(c) in known for c in cells if not NUMBER.fullmatch(str(c))) for _, cells in top
+            sum(key(c) in known for c in cells if not NUMBER.fullmatch(str(c))) for _, cells in top
         ]
         filled = [_count_filled(row) for row in self.rows[:1000]]
         # A title fills fewer cells than most rows do, or stands above a row of known names.
@@ -130,24 +143,41 @@ class Table:
         (line, cells), *body = self.rows[first:]
 
         if header is None:
-            header = hits[first] > 1 or _looks_like_header(cells, body)
+            # A lone cell that is no known name is likelier a short text than a header.
+            is_single = len(cells) == 1
+            header = hits[first] > 1 - is_single or (
+                not is_single and _looks_like_header(cells, body)
+            )
             if not header or not hits[first]:
                 role = "the header" if header else "data"
                 self.notes.append(f"Took line {line} as {role}; the option header changes that.")
-        self.rows = body if header else self.rows[first:]
-        for number, row in body:
-            if not all(map(is_blank, row[len(cells) :])):
-                raise ValueError(
-                    f"Line {number} has {len(row)} cells, but line {line} has {len(cells)}. Put a "
-                    "text that holds the separator in double quotes, or set the option separator."
-                )
+        self.rows = list(_fitting(body if header else self.rows[first:], line, len(cells)))
+        self.later_rows = _fitting(self.later_rows, line, len(cells))
         if header:
             return ["" if is_blank(cell) else str(cell).strip() for cell in cells]
         return [str(number + 1) for number in range(len(cells))]
 
 
-def _key(name: Any) -> str:
+def as_text(cell: Any, line: int) -> str:
+    """Return the text in a cell."""
+    if isinstance(cell, list | dict | bytes):
+        raise ValueError(f"The text in line {line} is {cell!r:.40}, not a string.")
+    return cell if isinstance(cell, str) else "" if is_blank(cell) else str(cell)
+
+
+def key(name: Any) -> str:
+    """Spell a column's name in the one way that names are compared in."""
     return " ".join(str(name).casefold().replace("_", " ").split())
+
+
+def _fitting(rows: Iterable[Row], first_line: int, width: int) -> Iterator[Row]:
+    for line, cells in rows:
+        if not all(map(is_blank, cells[width:])):
+            raise ValueError(
+                f"Line {line} has {len(cells)} cells, but line {first_line} has {width}. Put a "
+                "text that holds the separator in double quotes, or set the option separator."
+            )
+        yield line, cells
 
 
 def _count_filled(row: Row) -> int:
@@ -162,8 +192,8 @@ def _looks_like_header(cells: list[Any], body: list[Row]) -> bool:
     for index, cell in enumerate(cells):
         if is_blank(cell):
             continue
-        below = [_key(row[index]) for _, row in body if index < len(row)]
+        below = [key(row[index]) for _, row in body if index < len(row)]
         is_number = NUMBER.fullmatch(str(cell).strip())
-        if (is_number and len(body)) or len(str(cell)) > 60 or _key(cell) in below:
+        if (is_number and len(body)) or len(str(cell)) > 60 or key(cell) in below:
             return False
     return True
