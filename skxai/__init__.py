@@ -1,7 +1,7 @@
 """Why your text model said what it said, and how far to trust that answer.
 
-Explainers and their results are here. Models, metrics, pictures, tracking and data are in
-``skxai.models``, ``skxai.metrics``, ``skxai.display``, ``skxai.tracking`` and ``skxai.datasets``.
+Explainers, their results and the report are here. Models, metrics, pictures, tracking and data are
+in ``skxai.models``, ``.metrics``, ``.display``, ``.tracking`` and ``.datasets``.
 """
 
 from skxai._adapters import FunctionTextModel, TorchTextModel, TransformersTextModel
@@ -14,6 +14,7 @@ from skxai._explainers import (
     SensitivityExplainer,
 )
 from skxai._explanation import Explanation, Explanations, Phrase
+from skxai._report import Report, make_report
 from skxai._version import __version__
 
 __all__ = [
@@ -26,8 +27,10 @@ __all__ = [
     "FunctionTextModel",
     "LRPExplainer",
     "Phrase",
+    "Report",
     "SensitivityExplainer",
     "TorchTextModel",
     "TransformersTextModel",
     "__version__",
+    "make_report",
 ]

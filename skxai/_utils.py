@@ -1,8 +1,13 @@
 """Small helpers that every layer may use."""
 
 import importlib
+import os
+import secrets
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from numbers import Integral, Real
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -33,6 +38,28 @@ def import_extra(name: str, *, extra: str, purpose: str) -> ModuleType:
             f"{purpose} needs the {name.partition('.')[0]} package. Install it, or run "
             f"`pip install '.[{extra}]'` in the skxai folder."
         ) from error
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Give a file to write, which takes the place of `path` only once the block has ended well."""
+    target = Path(path).expanduser().resolve()
+    draft = target.with_name(f".skxai-{secrets.token_hex(4)}.part")
+    try:
+        if target.is_dir() or (target.exists() and not os.access(target, os.W_OK)):
+            raise OSError(0, "it is a folder" if target.is_dir() else "it is read-only")
+        draft.touch()
+    except OSError as error:
+        raise OSError(f"{path} cannot be written ({error.strerror}).") from error
+    try:
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        with draft.open("ab") as file:
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def check_choice(name: str, value: object, choices: Sequence[object]) -> None:

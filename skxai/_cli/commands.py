@@ -18,12 +18,25 @@ from skxai._version import __version__
 
 MODELS = ["svm", "cnn", "lstm"]
 EXPLAINERS = ["ei", "lrp", "sensitivity"]
+_ALL_EXPLAINERS = click.Choice([*EXPLAINERS, "counterfactual"], case_sensitive=False)
 _DEMO_REVIEWS = 2000
 
 _store_option = click.option(
     "--store",
     metavar="DIR",
     help="The MLflow store's folder.  [default: MLFLOW_TRACKING_URI, or mlruns]",
+)
+_text_option = click.option(
+    "--text", metavar="COLUMN", help="The column of texts, by name or number."
+)
+_header_option = click.option(
+    "--header/--no-header", default=None, help="Whether a row of names comes first."
+)
+_separator_option = click.option(
+    "--separator", metavar="CHARACTER", help="What stands between cells, or 'tab' or 'none'."
+)
+_encoding_option = click.option(
+    "--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."
 )
 
 
@@ -41,7 +54,7 @@ def main() -> None:
 @main.command()
 @_store_option
 def demo(store: str | None) -> None:
-    """Train, explain, score and track on generated film reviews."""
+    """Do the same as run, on generated film reviews."""
     from skxai._cli.data import divide
     from skxai._cli.job import Job
     from skxai.datasets import make_reviews
@@ -54,7 +67,7 @@ def demo(store: str | None) -> None:
 
 @main.command()
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
-@click.option("--text", metavar="COLUMN", help="The column of texts, by name or number.")
+@_text_option
 @click.option("--label", metavar="COLUMN", help="The column of labels, by name or number.")
 @click.option(
     "--model",
@@ -67,10 +80,10 @@ def demo(store: str | None) -> None:
 @click.option(
     "--explainer",
     "explainers",
-    type=click.Choice(EXPLAINERS, case_sensitive=False),
+    type=_ALL_EXPLAINERS,
     multiple=True,
     default=EXPLAINERS,
-    help="A method to run; may be repeated.  [default: all]",
+    help="A method to run; may be repeated.  [default: ei, lrp and sensitivity]",
 )
 @click.option(
     "--embeddings",
@@ -90,10 +103,10 @@ def demo(store: str | None) -> None:
     metavar="N",
     help="Seeds the split and the training.  [default: 0]",
 )
-@click.option("--header/--no-header", default=None, help="Whether a row of names comes first.")
-@click.option("--separator", metavar="CHARACTER", help="What stands between cells, or 'tab'.")
+@_header_option
+@_separator_option
 @click.option("--decimal", type=click.Choice([".", ","]), help="The labels' decimal mark.")
-@click.option("--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252.")
+@_encoding_option
 @click.option("--experiment", metavar="NAME", help="The MLflow experiment.  [default: FILE's name]")
 @_store_option
 def run(
@@ -108,7 +121,7 @@ def run(
     store: str | None,
     **reading: Any,
 ) -> None:
-    """Train, explain, score and track on the texts and labels in FILE.
+    """Train on the texts and labels in FILE, and report what the model decides by.
 
     FILE is CSV, TSV, JSON Lines, Parquet or xlsx, or a folder with a folder for each class. A
     column "split" with train, test and perhaps dev is honoured; otherwise a fifth is held out.
@@ -127,6 +140,54 @@ def run(
 
         job = Job(data, store, experiment or name, embeddings, max_tokens, seed)
         job.run(list(dict.fromkeys(models)), list(dict.fromkeys(explainers)))
+
+
+@main.command()
+@click.argument("model")
+@click.argument("texts", metavar="TEXT|FILE")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write to a .html, .jsonl, .csv or .parquet file.  [default: the terminal]",
+)
+@click.option("--explainer", type=_ALL_EXPLAINERS, help="[default: the one in MODEL, or ei]")
+@click.option("--target", metavar="CLASS", help="The class to explain.  [default: the prediction]")
+@click.option("--against", metavar="CLASS", help="Ask why the target rather than this class.")
+@click.option("--threshold", type=float, help="What a regressor's counterfactual has to pass.")
+@_text_option
+@_header_option
+@_separator_option
+@_encoding_option
+@_store_option
+def explain(
+    model: str,
+    texts: str,
+    output: Path | None,
+    explainer: str | None,
+    target: str | None,
+    against: str | None,
+    threshold: float | None,
+    store: str | None,
+    **reading: Any,
+) -> None:
+    """Explain a TEXT, or each text in a FILE of any size, with a saved MODEL.
+
+    MODEL is a run's name (such as svm-lrp) or id, an MLflow model's URI or folder, or a joblib
+    file. Loading a model runs its code, so use only those that you trust.
+
+    FILE is a table as for run, a .txt file with one text a line, or a folder of text files.
+    """
+    from skxai._cli.explain import explain_texts, load_explainer, open_texts, save, show
+
+    with _short_messages():
+        found = open_texts(texts, output, reading)
+        loaded = load_explainer(model, store, explainer, threshold)
+        heatmaps = explain_texts(loaded, found, target=target, against=against)
+        if output is None:
+            show(heatmaps)
+        else:
+            save(heatmaps, output)
 
 
 @main.command()
@@ -154,6 +215,8 @@ def _short_messages() -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.showwarning = show
             yield
+    except BrokenPipeError:  # the reader, such as head, has enough; click ends quietly
+        raise
     except (ValueError, OSError, ModuleNotFoundError) as error:
         raise click.ClickException(re.sub(r"the option (\w+)", r"--\1", str(error))) from error
     finally:

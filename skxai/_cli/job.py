@@ -1,35 +1,27 @@
-"""The whole job: train, explain, score and log."""
+"""The whole job: train, explain, score, report and log."""
 
+import copy
 import shlex
 import time
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
-from sklearn.metrics import accuracy_score, mean_absolute_error, r2_score
 from sklearn.model_selection import GridSearchCV
 
-from skxai import (
-    BaselineExplainer,
-    EIExplainer,
-    Explanation,
-    LRPExplainer,
-    SensitivityExplainer,
-    metrics,
-    models,
-    tracking,
-)
+from skxai import Explanation, LRPExplainer, Report, metrics, models, tracking
 from skxai._cli.data import MAX_DEV, MIN_DEV, Data, Part
+from skxai._cli.explain import CLASSES
 from skxai._cli.output import Bar, print_results, program, progress_bar, say
+from skxai._report import build_report
 from skxai.display import plot_deletion_curves, print_heatmap
+from skxai.metrics._comparison import Comparison, Trial
 from skxai.tracking._models import log_history
 from skxai.tracking._results import log_plot
-from skxai.tracking._runs import start_run, write
+from skxai.tracking._runs import active_run, start_run, write
 
-_EXPLAINERS = {"ei": EIExplainer, "lrp": LRPExplainer, "sensitivity": SensitivityExplainer}
-_N_HEATMAPS, _N_DELETED = 20, 200
-# EI costs an LSTM some hundred predictions a document, so it gets a sample of this many words.
-_LSTM_EI_WORDS = 50_000
+_N_HEATMAPS, _N_JUDGED = 20, 200
 
 
 @dataclass
@@ -47,25 +39,24 @@ class Job:
         """Do the job, and print the results."""
         tracking.use_store(self.store, experiment=self.experiment)
         self.is_classification = self.data.task == "classification"
-        self.sample = self.data.test.head(_N_DELETED)
-        # Deleting most of a document says little about the order of its words.
-        typical = np.median([len(text.split()) for text in self.sample.X])
-        self.max_words = int(np.clip(typical // 5, 1, 50))
         self.remarks: list[str] = []
+        self.findings: list[str] = []
         self.example: Explanation | None = None
 
         rows = []
         for name in model_names:
-            model = self._make_model(name)
-            with start_run(name, dataset=self.data.name, model=name):
-                figures, random_curve = self._train(name, model)
+            model, tags = self._make_model(name), {"dataset": self.data.name, "model": name}
+            with start_run(name, None, **tags) as run_id:
+                comparison = self._train(name, model, explainer_names)
             for method in explainer_names:
-                run = f"{name}-{method}"
-                with start_run(run, dataset=self.data.name, model=name, explainer=method):
-                    write(metrics=figures)
-                    results = self._explain(name, model, method, random_curve)
-                rows.append({"run": run, **figures, **results})
-        self._report(rows)
+                with start_run(f"{name}-{method}", None, explainer=method, **tags):
+                    rows.append(
+                        {"run": f"{name}-{method}", **self._explain(name, method, comparison)}
+                    )
+            with start_run(name, run_id), progress_bar(f"{name} report", 1) as bar:
+                bar.step("looking for shortcuts")
+                self._log_report(name, build_report([comparison], f"{name} on {self.data.name}"))
+        self._print(rows, f"{model_names[0]}-{explainer_names[0]}", comparison.max_words)
 
     def _make_model(self, name: str) -> Any:
         settings: dict[str, Any] = {
@@ -81,8 +72,14 @@ class Job:
         pooling = "mean" if self.is_classification else "sum"
         return models.make_lstm(embeddings=self.embeddings, pooling=pooling, **settings)
 
-    def _train(self, name: str, model: Any) -> tuple[dict[str, float], metrics.DeletionCurve]:
-        """Fit and log a model. Return its figures, and the deletion curve of a random order."""
+    def _make_explainer(self, model: Any, method: str) -> Any:
+        explainer = CLASSES[method](model)
+        if method == "counterfactual" and not self.is_classification:
+            explainer.set_params(threshold=float(np.median(self.data.train.y)))
+        return explainer
+
+    def _train(self, name: str, model: Any, methods: list[str]) -> Comparison:
+        """Fit, log and score a model, and judge a random order of words on it."""
         data = self.data
         tracking.log_params(model)
         sizes = {"n_train": len(data.train.X), "n_dev": len(data.dev.X), "n_test": len(data.test.X)}
@@ -96,83 +93,64 @@ class Job:
             tracking.log_model(model)
 
             bar.step("scoring")
-            y, predicted = data.test.y, model.predict(data.test.X)
-            if self.is_classification:
-                labels_alone = (predicted[:, None] == model.classes_).astype(float)
-                figures = {
-                    "accuracy": accuracy_score(y, predicted),
-                    "epi_predicted_class": self._epi(labels_alone, y).score,
-                }
-            else:
-                figures = {"r2": r2_score(y, predicted), "mae": mean_absolute_error(y, predicted)}
-            random = BaselineExplainer(model, weights="random_known", random_state=self.seed)
-            curve = self._delete(model, random.fit(self.sample.X).explain(self.sample.X))
-            figures["deletion_random"] = curve.score
-            write(metrics=figures)
-        return figures, curve
+            comparison = Comparison(model, *data.test, n_documents=_N_JUDGED, seed=self.seed)
+            # On an LSTM these cost some hundred predictions a document. All take the same sample.
+            if name == "lstm" and {"ei", "counterfactual"} & {*methods}:
+                comparison.sample = comparison.sample[: max(comparison.n_affordable, _N_HEATMAPS)]
+            random = comparison.judge_random()
+            write(metrics={**comparison.model_figures, "deletion_random": random.curve.score})
+        return comparison
 
-    def _explain(
-        self, name: str, model: Any, method: str, random_curve: metrics.DeletionCurve
-    ) -> dict[str, float]:
+    def _explain(self, name: str, method: str, comparison: Comparison) -> dict[str, Any]:
         """Tune, run and judge one explainer on one model."""
-        explainer = _EXPLAINERS[method](model)
-        has_elements = name != "svm" and method != "ei"
+        explainer, random = self._make_explainer(comparison.model, method), comparison.trials[0]
+        has_elements = name != "svm" and method in ("lrp", "sensitivity")
         if has_elements:
             explainer.set_params(output="elementwise")
-        test = self._lstm_sample() if (name, method) == ("lstm", "ei") else self.data.test
-        sample = test.head(_N_DELETED)
-        with progress_bar(f"{name}-{method}", 4) as bar:
+        with progress_bar(f"{name}-{method}", 3) as bar:
             bar.step("tuning")
             if method == "lrp" and len(self.data.dev.X) >= MIN_DEV:
                 self._tune(explainer, name)
             settings = explainer.fit(self.data.train.X).get_params(deep=False)
-            write(params={**settings, "estimator": name, "n_deleted": len(sample.X)})
+            write(params={**settings, "estimator": name})
 
-            bar.step("explaining")
-            start = time.perf_counter()
-            explanations = explainer.explain(sample.X)
-            results = {"ms_per_document": 1000 * (time.perf_counter() - start) / len(sample.X)}
-            tracking.log_explanations(explanations[:_N_HEATMAPS])
-            self._keep_example(explanations[:_N_HEATMAPS])
+            bar.step("explaining and judging")
+            trial = comparison.judge(method, explainer, limit_cost=True)
+            figures = {**trial.figures, "deletion_random": random.curve.score}
+            params = {
+                key: figures.pop(key) for key in ("method", "optimises_deletion", "n_documents")
+            }
+            if trial.epi is not None:
+                params["n_epi"] = self._count_vectors(f"{name}-{method}", trial)
+                tracking.log_epi(trial.epi)
+                figures["epi_word_level"] = (
+                    _word_level_epi(comparison, explainer) if has_elements else trial.epi.score
+                )
 
-            bar.step("deleting words")
-            curve = self._delete(model, explanations)
-            tracking.log_deletion_curve(curve)
-            log_plot(plot_deletion_curves, {method: curve, "random": random_curve}, "deletion")
-            write(metrics=results)
-            results["deletion"] = curve.score
-
-            if self.is_classification:
-                bar.step("explanatory power")
-                write(params={"n_epi": len(test.X)})
-                epi = self._epi(explainer.transform(test.X), test.y)
-                tracking.log_epi(epi)
-                results["epi"] = epi.score
-                if has_elements:
-                    epi = self._epi(
-                        explainer.set_params(output="summary").transform(test.X), test.y
-                    )
-                write(metrics={"epi_word_level": epi.score})
-        return results
+            bar.step("saving")
+            write(params=params, metrics=figures)
+            tracking.log_explanations(trial.explanations[:_N_HEATMAPS])
+            tracking.log_deletion_curve(trial.curve)
+            log_plot(
+                plot_deletion_curves, {method: trial.curve, "random": random.curve}, "deletion"
+            )
+            tracking.log_model(explainer)
+            self._keep_example(trial.explanations[:_N_HEATMAPS])
+        return figures
 
     def _tune(self, explainer: LRPExplainer, model_name: str) -> None:
         """Choose LRP's settings on the development documents."""
         grid: dict[str, list[float]] = {"bias_factor": [0.0, 1.0]}
         if model_name != "svm":  # a linear model has no use for epsilon
             grid["epsilon"] = [0.01, 1.0]
-        dev, scorer = self.data.dev.head(MAX_DEV), metrics.make_epi_scorer(random_state=self.seed)
-        scoring: Any = scorer
-        if not self.is_classification:
-            dev, scoring = (
-                dev.head(_N_DELETED),
-                metrics.make_deletion_scorer(max_words=self.max_words),
-            )
+        dev = self.data.dev.head(MAX_DEV if self.is_classification else _N_JUDGED)
+        metric = "epi" if self.is_classification else "deletion_area"
         # The model is fitted and LRP learns nothing from labels, so nothing need be held out.
         everything = np.arange(len(dev.X))
         search = GridSearchCV(
             explainer,
             grid,
-            scoring=scoring,
+            scoring=metrics.make_explanation_scorer(metric, random_state=self.seed),
             cv=[(everything,) * 2],
             refit=False,
             error_score="raise",
@@ -180,22 +158,26 @@ class Job:
         tracking.log_search(search.fit(*dev))
         explainer.set_params(**search.best_params_)
 
-    def _lstm_sample(self) -> Part:
-        test = self.data.test
-        lengths = np.minimum([len(text.split()) for text in test.X], self.max_tokens or np.inf)
-        size = max(int(np.searchsorted(np.cumsum(lengths), _LSTM_EI_WORDS)), _N_HEATMAPS)
-        if size < len(test.X):
+    def _count_vectors(self, run: str, trial: Trial) -> int:
+        if (size := trial.vectors.shape[0]) < len(self.data.test.X):
             self.remarks.append(
-                f"lstm-ei ran on a random {size:,} of the {len(test.X):,} test documents, so its "
-                "figures do not compare with the others."
+                f"The EPI of {run} is of a random {size:,} of the {len(self.data.test.X):,} test "
+                "documents, so it does not compare with the others."
             )
-        return test.head(size)
+        return size
 
-    def _epi(self, vectors: Any, y: Any) -> metrics.EPIResult:
-        return metrics.explanatory_power_index(vectors, y, random_state=self.seed)
-
-    def _delete(self, model: Any, explanations: Any) -> metrics.DeletionCurve:
-        return metrics.deletion_curve(model, explanations, max_words=self.max_words)
+    def _log_report(self, name: str, report: Report) -> None:
+        tracking.log_report(report)
+        suspects = report.shortcuts
+        write(metrics={"n_shortcuts": len(suspects)})
+        listed = [f"“{it.text}” ({it.n_changed:,})" for it in suspects[:3].itertuples()]
+        verdict = "no suspected shortcut"
+        if listed:
+            verdict = f"suspected shortcuts (predictions that need them): {', '.join(listed)}"
+        place = unquote(active_run().artifact_uri).removeprefix("file://")
+        self.findings.append(
+            f"{name}: {verdict}{', ...' * (len(suspects) > 3)}\n  {place}/report.html"
+        )
 
     def _keep_example(self, explanations: Any) -> None:
         """Remember an explanation to print: one that fits a screen, with phrases if any has."""
@@ -203,7 +185,7 @@ class Job:
         if short and (self.example is None or short[0].phrases):
             self.example = short[0]
 
-    def _report(self, rows: list[dict[str, Any]]) -> None:
+    def _print(self, rows: list[dict[str, Any]], first_run: str, max_words: int) -> None:
         if self.example is not None:
             say()
             print_heatmap(self.example)
@@ -212,11 +194,20 @@ class Job:
         if self.is_classification:
             say("EPI: accuracy of a vote among the nearest summary vectors, or predicted labels.")
         effect = "share of predictions changed" if self.is_classification else "fall of the output"
-        say(f"Deletion: {effect} by deleting the top 1 to {self.max_words} words.")
+        say(f"Deletion: {effect} by deleting the top 1 to {max_words} words.")
         for remark in self.remarks:
             say(remark)
+        say("\nReports", "bold")
+        for finding in self.findings:
+            say(finding)
         option = "" if self.store is None else f" --store {shlex.quote(self.store)}"
-        say(f"\nFor heatmaps, curves and the grid searches, run: {program()} ui{option}", "bold")
+        say(f"\nFor the reports, heatmaps and grid searches: {program()} ui{option}", "bold")
+        say(f'For a text of your own: {program()} explain {first_run} "TEXT"{option}', "bold")
+
+
+def _word_level_epi(comparison: Comparison, explainer: Any) -> float:
+    word_level = copy.copy(explainer).set_params(output="summary")
+    return comparison.epi(word_level.transform(comparison.take(comparison.order))).score
 
 
 def _fit(model: Any, train: Part, bar: Bar) -> None:

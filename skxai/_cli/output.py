@@ -49,7 +49,7 @@ class Bar:
 @contextmanager
 def progress_bar(name: str, n_steps: int) -> Iterator[Bar]:
     """Show a bar with the step at hand, and leave it on the screen with the time taken."""
-    columns = TextColumn("{task.description:<17}"), BarColumn(20), TimeElapsedColumn()
+    columns = TextColumn("{task.description:<19}"), BarColumn(20), TimeElapsedColumn()
     with Progress(*columns, TextColumn("{task.fields[step]}", style="dim")) as progress:
         bar = Bar(progress, name, n_steps)
         yield bar

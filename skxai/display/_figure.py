@@ -51,7 +51,7 @@ def plot_heatmap(explanation: Explanation, *, ax: "Axes | None" = None) -> "Axes
     >>> ax = plot_heatmap(lrp.explain(["A good film."])[0])
     >>> ax.figure.savefig("heatmap.png")  # doctest: +SKIP
     """
-    heatmap = Heatmap.of(explanation)
+    heatmap = Heatmap(explanation)
     n_lines = _lay_out(heatmap, _FIGURE_COLUMNS)[-1].line + 1
     if n_lines > _MAX_LINES:
         raise ValueError(

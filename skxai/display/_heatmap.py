@@ -18,7 +18,7 @@ FOR: Colour = 213, 94, 0
 AGAINST: Colour = 0, 114, 178
 UNSIGNED: Colour = 0, 158, 115
 # Text stays readable on the strongest colour, on a light page and on a dark one.
-_MAX_OPACITY = 0.72
+MAX_OPACITY = 0.72
 _N_INTERACTIONS = 3
 
 # What each kind of piece means, where colour alone would pass it off as irrelevant.
@@ -49,18 +49,24 @@ class Heatmap:
     """The text of an explanation in pieces, with its colour scale and the words of its legend."""
 
     why: Explanation
-    runs: list[Run]
-    limit: float  # the score at the end of the colour scale
+    source: str = ""  # where the text stands in the user's file
 
-    @classmethod
-    def of(cls, why: Explanation) -> "Heatmap":
-        """Lay out one explanation."""
-        if not isinstance(why, Explanation):
+    def __post_init__(self) -> None:
+        if not isinstance(self.why, Explanation):
             raise TypeError(
-                f"A heatmap shows one Explanation, but got a {type(why).__name__}. Pick one, as in "
-                "explanations[0]."
+                f"A heatmap shows one Explanation, but got a {type(self.why).__name__}. Pick one, "
+                "as in explanations[0]."
             )
-        return cls(why, list(_runs(why)), float(np.abs(why.scores).max(initial=0)))
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """The whole text, in order."""
+        return list(_runs(self.why))
+
+    @cached_property
+    def limit(self) -> float:
+        """The score at the end of the colour scale."""
+        return float(np.abs(self.why.scores).max(initial=0))
 
     @property
     def title(self) -> str:
@@ -83,7 +89,7 @@ class Heatmap:
         parts = [f"{why.method}: {why.unit}", f"output {why.value:.4g}"]
         if why.residual is not None and abs(why.residual) > 1e-3 * abs(why.value):
             parts.append(f"residual {why.residual:.3g}")
-        return " · ".join(parts)
+        return " · ".join(filter(None, [*parts, self.source]))
 
     @cached_property
     def remark(self) -> str:
@@ -130,7 +136,7 @@ class Heatmap:
 
     def opacity(self, score: float) -> float:
         """Return the strength of a score's colour, which is linear in the score."""
-        return _MAX_OPACITY * min(abs(score) / self.limit, 1) if self.limit else 0.0
+        return MAX_OPACITY * min(abs(score) / self.limit, 1) if self.limit else 0.0
 
     def on_white(self, score: float) -> Colour:
         """Return a score's colour for a surface that cannot blend."""

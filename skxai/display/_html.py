@@ -1,6 +1,6 @@
 """Heatmaps as HTML that needs no script, font or other file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 import jinja2
@@ -12,22 +12,36 @@ from skxai.display._heatmap import MARKS, Heatmap
 
 def render_html(explanations: Sequence[Explanation], *, page: bool, total: int = 0) -> str:
     """Return a whole page, or a fragment for a notebook that says if it shows less than `total`."""
-    heatmaps = [Heatmap.of(why) for why in explanations]
-    html = _template().render(heatmaps=heatmaps, page=page, total=total, marks=MARKS)
-    # Half a surrogate pair, as in a cut-off emoji, could not be written to a file.
+    heatmaps = map(Heatmap, explanations)
+    shown = len(explanations)
+    return writable(_template().render(heatmaps=heatmaps, page=page, shown=shown, total=total))
+
+
+def stream_html(heatmaps: Iterable[Heatmap]) -> Iterator[str]:
+    """Yield a whole page piece by piece."""
+    return _template().generate(heatmaps=heatmaps, page=True, shown=0, total=0)
+
+
+def writable(html: str) -> str:
+    """Escape half a surrogate pair, as in a cut-off emoji, which no file could hold."""
     return html.encode(errors="xmlcharrefreplace").decode()
 
 
-@cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("skxai.display", "."),
+def make_environment(package: str) -> jinja2.Environment:
+    """Return the environment for a package's templates, in which all text is escaped."""
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader(package, "."),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.globals["rgba"] = _rgba
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = make_environment("skxai.display")
+    environment.globals.update(rgba=_rgba, marks=MARKS)
     environment.filters["verbatim"] = _verbatim
     return environment.get_template("heatmaps.html")
 

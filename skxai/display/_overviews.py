@@ -9,6 +9,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import check_X_y
 from sklearn.utils.multiclass import check_classification_targets
 
+from skxai._utils import Array
 from skxai.display._axes import COLOURS, add_legend, tidy_axes
 
 if TYPE_CHECKING:
@@ -52,8 +53,7 @@ def plot_summary_vectors(vectors: Any, y: Any, *, ax: "Axes | None" = None) -> "
         vectors, y, accept_sparse="csr", ensure_min_samples=3, ensure_min_features=3
     )
     check_classification_targets(y)
-    pca = PCA(2, svd_solver="arpack", random_state=0)
-    across, up = pca.fit_transform(normalize(vectors)).T
+    (across, up), (first, second) = project(vectors)
 
     ax, (classes, codes) = tidy_axes(ax), np.unique(y, return_inverse=True)
     colours = np.resize(COLOURS, len(classes))
@@ -63,7 +63,6 @@ def plot_summary_vectors(vectors: Any, y: Any, *, ax: "Axes | None" = None) -> "
     for marker in np.unique(markers).tolist():
         rows = order[markers[codes[order]] == marker]
         ax.scatter(across[rows], up[rows], c=colours[codes[rows]], marker=marker, **style)
-    first, second = pca.explained_variance_ratio_
     ax.set(xlabel=f"PC 1 ({first:.0%})", ylabel=f"PC 2 ({second:.0%})", xticks=[], yticks=[])
     add_legend(
         ax,
@@ -75,6 +74,12 @@ def plot_summary_vectors(vectors: Any, y: Any, *, ax: "Axes | None" = None) -> "
         fontsize="small",
     )
     return ax
+
+
+def project(vectors: Any) -> tuple[Array, Array]:
+    """Return the two coordinates of the documents, and the share of the variance in each."""
+    pca = PCA(2, svd_solver="arpack", random_state=0)
+    return pca.fit_transform(normalize(vectors)).T, pca.explained_variance_ratio_
 
 
 def plot_top_words(

@@ -34,9 +34,13 @@ def print_heatmap(explanation: Explanation, *, file: IO[str] | None = None) -> N
     A [good] film.
     Strongest: good +25
     """
-    heatmap = Heatmap.of(explanation)
-    console = Console(file=file, soft_wrap=True)
-    console.print(Text.assemble((printable(heatmap.title), "bold"), "  ", (heatmap.caption, "dim")))
+    draw_heatmap(Heatmap(explanation), Console(file=file, soft_wrap=True))
+
+
+def draw_heatmap(heatmap: Heatmap, console: Console) -> None:
+    """Print a heatmap on a console."""
+    title, caption = printable(heatmap.title), printable(heatmap.caption)
+    console.print(Text.assemble((title, "bold"), "  ", (caption, "dim")))
 
     body = Text()
     for run in heatmap.runs:
@@ -56,7 +60,7 @@ def print_heatmap(explanation: Explanation, *, file: IO[str] | None = None) -> N
         console.print(legend)
     strongest = [
         f"{' '.join(printable(text).split())} {heatmap.number(score)}"
-        for text, score in explanation._strongest()[:_N_LISTED]
+        for text, score in heatmap.why._strongest()[:_N_LISTED]
         if score
     ]
     console.print(Text(f"Strongest: {', '.join(strongest) or 'none'}"))

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _N_RESAMPLES = 1000
+_COSTLY_WORDS = 50_000  # what a costly explainer is given, where the caller asks for a limit
 _N_SANITY = 25  # documents; the figure is far from 0 or it is not
 
 
@@ -89,11 +90,11 @@ def compare_explainers(
     'lrp'
     """
     comparisons = compare(explainers, X, y, rationales, n_documents, random_state)
-    table = as_table([trial for comparison in comparisons for trial in comparison.trials])
+    table = as_table(comparisons)
     return table.loc[[*explainers, *table.index.difference(list(explainers), sort=False)]]
 
 
-@dataclass
+@dataclass(eq=False)
 class Trial:
     """One explainer's results."""
 
@@ -172,8 +173,14 @@ class Comparison:
         back = rows.argsort()  # so that it equals the index of transform(X)
         return explanatory_power_index(vectors[back], self.y[rows[back]], random_state=self.seed)
 
-    def judge(self, name: str, explainer: Any, n_vectors: int | None = None) -> Trial:
-        """Run and judge one explainer; `n_vectors` limits the documents of a costly one's EPI."""
+    @cached_property
+    def n_affordable(self) -> int:
+        """How many documents, from the first in the order, a costly explainer can take."""
+        lengths = [len(self.inputs.texts[row].split()) for row in self.order[:_COSTLY_WORDS]]
+        return int(np.searchsorted(np.cumsum(lengths), _COSTLY_WORDS))
+
+    def judge(self, name: str, explainer: Any, *, limit_cost: bool = False) -> Trial:
+        """Run and judge one explainer. With `limit_cost`, a costly one's EPI is of a sample."""
         if not explainer.__sklearn_is_fitted__():
             explainer = clone(explainer).fit(self.take(self.order))
         X, start = self.take(self.sample), time.perf_counter()
@@ -190,7 +197,8 @@ class Comparison:
                 self._randomized, explainer, few, explanations[:_N_SANITY]
             )
 
-        rest = self.take(self.order[len(self.sample) : n_vectors])
+        is_limited = limit_cost and explainer._is_costly(self.adapter)
+        rest = self.take(self.order[len(self.sample) : self.n_affordable if is_limited else None])
         vectors = explainer._vectors(X, explanations, rest)
         epi = self.epi(vectors) if self.is_classifier and vectors.shape[0] > 1 else None
         method = explanations[0].method
@@ -232,6 +240,8 @@ def compare(
     rationales: Any,
     n_documents: int | None,
     random_state: Any,
+    *,
+    limit_cost: bool = False,
 ) -> list[Comparison]:
     """Run all trials, with one comparison for each model."""
     if not isinstance(explainers, Mapping) or not explainers:
@@ -246,16 +256,17 @@ def compare(
     comparisons = [Comparison(m, X, y, rationales, n_documents, seed) for m, _ in by_model.values()]
     for comparison, (_, names) in zip(comparisons, by_model.values(), strict=True):
         for name in names:
-            comparison.judge(name, explainers[name])
+            comparison.judge(name, explainers[name], limit_cost=limit_cost)
         is_free = len(by_model) == 1 and "random" not in explainers
         comparison.judge_random("random" if is_free else f"random (model of {names[0]})")
     return comparisons
 
 
-def as_table(trials: list[Trial]) -> "pd.DataFrame":
+def as_table(comparisons: list[Comparison]) -> "pd.DataFrame":
     """Return one row a trial, with the intervals after the figures."""
     import pandas as pd
 
+    trials = [trial for comparison in comparisons for trial in comparison.trials]
     names = pd.Index([trial.name for trial in trials], name="explainer")
     table = pd.DataFrame([trial.figures for trial in trials], names)
     return table[sorted(table, key=lambda name: name.endswith(("_low", "_high", "_std")))]

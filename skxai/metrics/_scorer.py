@@ -95,7 +95,8 @@ def make_explanation_scorer(
     >>> scorer = make_explanation_scorer(
     ...     ["deletion_area", "token_f1"], rationales=dict(zip(X, reviews.rationales))
     ... )
-    >>> ei, grid = EIExplainer(make_svm().fit(X[50:], y[50:])), {"granularity": ["word", "sentence"]}
+    >>> ei = EIExplainer(make_svm().fit(X[50:], y[50:]))
+    >>> grid = {"granularity": ["word", "sentence"]}
     >>> GridSearchCV(ei, grid, scoring=scorer, refit="token_f1", cv=2).fit(X[:50]).best_params_
     {'granularity': 'word'}
     """

@@ -2,10 +2,12 @@
 
 from skxai.tracking._models import ServedModel, load_model, log_model
 from skxai.tracking._results import (
+    log_comparison,
     log_deletion_curve,
     log_epi,
     log_explanations,
     log_params,
+    log_report,
     log_search,
 )
 from skxai.tracking._store import use_store
@@ -13,11 +15,13 @@ from skxai.tracking._store import use_store
 __all__ = [
     "ServedModel",
     "load_model",
+    "log_comparison",
     "log_deletion_curve",
     "log_epi",
     "log_explanations",
     "log_model",
     "log_params",
+    "log_report",
     "log_search",
     "use_store",
 ]

@@ -1,18 +1,22 @@
 """Logging and loading models."""
 
 import json
+import re
 import sys
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import mlflow
+from mlflow.exceptions import MlflowException
 from mlflow.pyfunc import PythonModel
 from sklearn.utils.validation import check_is_fitted
 
 from skxai._adapters import adapt, flatten
-from skxai._explanation import Explanation
 from skxai._utils import plain, public
+from skxai.display._records import as_record
 from skxai.tracking._runs import active_run, write
+from skxai.tracking._store import locate_store
 
 # A pickle opens reliably only with the versions that wrote it.
 _PINNED = ["numpy", "scikit-learn", "scipy", "skorch", "torch", "transformers"]
@@ -41,7 +45,7 @@ class ServedModel(PythonModel):
     def predict(self, model_input: list[str], params: dict[str, Any] | None = None):  # type: ignore[no-untyped-def]  # MLflow would enforce a return type
         """Return a prediction for each text; from an explainer, with its words and phrases."""
         if hasattr(self.estimator, "explain"):
-            return [_as_json(why) for why in self.estimator.explain(model_input)]
+            return [as_record(why) for why in self.estimator.explain(model_input)]
         return [plain(prediction) for prediction in self.estimator.predict(model_input)]
 
 
@@ -121,28 +125,33 @@ def log_history(epochs: list[dict[str, Any]]) -> None:
     write(curves={key: [(row["epoch"], row.get(key)) for row in new] for key in losses})
 
 
-def _as_json(why: Explanation) -> dict[str, Any]:
-    offsets = why.offsets.tolist()
-    words = zip(why.tokens, offsets, why.scores.tolist(), why.unknown.tolist(), strict=True)
-    return {
-        **{
-            name: getattr(why, name)
-            for name in ("prediction", "value", "method", "unit", "truncated")
-        },
-        "words": [
-            {"text": text, "start": start, "stop": stop, "score": score, "unknown": unknown}
-            for text, (start, stop), score, unknown in words
-        ],
-        "phrases": [
-            {
-                "text": text,
-                "start": offsets[first][0],
-                "stop": offsets[after - 1][1],
-                "score": score,
-            }
-            for first, after, score, text in why.phrases
-        ],
-    }
+def find_model(name: str, store: str | None) -> Any:
+    """Load a logged model by its URI or folder, by its run's id, or as the newest run of a name."""
+    if Path(name, "MLmodel").is_file():
+        return load_model(name)
+    uri, folder = locate_store(store)
+    if folder is not None and not (folder / "mlflow.db").exists():
+        raise FileNotFoundError(
+            f"There is no file {name}, and no store in {folder} to look for such a run in. Name "
+            "the store's folder with --store."
+        )
+    mlflow.set_tracking_uri(uri)
+    try:
+        if re.match(r"(runs|models):/", name):
+            return load_model(name)
+        # Compared here and not in a query, where a name could be read as syntax.
+        runs = mlflow.search_runs(search_all_experiments=True, output_format="list")
+        saved = [run for run in runs if run.outputs and run.outputs.model_outputs]
+        for run in saved:  # the newest come first
+            if name in (run.info.run_id, run.info.run_name):
+                return load_model(f"models:/{run.outputs.model_outputs[0].model_id}")
+    except MlflowException as error:
+        raise ValueError(f"The model {name} cannot be loaded: {error.message}") from error
+    names = list(dict.fromkeys(run.info.run_name for run in saved))[:20]
+    raise ValueError(
+        f"There is no file {name}, and no run of that name has a model. The runs with models are: "
+        f"{', '.join(names) or 'none'}."
+    )
 
 
 def _requirements() -> list[str]:

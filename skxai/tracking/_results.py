@@ -1,8 +1,7 @@
 """Logging settings, searches, explanations and metrics."""
 
 from collections.abc import Callable, Iterable
-from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mlflow
 import numpy as np
@@ -10,10 +9,14 @@ from matplotlib.figure import Figure
 from sklearn.utils.validation import check_is_fitted
 
 from skxai._explanation import Explanation, Explanations
+from skxai._report import Report
 from skxai._utils import batches
 from skxai.display import plot_deletion_curves, plot_epi_curves
 from skxai.metrics import DeletionCurve, EPIResult
-from skxai.tracking._runs import active_run, describe, safe_key, write
+from skxai.tracking._runs import describe, free_names, safe_key, write, write_child
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A page of this many words takes about 5 MB; MLflow's UI shows none above 50.
 _WORDS_A_PAGE = 50_000
@@ -76,7 +79,7 @@ def log_search(search: Any) -> None:
     2
     """
     check_is_fitted(search, "cv_results_")
-    parent, client, results = active_run(), mlflow.MlflowClient(), search.cv_results_
+    results = search.cv_results_
     figures = [name for name in results if name.startswith(("mean_", "std_test", "rank_"))]
     scores = [name for name in figures if name.startswith("mean_test")]
     table = []
@@ -84,18 +87,8 @@ def log_search(search: Any) -> None:
         shown = {name: describe(value) for name, value in params.items()}
         metrics = {_RENAMED.get(name, name): float(results[name][index]) for name in figures}
         table.append({**shown, **{k: v for k, v in metrics.items() if not np.isnan(v)}})
-        child = client.create_run(
-            parent.experiment_id,
-            run_name=", ".join(f"{name}={value}" for name, value in shown.items())[:200],
-            tags={"mlflow.parentRunId": parent.run_id},
-        ).info.run_id
-        status = "FAILED"
-        try:
-            write(params=params, metrics=metrics, run_id=child)
-            if not all(np.isnan(metrics[name]) for name in scores):
-                status = "FINISHED"
-        finally:
-            client.set_terminated(child, status)
+        name = ", ".join(f"{name}={value}" for name, value in shown.items())
+        write_child(name, params, metrics, has_failed=all(np.isnan(metrics[s]) for s in scores))
 
     # Under their own names, the best values could clash with those that log_params wrote.
     best = {f"best_{name}": value for name, value in getattr(search, "best_params_", {}).items()}
@@ -127,9 +120,7 @@ def log_explanations(explanations: Iterable[Explanation], *, name: str = "heatma
     ['heatmaps.html']
     """
     items = [explanations] if isinstance(explanations, Explanation) else Explanations(explanations)
-    taken = {file.path for file in mlflow.MlflowClient().list_artifacts(active_run().run_id)}
-    names = (f"{safe_key(name)}{f'-{n}' * (n > 1)}.html" for n in count(1))
-    free = (file for file in names if file not in taken)
+    free = free_names(name, "html")
     for page in list(batches(items, lambda why: len(why.scores) + 10, _WORDS_A_PAGE)) or [[]]:
         mlflow.log_text(Explanations(page).to_html(), next(free))
 
@@ -188,6 +179,65 @@ def log_deletion_curve(curve: DeletionCurve, *, name: str = "deletion") -> None:
         curves[f"{name}_accuracy"] = enumerate(curve.accuracy)
     write(metrics={name: curve.score}, curves=curves)
     log_plot(plot_deletion_curves, {name: curve}, name)
+
+
+def log_comparison(table: "pd.DataFrame") -> None:
+    """Log a comparison to the active run as ``comparison.json``, with a child run for each row.
+
+    Parameters
+    ----------
+    table : DataFrame of shape (n_explainers, n_figures)
+        What :func:`~skxai.metrics.compare_explainers` returned. Its numbers become metrics under
+        the names of their columns, and the other columns parameters.
+
+    Examples
+    --------
+    >>> import mlflow
+    >>> from skxai import LRPExplainer, tracking
+    >>> from skxai.metrics import compare_explainers
+    >>> from skxai.models import make_svm
+    >>> svm = make_svm().fit(["good film", "bad film"], ["pos", "neg"])
+    >>> table = compare_explainers({"lrp": LRPExplainer(svm)}, ["good", "bad"], ["pos", "neg"])
+    >>> _ = tracking.use_store("mlruns")
+    >>> with mlflow.start_run() as run:
+    ...     tracking.log_comparison(table)
+    >>> len(mlflow.search_runs(filter_string=f"tags.mlflow.parentRunId = '{run.info.run_id}'"))
+    2
+    """
+    file = next(free_names("comparison", "json"))
+    numbers = table.select_dtypes("number")
+    for (name, metrics), (_, params) in zip(
+        numbers.iterrows(), table.drop(columns=numbers.columns).iterrows(), strict=True
+    ):
+        write_child(str(name), params.to_dict(), metrics.to_dict())
+    mlflow.log_text(table.reset_index().to_json(orient="records", indent=2), file)
+
+
+def log_report(report: Report, *, name: str = "report") -> None:
+    """Log a report to the active run, where the MLflow UI shows it under Artifacts.
+
+    Parameters
+    ----------
+    report : Report
+        What :func:`~skxai.make_report` returned.
+    name : str, default="report"
+        The file is ``report.html`` or, if the run has that one already, ``report-2.html``.
+
+    Examples
+    --------
+    >>> import mlflow
+    >>> from skxai import LRPExplainer, make_report, tracking
+    >>> from skxai.models import make_svm
+    >>> svm = make_svm().fit(["good film", "bad film"], ["pos", "neg"])
+    >>> report = make_report({"lrp": LRPExplainer(svm)}, ["good", "bad"], ["pos", "neg"])
+    >>> _ = tracking.use_store("mlruns")
+    >>> with mlflow.start_run() as run:
+    ...     tracking.log_report(report)
+    >>> [file.path for file in mlflow.MlflowClient().list_artifacts(run.info.run_id)]
+    ['report.html']
+    """
+    file = next(free_names(name, "html"))
+    mlflow.log_text(report.to_html(), file)
 
 
 def log_plot(plot: Callable[..., Any], data: Any, name: str) -> None:

@@ -6,6 +6,7 @@ import reprlib
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import mlflow
@@ -25,12 +26,12 @@ def active_run() -> Any:
 
 
 @contextmanager
-def start_run(name: str, **tags: str) -> Iterator[None]:
-    """Run a block as an MLflow run, which is marked as failed or killed if the block is."""
-    mlflow.start_run(run_name=name, tags=tags)
+def start_run(name: str, run_id: str | None = None, **tags: str) -> Iterator[str]:
+    """Run a block as a new or resumed run, which is marked as failed or killed if the block is."""
+    run_id = mlflow.start_run(run_id, run_name=name, tags=tags).info.run_id
     status = "FAILED"
     try:
-        yield
+        yield run_id
         status = "FINISHED"
     except KeyboardInterrupt:
         status = "KILLED"
@@ -65,6 +66,28 @@ def write(
             if value is not None and not math.isnan(value)
         ],
     )
+
+
+def write_child(
+    name: str, params: Mapping[str, Any], metrics: Mapping[str, Any], *, has_failed: bool = False
+) -> None:
+    """Log a finished run under the active one."""
+    parent, client = active_run(), mlflow.MlflowClient()
+    tags = {"mlflow.parentRunId": parent.run_id}
+    child = client.create_run(parent.experiment_id, run_name=name[:_MAX_KEY], tags=tags).info.run_id
+    status = "FAILED"
+    try:
+        write(params=params, metrics=metrics, run_id=child)
+        status = "FAILED" if has_failed else "FINISHED"
+    finally:
+        client.set_terminated(child, status)
+
+
+def free_names(name: str, extension: str) -> Iterator[str]:
+    """Yield name.ext, name-2.ext and so on, without the files that the active run has."""
+    taken = {file.path for file in mlflow.MlflowClient().list_artifacts(active_run().run_id)}
+    names = (f"{safe_key(name)}{f'-{n}' * (n > 1)}.{extension}" for n in count(1))
+    return (file for file in names if file not in taken)
 
 
 def safe_key(name: str) -> str:

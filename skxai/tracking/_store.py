@@ -1,11 +1,15 @@
 """Where runs are kept."""
 
 import os
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 import mlflow
 from filelock import FileLock
+
+from skxai._utils import replacing
 
 # Without it, the UI opens on its view for generative models, which shows no runs.
 _TAGS = {"mlflow.experimentKind": "custom_model_development"}
@@ -44,12 +48,13 @@ def use_store(path: str | os.PathLike[str] | None = None, *, experiment: str = "
         folder.mkdir(parents=True, exist_ok=True)
         # Processes that create one database or experiment at the same time would fail.
         with FileLock(folder / ".lock"):
-            (folder / "mlflow.db").open("ab").close()
+            _create_database(folder / "mlflow.db")
             mlflow.set_tracking_uri(uri)
             return _use_experiment(experiment, folder / "artifacts")
     except OSError as error:
+        cause = error.strerror or getattr(error.__cause__, "strerror", error)
         raise OSError(
-            f"The store {folder} cannot be written ({error.strerror}). Choose another folder."
+            f"The store {folder} cannot be written ({cause}). Choose another folder."
         ) from error
 
 
@@ -60,7 +65,21 @@ def locate_store(path: str | os.PathLike[str] | None) -> tuple[str, Path | None]
     if "://" in str(path):
         return str(path), None
     folder = Path("mlruns" if path is None else path).expanduser().resolve()
-    return f"sqlite:///{quote(folder.as_posix(), safe='/: ')}/mlflow.db", folder
+    return _uri(folder / "mlflow.db"), folder
+
+
+def _uri(database: Path) -> str:
+    return f"sqlite:///{quote(database.as_posix(), safe='/: ')}"
+
+
+def _create_database(database: Path) -> None:
+    """Make the tables aside: MLflow cannot go on from a creation that was interrupted."""
+    if database.exists() and database.stat().st_size:
+        database.open("ab").close()  # raises if it cannot be written
+        return
+    with replacing(database) as draft, TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        mlflow.MlflowClient(_uri(Path(folder, "new.db"))).search_experiments()
+        shutil.copyfile(Path(folder, "new.db"), draft)
 
 
 def _use_experiment(name: str, artifacts: Path | None) -> str:

@@ -1,0 +1,188 @@
+"""Looking for words, phrases and fields that decide predictions on their own."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from skxai._adapters import Document, Inputs
+from skxai._report.decisions import Decisions, Excerpt, shorten
+from skxai._utils import Array, overlaps
+
+_MIN_DOCUMENTS, _MIN_CHANGED = 8, 3  # fewer are chance
+# A candidate is in this share of one group's documents, and this many times rarer in the others.
+_MIN_SHARE, _MIN_RATIO = 0.05, 9
+_N_CANDIDATES, _N_HOSTS, _N_FIELDS, _MAX_WORDS = 60, 50, 8, 12
+# Real evidence is weighed against the rest of a text. A suspect overrules nearly any text, or most
+# texts if it is common in its group.
+_NEARLY_ALL, _MOST, _COMMON = 0.9, 0.5, 1 / 3
+# A field is suspect if this share of all predictions needs it, and this many times as many as
+# need as much other text.
+_MIN_FIELD_SHARE, _MIN_FIELD_RATIO = 0.01, 2
+_FIELD = re.compile(r"^[ \t]*([^\W\d_][\w-]{1,30}):[ \t].*", re.MULTILINE)
+
+Places = dict[int, list[tuple[int, int]]]  # for each document that holds it, spans of words
+
+
+class Shortcut(NamedTuple):
+    """A suspect, with the evidence."""
+
+    text: str
+    kind: str  # "word", "phrase" or "field"
+    group: int | None  # what it speaks for; None for a field
+    n_documents: int
+    n_changed: int
+    overruled: float | None  # the share of other documents that follow it when it is put in
+    example: Excerpt
+
+
+class ShortcutSearch:
+    """Candidates come from counts. Only edited texts, put to the real model, make a suspect."""
+
+    def __init__(self, decisions: Decisions, rows: Array) -> None:
+        self.decisions, self.rows, self.adapter = decisions, rows, decisions.adapter
+        self.documents = self.adapter.read(self.adapter.check(decisions.comparison.take(rows)))
+        self.groups = decisions.predicted[rows]
+
+    def run(self) -> list[Shortcut]:
+        """Return the suspects, first the one that most predictions need."""
+        return sorted([*self._phrases(), *self._fields()], key=lambda found: -found.n_changed)
+
+    def _phrases(self) -> Iterator[Shortcut]:
+        for group, places in self._candidates():
+            index, [(start, stop), *_] = next(iter(places.items()))
+            document = self.documents[index]
+            text = document.text[document.offsets[start, 0] : document.offsets[stop - 1, 1]]
+            overruled = self._overruled(text, group, places)
+            is_common = len(places) >= _COMMON * np.sum(self.groups == group)
+            if overruled >= (_MOST if is_common else _NEARLY_ALL) and (
+                changed := self._changed(places)
+            ):
+                example = self._excerpt(changed[0], *places[changed[0]][0])
+                kind = "word" if stop - start == 1 else "phrase"
+                yield Shortcut(
+                    shorten(text), kind, group, len(places), len(changed), overruled, example
+                )
+
+    def _candidates(self) -> Iterator[tuple[int, Places]]:
+        """Yield the commonest terms that go with one group, each grown to its whole phrase."""
+        counts: list[Counter[tuple[str, ...]]] = [Counter() for _ in self.decisions.names]
+        for document, group in zip(self.documents, self.groups, strict=True):
+            counts[group].update(dict.fromkeys(_terms(document)).keys())
+        totals: Counter[tuple[str, ...]] = Counter()
+        for its in counts:
+            totals.update(its)
+        sizes, n_all = np.bincount(self.groups, minlength=len(counts)).tolist(), len(self.groups)
+        tied = [
+            (term, group, count)
+            for group, (its, size) in enumerate(zip(counts, sizes, strict=True))
+            for term, count in its.items()
+            if size < n_all
+            and count >= max(_MIN_DOCUMENTS, _MIN_SHARE * size)
+            and count / size >= _MIN_RATIO * (totals[term] - count) / (n_all - size)
+            and 2 * count > totals[term]
+        ]
+        tied.sort(key=lambda entry: (-entry[2], len(entry[0])))
+        located = self._locate({term for term, _, _ in tied})
+        taken = [np.zeros(document.n_words, bool) for document in self.documents]
+        n_yielded = 0
+        for term, group, _ in tied:
+            places = located[term]
+            # Part of an earlier candidate, or that one with a neighbour.
+            if np.mean([taken[i][slice(*its[0])].any() for i, its in places.items()]) > 0.5:
+                continue
+            places = self._grow(self._grow(places, -1), 1)
+            for index, spans in places.items():
+                taken[index][_members(spans)] = True
+            yield group, places
+            if (n_yielded := n_yielded + 1) == _N_CANDIDATES:
+                return
+
+    def _locate(self, terms: set[tuple[str, ...]]) -> dict[tuple[str, ...], Places]:
+        located: dict[tuple[str, ...], Places] = {term: defaultdict(list) for term in terms}
+        for index, document in enumerate(self.documents):
+            for position, term in enumerate(_terms(document)):
+                if term in terms:
+                    start = position % document.n_words
+                    located[term][index].append((start, start + len(term)))
+        return located
+
+    def _grow(self, places: Places, step: int) -> Places:
+        """Take in the neighbouring word on one side, as long as it is always the same."""
+        for _ in range(_MAX_WORDS // 2):
+            neighbours = {
+                word
+                for index, spans in places.items()
+                for start, stop in spans
+                for at in [start - 1 if step < 0 else stop]
+                for word in self.documents[index].words[at : at + 1] or [None]
+            }
+            if len(neighbours) > 1 or None in neighbours:
+                break
+            places = {
+                index: [(start - (step < 0), stop + (step > 0)) for start, stop in spans]
+                for index, spans in places.items()
+            }
+        return places
+
+    def _overruled(self, text: str, group: int, places: Places) -> float:
+        """Return the share of other groups' documents that join the group if given the text."""
+        hosts = [i for i in np.flatnonzero(self.groups != group) if i not in places][:_N_HOSTS]
+        if len(hosts) < _MIN_DOCUMENTS:
+            return 0.0
+        inputs = self.adapter.check(self.decisions.comparison.take(self.rows[hosts]))
+        shares = []
+        for pattern in ("{0} {1}", "{1} {0}"):  # a model may heed one end only
+            edited = Inputs([pattern.format(text, host) for host in inputs.texts], inputs.table)
+            shares.append(np.mean(self.decisions.decide(self.adapter.read(edited)) == group))
+        return float(max(shares))
+
+    def _fields(self) -> Iterator[Shortcut]:
+        """Test the lines that start with a name and a colon, as those of a mail's header do."""
+        fields: dict[str, Places] = defaultdict(lambda: defaultdict(list))
+        for index, document in enumerate(self.documents):
+            for line in _FIELD.finditer(document.text):
+                if len(words := overlaps(document.offsets, np.array([line.span()]))[1]):
+                    fields[line[1].title()][index].append((words[0], words[-1] + 1))
+        least = max(_MIN_CHANGED, _MIN_FIELD_SHARE * len(self.documents))
+        for name, places in sorted(fields.items(), key=lambda item: -len(item[1]))[:_N_FIELDS]:
+            if (
+                len(places) < max(_MIN_DOCUMENTS, least)
+                or len(changed := self._changed(places)) < least
+            ):
+                continue
+            if len(changed) >= _MIN_FIELD_RATIO * len(self._changed(self._elsewhere(places))):
+                example = self._excerpt(changed[0], *places[changed[0]][0])
+                yield Shortcut(f"{name}:", "field", None, len(places), len(changed), None, example)
+
+    def _elsewhere(self, places: Places) -> Places:
+        """Draw as many words from anywhere in the same documents."""
+        random, drawn = np.random.default_rng(self.decisions.comparison.seed), {}
+        for index, spans in places.items():
+            words = random.permutation(self.documents[index].n_words)[: len(_members(spans))]
+            drawn[index] = [(word, word + 1) for word in words.tolist()]
+        return drawn
+
+    def _changed(self, places: Places) -> list[int]:
+        """List the documents whose prediction changes when the words are cut from their text."""
+        copies = [self.documents[index].without(_members(spans)) for index, spans in places.items()]
+        groups = self.decisions.decide(self.adapter.reread(copies))
+        return [i for i, group in zip(places, groups, strict=True) if group != self.groups[i]]
+
+    def _excerpt(self, index: int, start: int, stop: int) -> Excerpt:
+        document = self.documents[index]
+        return Excerpt.of(self.rows[index], document.text, document.offsets, start, stop)
+
+
+def _terms(document: Document) -> Iterator[tuple[str, ...]]:
+    """Yield each word, and then each pair of neighbours."""
+    words = document.words
+    yield from zip(words, strict=True)
+    yield from pairwise(words)
+
+
+def _members(spans: list[tuple[int, int]]) -> Array:
+    return np.concatenate([np.arange(start, stop) for start, stop in spans])
