@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 from http.client import HTTPConnection
+from pathlib import Path
 
 import mlflow
 import numpy as np
@@ -14,10 +15,11 @@ from click.testing import CliRunner
 from sklearn.utils import Bunch
 
 from skxai import tracking
-from skxai._cli import commands, job, main
+from skxai._cli import commands, main
 from skxai._cli.data import divide
 from skxai.models import NetClassifier, make_svm
 from tests import zoo
+from tests.servers import free_port
 
 
 def skxai(line):
@@ -43,6 +45,9 @@ def test_the_demo_does_the_whole_job(workspace, monkeypatch):
     logged, client = runs(), mlflow.MlflowClient()
     assert {run.info.status for run in logged.values()} == {"FINISHED"}
     for model in commands.MODELS:
+        [place] = re.findall(rf"^{model}: .*\n  (.+)", result.output, re.MULTILINE)
+        assert f"{model} on generated reviews" in Path(place).read_text(encoding="utf-8")
+        assert logged[model].info.run_id in place
         for method in commands.EXPLAINERS:
             run = logged[f"{model}-{method}"]
             figures = run.data.metrics
@@ -68,11 +73,13 @@ def test_a_split_column_is_honoured(reviews):
     assert runs()["svm-lrp"].data.metrics["accuracy"] == expected
     model = tracking.load_model(f"runs:/{runs()['svm'].info.run_id}/model")
     assert model.score(zoo.X[90:], zoo.LABELS[90:]) == expected
+    assert "LRP: " in skxai("explain svm-lrp good").output
 
 
 def test_numbers_are_regression_and_that_is_said(reviews):
-    output = skxai("run reviews.csv --label stars --explainer ei").output
+    output = skxai("run reviews.csv --label stars --explainer ei --explainer counterfactual").output
     assert "so this is regression; --task" in output
+    assert 1 < float(runs()["svm-counterfactual"].data.params["threshold"]) < 10
     assert {"r2", "deletion"} <= runs()["svm-ei"].data.metrics.keys()
 
 
@@ -125,9 +132,9 @@ def test_a_run_that_stops_is_marked_and_keeps_what_it_logged(reviews, monkeypatc
 
 
 def test_a_sample_is_stated(reviews, monkeypatch):
-    monkeypatch.setattr(job, "_LSTM_EI_WORDS", 10)
+    monkeypatch.setattr("skxai.metrics._comparison._COSTLY_WORDS", 10)
     output = skxai("run reviews.csv --model lstm --explainer ei --max-tokens 8").output
-    assert "lstm-ei ran on a random 20 of the 24" in output
+    assert "EPI of lstm-ei is of a random 20 of the 24" in output
     assert runs()["lstm-ei"].data.params["n_epi"] == "20"
 
 
@@ -140,8 +147,7 @@ def test_the_ui_needs_a_store_and_a_free_port(workspace):
 def test_the_ui_serves_the_store_and_stops_whole(workspace):
     tracking.use_store("mlruns", experiment="mine")
     mlflow.start_run()
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [sys.executable, "-m", "skxai", "ui", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as ui:
         try:

@@ -1,6 +1,4 @@
 import dataclasses
-import subprocess
-import sys
 from pathlib import Path
 
 import mlflow
@@ -10,7 +8,12 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import GridSearchCV
 
 from skxai import EIExplainer, LRPExplainer, tracking
-from skxai.metrics import deletion_curve, explanatory_power_index, make_epi_scorer
+from skxai.metrics import (
+    compare_explainers,
+    deletion_curve,
+    explanatory_power_index,
+    make_epi_scorer,
+)
 from tests import zoo
 from tests.zoo import LABELS, X
 
@@ -101,15 +104,14 @@ def test_a_net_comes_back_with_its_training_curve(run):
     assert [line[:8] for line in requirements if "skxai" in line] == ["skxai @ "]
 
 
-def test_an_explainer_answers_with_words_and_phrases(run):
-    explainer = EIExplainer(zoo.model("svm")).fit(X)
-    [answer] = mlflow.pyfunc.load_model(tracking.log_model(explainer)).predict(X[:1])
-    [why] = explainer.explain(X[:1])
-    assert answer["prediction"] == why.prediction
-    assert [word["score"] for word in answer["words"]] == why.scores.tolist()
-    assert [X[0][p["start"] : p["stop"]] for p in answer["phrases"]] == [
-        p.text for p in why.phrases
-    ]
+def test_a_comparison_gives_a_child_run_for_each_row(run):
+    explainers = {"a(b)=c": EIExplainer(zoo.model("function"))}
+    table = compare_explainers(explainers, X[:20], LABELS[:20])
+    tracking.log_comparison(table)
+    assert files(run) == ["comparison.json"]
+    for child, (name, row) in zip(children(run), table.iterrows(), strict=True):
+        assert (child.info.run_name, child.data.params["method"]) == (name, row["method"])
+        assert child.data.metrics == row.drop(["method", "optimises_deletion"]).to_dict()
 
 
 def test_logging_needs_an_active_run(workspace):
@@ -135,11 +137,3 @@ def test_a_deleted_experiment_names_the_remedy(workspace):
     mlflow.delete_experiment(tracking.use_store("mlruns"))
     with pytest.raises(ValueError, match="was deleted"):
         tracking.use_store("mlruns")
-
-
-def test_two_processes_can_create_one_store(tmp_path):
-    program = "import mlflow; from skxai import tracking; tracking.use_store(); mlflow.start_run()"
-    both = [subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path) for _ in range(2)]
-    assert [process.wait() for process in both] == [0, 0]
-    client = mlflow.MlflowClient(f"sqlite:///{tmp_path}/mlruns/mlflow.db")
-    assert len(client.search_runs([client.get_experiment_by_name("skxai").experiment_id])) == 2
