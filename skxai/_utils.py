@@ -13,10 +13,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 Array = NDArray[Any]
 T = TypeVar("T")
+
+
+class TextEstimator(BaseEstimator):
+    """An estimator that tells scikit-learn that it takes strings."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
 
 
 def public(module: str) -> Callable[[type[T]], type[T]]:
@@ -144,6 +155,20 @@ def overlaps(words: Array, spans: Array) -> tuple[Array, Array]:
     first = np.searchsorted(words[:, 1], spans[:, 0], side="right")
     after = np.searchsorted(words[:, 0], spans[:, 1])
     return expand_ranges(first, np.where(spans[:, 0] < spans[:, 1], after, first))
+
+
+def hold_out(rows: Array, y: Array, size: int, *, is_class: bool) -> tuple[Array, Array]:
+    """Split shuffled rows in those that stay and up to `size` that are held out.
+
+    These are evenly spaced in the order of `y`, which stratifies classes of any size and numbers
+    too. No class loses its only row.
+    """
+    rows = rows[np.argsort(y[rows], kind="stable")]
+    held = ((np.arange(size) + 0.5) * len(rows) / max(size, 1)).astype(int)
+    if is_class:
+        _, classes, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
+        held = held[counts[classes[held]] > 1]
+    return np.delete(rows, held), rows[held]
 
 
 def draw_seed(random_state: Any) -> int:

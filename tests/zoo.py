@@ -82,6 +82,10 @@ def count_praise(texts):
     return 1 / (1 + np.exp(0.3 - praise))
 
 
+def word_lengths(model, text, target):
+    return {word: len(word) for word in text.split()}
+
+
 def tiny_bert(n_labels=2, max_length=128):
     import tokenizers
     import transformers

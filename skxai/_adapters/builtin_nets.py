@@ -29,11 +29,11 @@ class BuiltinNetAdapter(NetAdapter):
         super().__init__(net.module_, getattr(net, "classes_", None))
         self.encoder = encoder
         self.tokenizer = encoder._tokenizer()
-        self.min_length = self.module.min_length
+        self.min_length = self.module._min_length
         # A tokenizer of the user's may give a word several tokens, or a token no word.
         self.has_token_a_word = not callable(self.tokenizer.kind)
         if self.has_token_a_word:
-            self.fast_path = self.module.fast_path
+            self.fast_path = self.module._fast_path
         self.taps = {"table": TapTable(self.module)} if isinstance(self.module, CNNModule) else {}
 
     def read(self, inputs: Inputs) -> list[Document]:
@@ -73,7 +73,7 @@ class BuiltinNetAdapter(NetAdapter):
         """Let the module reuse one forward pass for all spans."""
         all_ids = [torch.from_numpy(self._filled_ids(d)).to(self.device) for d in documents]
         with self.evaluating():
-            score = self.module.span_scorer(all_ids, **self.taps)
+            score = self.module._span_scorer(all_ids, **self.taps)
         for its_ids, its_spans in zip(all_ids, spans, strict=True):
             with self.evaluating():
                 logits = score(its_ids, torch.tensor(its_spans, device=self.device))
@@ -86,7 +86,7 @@ class BuiltinNetAdapter(NetAdapter):
             return
         for batch in self.copy_batches(copies):
             with self.evaluating():
-                logits = self.module.copy_logits(list(map(self._filled_ids, batch)), **self.taps)
+                logits = self.module._copy_logits(list(map(self._filled_ids, batch)), **self.taps)
             yield from self.respond(logits, response)
 
     def deletion_outputs(
@@ -97,7 +97,7 @@ class BuiltinNetAdapter(NetAdapter):
             return super().deletion_outputs(documents, orders, n_deletions)
         ids = list(map(self._filled_ids, documents))
         with self.evaluating():
-            logits = self.module.deletion_logits(ids, orders, n_deletions)
+            logits = self.module._deletion_logits(ids, orders, n_deletions)
         outputs = self.respond(logits.flatten(0, 1), self.responses[0]).reshape(logits.shape)
         return outputs, outputs.argmax(axis=2)
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from skxai._adapters.base import Method, Relevance, refuse
 from skxai._adapters.documents import Document, Inputs
 from skxai._adapters.nets import BLANK, Batch, Encoded, NetAdapter
-from skxai._text import Tokenizer, group_words
+from skxai._text import Tokenizer, encodable, group_words
 
 
 class TransformersAdapter(NetAdapter):
@@ -44,7 +44,7 @@ class TransformersAdapter(NetAdapter):
     def read(self, inputs: Inputs) -> list[Document]:
         """Tokenize up to the model's limit, and group the subwords by their offsets."""
         encodings = self.tokenizer(
-            inputs.texts,
+            list(map(encodable, inputs.texts)),
             truncation=True,
             max_length=self.max_length,
             return_offsets_mapping=True,

@@ -6,15 +6,14 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
 from skxai._adapters.base import Adapter
 from skxai._adapters.black_box import FunctionAdapter
-from skxai._utils import Array, check_choice, import_extra, public
+from skxai._utils import Array, TextEstimator, check_choice, import_extra, public
 
 
-class TextModel(BaseEstimator):
+class TextModel(TextEstimator):
     """A model that is trained already, so that `fit` and `clone` leave it as it is."""
 
     def _adapter(self) -> Adapter:
@@ -48,12 +47,6 @@ class TextModel(BaseEstimator):
 
     def __sklearn_clone__(self) -> Self:
         return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
 
 
 def _outputs(adapter: Adapter, X: Any, response: str) -> Array:

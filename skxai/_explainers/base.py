@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,14 +23,14 @@ from skxai._adapters import (
 )
 from skxai._explainers.chunks import map_chunks, split_rows, stack_rows
 from skxai._explanation import Explanation, Explanations
-from skxai._utils import Array, check_choice
+from skxai._utils import Array, TextEstimator, check_choice
 
 MAX_WORDS = 200_000
 
 Chunk = tuple[Inputs, Array, Array | None]  # documents, targets, true values
 
 
-class BaseExplainer(TransformerMixin, BaseEstimator):
+class BaseExplainer(TransformerMixin, TextEstimator):
     """The public methods validate; a subclass writes `_explain`."""
 
     estimator: Any
@@ -180,12 +180,6 @@ class BaseExplainer(TransformerMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "estimator_")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
 
     # What a subclass writes
 

@@ -23,8 +23,8 @@ class CounterfactualExplainer(BaseExplainer):
 
     In an explanation, ``phrases`` are the words to remove and ``counterfactual`` is the
     prediction without them; they are empty and None if the search found none. ``scores`` are
-    1 / rank in the order of removal. With a ``target`` or ``against`` that is not the predicted
-    class, the search is for that class.
+    1 / rank in the order of removal, where words that were put back follow those that were not.
+    With a ``target`` or ``against`` that is not the predicted class, the search is for that class.
 
     Parameters
     ----------
@@ -130,7 +130,7 @@ class CounterfactualExplainer(BaseExplainer):
         scores = np.empty(document.n_words)
         scores[removal.ranking()] = 1 / np.arange(1, document.n_words + 1)
         phrases = []
-        for start, stop in runs(removal.remainder(removal.needed).excluded).tolist():
+        for start, stop in runs(np.isin(np.arange(document.n_words), removal.needed)).tolist():
             text = document.text[document.offsets[start, 0] : document.offsets[stop - 1, 1]]
             phrases.append(Phrase(start, stop, float(scores[start:stop].sum()), text))
         if removal.after is not None:

@@ -1,7 +1,7 @@
 """The search for a counterfactual. Nothing here knows more of a model than its outputs."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -52,23 +52,30 @@ class Removal:
         return self.document.without(np.array(words, np.int64))
 
     def ranking(self) -> Array:
-        """List the words that were removed in that order, and then the others by their gain."""
+        """List the needed words in their order of removal, those put back, and the rest by gain."""
         others = np.setdiff1d(np.arange(self.document.n_words), self.order)
         others = others[np.argsort(-self.gains[others], kind="stable")]
-        return np.r_[self.order, others].astype(np.int64)
+        return np.array([*dict.fromkeys(self.needed + self.order), *others], np.int64)
+
+    @cached_property
+    def _spellings(self) -> Array:
+        """For each word, the first one that is spelled alike."""
+        first: dict[str, int] = {}
+        return np.array([first.setdefault(w, i) for i, w in enumerate(self.document.words)])
 
     def groups(self, room: int) -> list[list[int]]:
         """List the sets of at most `room` words that are worth trying together."""
-        left = np.flatnonzero(np.isfinite(self.gains) & ~self.document.unknown).tolist()
-        occurrences, gains = defaultdict(list), self.gains.tolist()
-        for word in left:
-            occurrences[self.document.words[word]].append(word)
-        repeated = [group for group in occurrences.values() if 1 < len(group) <= room]
-        if max(gains) > 0:
-            repeated.sort(key=lambda group: -sum(gains[word] for word in group) / len(group))
-            return repeated[:_N_REPEATED]
-        sizes = range(2, min(_LONGEST_PHRASE, room) + 1)
-        return repeated + [left[i : i + n] for n in sizes for i in range(len(left) - n + 1)]
+        left = np.flatnonzero(np.isfinite(self.gains) & ~self.document.unknown)
+        spellings = self._spellings[left]
+        counts, totals = np.bincount(spellings), np.bincount(spellings, self.gains[left])
+        repeated = np.flatnonzero((counts > 1) & (counts <= room))
+        if helps := self.gains.max() > 0:
+            means = totals[repeated] / counts[repeated]
+            repeated = repeated[np.argsort(-means, kind="stable")[:_N_REPEATED]]
+        groups = [left[spellings == spelling].tolist() for spelling in repeated]
+        for size in [] if helps else range(2, min(_LONGEST_PHRASE, room) + 1):
+            groups += [left[i : i + size].tolist() for i in range(len(left) - size + 1)]
+        return groups
 
 
 @dataclass(frozen=True)
@@ -95,7 +102,7 @@ class RemovalSearch:
     def _score_words(self, removals: list[Removal]) -> list[Removal]:
         """Score the words that are left, and return the removals that seem to be at their goal."""
         adapter, remains = self.adapter, [removal.remainder(removal.order) for removal in removals]
-        words = [np.setdiff1d(np.arange(r.document.n_words), r.order) for r in removals]
+        words = [np.delete(np.arange(r.document.n_words), r.order) for r in removals]
         score = adapter.fast_span_outputs if adapter.fast_path else adapter.span_outputs
         results = score(remains, [np.column_stack([its, its + 1]) for its in words], self.response)
         wholes = np.empty((len(removals), adapter.n_outputs))

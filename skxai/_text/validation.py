@@ -1,6 +1,7 @@
 """Checking the user's documents, and spans in them."""
 
 import os
+import re
 import reprlib
 from collections.abc import Iterable, Mapping, Set
 from numbers import Real
@@ -52,6 +53,11 @@ def check_spans(spans: Any, text: str) -> Array:
                 "characters"
             )
     return np.array(pairs, np.int64).reshape(-1, 2)
+
+
+def encodable(text: str) -> str:
+    """Replace each half of a surrogate pair, as in a cut-off emoji. All offsets stay."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def _is_iterable(X: Any) -> bool:

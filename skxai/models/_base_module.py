@@ -17,8 +17,8 @@ SpanScorer = Callable[[Tensor, Tensor], Tensor]
 class TextModule(nn.Module):
     """Word vectors, one vector of features for the document, and a linear output layer."""
 
-    sums_words = False
-    scale = 1.0
+    _sums_words = False
+    _scale = 1.0
 
     def __init__(
         self,
@@ -38,47 +38,47 @@ class TextModule(nn.Module):
         self.output = nn.Linear(n_features, n_outputs)
 
     @property
-    def min_length(self) -> int:
+    def _min_length(self) -> int:
         """Shorter documents are filled up with the mask id."""
         return 1
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """Map padded ids (batch, length) and true lengths (batch,) to (batch, n_outputs)."""
-        if ids.shape[1] < self.min_length:
-            ids = nn.functional.pad(ids, (0, self.min_length - ids.shape[1]), value=MASK_ID)
+        if ids.shape[1] < self._min_length:
+            ids = nn.functional.pad(ids, (0, self._min_length - ids.shape[1]), value=MASK_ID)
         if self.training and self.word_dropout:
             dropped = torch.rand(ids.shape, device=ids.device) < self.word_dropout
             ids = ids.masked_fill(dropped, MASK_ID)
-        lengths = lengths.to(ids.device).clamp(min=self.min_length)
-        features = self.dropout(self.features(ids, lengths))
-        return self.output(features if self.scale == 1 else features * self.scale)
+        lengths = lengths.to(ids.device).clamp(min=self._min_length)
+        features = self.dropout(self._features(ids, lengths))
+        return self.output(features if self._scale == 1 else features * self._scale)
 
     @contextmanager
-    def being_trained(self, lengths: Array, targets: Array) -> Iterator[None]:
+    def _being_trained(self, lengths: Array, targets: Array) -> Iterator[None]:
         """Prepare a net that sums over words, so that it learns as readily as one that averages."""
-        if not self.sums_words:
+        if not self._sums_words:
             yield
             return
         # Features near 1 in training; the factor is then folded into the output layer.
-        self.scale = 1 / max(float(lengths.mean()), 1)
+        self._scale = 1 / max(float(lengths.mean()), 1)
         if targets.dtype.kind == "f" and np.ptp(lengths):
             # A bias moves slowly, and length can count only once it fits an empty document.
             self.output.bias.data.fill_(np.polyfit(lengths, targets.ravel(), 1)[1])
         yield
-        self.output.weight.data *= self.scale
-        del self.scale
+        self.output.weight.data *= self._scale
+        del self._scale
 
-    def features(self, ids: Tensor, lengths: Tensor) -> Tensor:
+    def _features(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """Return (batch, n_features), which padding must not change."""
         raise NotImplementedError
 
     @property
-    def fast_path(self) -> str | None:
-        """The name of the algorithm behind `span_scorer`, or None if there is none."""
+    def _fast_path(self) -> str | None:
+        """The name of the algorithm behind `_span_scorer`, or None if there is none."""
         raise NotImplementedError
 
-    def span_scorer(self, documents: Sequence[Tensor]) -> SpanScorer:
-        """Prepare the fast path for these documents, each of at least `min_length` ids."""
+    def _span_scorer(self, documents: Sequence[Tensor]) -> SpanScorer:
+        """Prepare the fast path for these documents, each of at least `_min_length` ids."""
         raise NotImplementedError
 
 

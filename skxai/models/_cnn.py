@@ -54,16 +54,16 @@ class CNNModule(TextModule):
         self.convolution = nn.Conv1d(embedding_dim, n_filters, self.window)
 
     @property
-    def min_length(self) -> int:
+    def _min_length(self) -> int:
         """A document must fill one window."""
         return self.window
 
     @property
-    def bias(self) -> Tensor:
+    def _bias(self) -> Tensor:
         """Each filter's response to a window of masked words."""
         return cast(Tensor, self.convolution.bias)
 
-    def features(self, ids: Tensor, lengths: Tensor) -> Tensor:
+    def _features(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """Return each filter's strongest response, with shape (batch, n_filters)."""
         positions = torch.arange(ids.shape[1] - self.window + 1, device=ids.device)
         padding = positions > (lengths - self.window)[:, None]
@@ -76,32 +76,32 @@ class CNNModule(TextModule):
         return responses.amax(dim=2).relu()
 
     @property
-    def fast_path(self) -> str:
+    def _fast_path(self) -> str:
         """Every window size has the fast path."""
         return "convolution"
 
-    def span_scorer(
+    def _span_scorer(
         self, documents: Sequence[Tensor], table: "TapTable | None" = None
     ) -> SpanScorer:
         """Take each filter's maximum from running maxima on both sides of the span."""
         words = torch.cat(list(documents)).unique()
-        return ConvolutionSpans(*(table or TapTable(self)).cover(words), self.bias, self.output)
+        return ConvolutionSpans(*(table or TapTable(self)).cover(words), self._bias, self.output)
 
-    def deletion_logits(
+    def _deletion_logits(
         self, documents: Sequence[Array], orders: Sequence[Array], n_deletions: int
     ) -> Tensor:
         """Return (n_documents, n_deletions + 1, n_outputs), as words are masked in turn."""
         words = np.unique(np.concatenate([[MASK_ID], *documents]))
-        taps = self.taps(torch.as_tensor(words, device=self.bias.device))
+        taps = self._taps(torch.as_tensor(words, device=self._bias.device))
         maxima = (
             maxima_by_step(taps, np.searchsorted(words, ids), order, n_deletions)
             for ids, order in zip(documents, orders, strict=True)
         )
-        return torch.stack([self.output(best.add_(self.bias).relu_()) for best in maxima])
+        return torch.stack([self.output(best.add_(self._bias).relu_()) for best in maxima])
 
-    def copy_logits(self, documents: Sequence[Array], table: "TapTable | None" = None) -> Tensor:
+    def _copy_logits(self, documents: Sequence[Array], table: "TapTable | None" = None) -> Tensor:
         """Return (n_documents, n_outputs), sooner than `forward` if they share most words."""
-        ids = torch.as_tensor(np.concatenate(documents), device=self.bias.device)
+        ids = torch.as_tensor(np.concatenate(documents), device=self._bias.device)
         words, taps = (table or TapTable(self)).cover(ids.unique())
         inverse = torch.searchsorted(words, ids)
         taps, places = taps.flatten(0, 1), torch.arange(self.window, device=ids.device)
@@ -109,9 +109,9 @@ class CNNModule(TextModule):
         for best, its in zip(maxima, inverse.split(list(map(len, documents))), strict=True):
             rows = its.unfold(0, self.window, 1) * self.window + places
             torch.amax(F.embedding_bag(rows, taps, mode="sum"), dim=0, out=best)
-        return self.output(maxima.add_(self.bias).relu_())
+        return self.output(maxima.add_(self._bias).relu_())
 
-    def taps(self, ids: Tensor) -> Tensor:
+    def _taps(self, ids: Tensor) -> Tensor:
         """Return what each word adds to each filter from each place in the window.
 
         The shape is (n_words, window, n_filters).
@@ -122,8 +122,8 @@ class CNNModule(TextModule):
     def _maximum_for_training(self, ids: Tensor, padding: Tensor) -> Tensor:
         """Project each distinct word once, and let gradients flow through the winners alone."""
         words, inverse = ids.unique(return_inverse=True)
-        taps = self.taps(words).flatten(0, 1)
-        # For each window, the rows of `taps` whose sum is its response.
+        taps = self._taps(words).flatten(0, 1)
+        # For each window, the rows of `_taps` whose sum is its response.
         rows = inverse.unfold(1, self.window, 1) * self.window
         rows = rows + torch.arange(self.window, device=ids.device)
         # Padding repeats the first window, which cannot change a maximum.
@@ -134,7 +134,7 @@ class CNNModule(TextModule):
             winners = torch.cat([_best_windows(taps.detach(), part) for part in rows.split(step)])
         chosen = rows.transpose(1, 2).gather(2, winners[:, None].expand(-1, self.window, -1))
         responses = taps.gather(0, chosen.flatten(0, 1)).view_as(chosen).sum(dim=1)
-        return responses + self.bias
+        return responses + self._bias
 
 
 class TapTable:
@@ -148,7 +148,7 @@ class TapTable:
         """Return sorted ids that include `words`, and their taps."""
         if self.last is None or not torch.isin(words, self.last[0]).all():
             words = torch.cat([words, words.new_full((1,), MASK_ID)]).unique()
-            found = words, self.module.taps(words)
+            found = words, self.module._taps(words)
             # A few words that a cut pulls in must not displace those of the whole batch.
             if self.last is not None and 2 * len(words) < len(self.last[0]):
                 return found

@@ -6,11 +6,11 @@ from itertools import chain, repeat
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from skxai._text import Tokenizer, TokenizerChoice, check_texts
-from skxai._utils import Array, check_count, public
+from skxai._utils import Array, TextEstimator, check_count, public
 from skxai.models._vectors import Embeddings, read_vectors
 
 # Padding, unknown words and excluded words share one id, whose vector is zero.
@@ -27,7 +27,7 @@ class EncodedTexts(list[Array]):
 
 
 @public("skxai.models")
-class WordEncoder(TransformerMixin, BaseEstimator):
+class WordEncoder(TransformerMixin, TextEstimator):
     """Turn texts into sequences of word ids, and choose the vectors that a net starts from.
 
     Parameters
@@ -122,12 +122,6 @@ class WordEncoder(TransformerMixin, BaseEstimator):
         # The net holds the same matrix, which would double the size of a saved model.
         state = super().__getstate__()
         return {**state, "_vectors": None} if "_vectors" in state else state
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
 
 
 def _standardise(

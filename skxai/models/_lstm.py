@@ -49,7 +49,7 @@ class LSTMModule(TextModule):
         check_choice("pooling", pooling, ["last", "mean", "sum"])
         width = int(hidden_size) * (2 if bidirectional else 1)
         super().__init__(n_ids, embedding_dim, width, n_outputs, dropout, word_dropout)
-        self.pooling, self.sums_words = pooling, pooling == "sum"
+        self.pooling, self._sums_words = pooling, pooling == "sum"
 
         # One module for each layer and direction: padded batches then run on the fused kernel,
         # which on a CPU is several times faster than packed ones.
@@ -62,7 +62,7 @@ class LSTMModule(TextModule):
         self.forward_layers = stack(n_layers)
         self.reverse_layers = stack(n_layers if bidirectional else 0)
 
-    def features(self, ids: Tensor, lengths: Tensor) -> Tensor:
+    def _features(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """Return the pooled states, with shape (batch, hidden_size * n_directions)."""
         steps = torch.arange(ids.shape[1], device=ids.device)
         rows = torch.arange(len(ids), device=ids.device)
@@ -85,11 +85,11 @@ class LSTMModule(TextModule):
         return total / lengths[:, None] if self.pooling == "mean" else total
 
     @property
-    def fast_path(self) -> str | None:
+    def _fast_path(self) -> str | None:
         """Above its first layer, a bidirectional net shares no states with a masked copy."""
         return "recurrent" if len(self.reverse_layers) <= 1 else None
 
-    def span_scorer(self, documents: Sequence[Tensor]) -> SpanScorer:
+    def _span_scorer(self, documents: Sequence[Tensor]) -> SpanScorer:
         """Run each masked copy from its span on, until the net has forgotten the difference."""
         return self._span_logits
 
@@ -100,7 +100,7 @@ class LSTMModule(TextModule):
             directions.append((backwards, len(ids) - spans.flip(1)))
         weight, logits = self.output.weight, self.output.bias.repeat(len(spans) + 1, 1)
         logits[0] += weight @ torch.cat([run.pooled for run, _ in directions])
-        tolerance = state_tolerance(logits[0], weight * (len(ids) if self.sums_words else 1))
+        tolerance = state_tolerance(logits[0], weight * (len(ids) if self._sums_words else 1))
         for start in range(0, len(spans), COPIES_AT_ONCE):
             block = slice(start, start + COPIES_AT_ONCE)
             features = [run.without(its[block], tolerance) for run, its in directions]

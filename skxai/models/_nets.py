@@ -15,7 +15,7 @@ from skorch import NeuralNet, NeuralNetClassifier, NeuralNetRegressor
 from skorch.callbacks import Callback, EarlyStopping, GradientNormClipping
 from torch import nn
 
-from skxai._utils import Array, check_count, length_batches, public
+from skxai._utils import Array, check_count, hold_out, length_batches, public
 from skxai.models._base_module import pad_ids
 from skxai.models._batching import LabelledIds
 from skxai.models._encoder import EncodedTexts
@@ -122,12 +122,8 @@ class _TextNet(NeuralNet):
         rows = random.permutation(len(X))
         if not self.early_stopping or size < _MIN_HELD_OUT:
             return LabelledIds(X, targets, rows), None
-        # Evenly spaced in the order of the targets: stratified, for classes of any size.
-        rows = rows[np.argsort(targets[rows].ravel(), kind="stable")]
-        held = ((np.arange(size) + 0.5) * len(rows) / size).astype(int)
-        if targets.dtype.kind == "i":
-            held = held[np.bincount(targets)[targets[rows[held]]] > 1]
-        return LabelledIds(X, targets, np.delete(rows, held)), LabelledIds(X, targets, rows[held])
+        kept, held = hold_out(rows, targets.ravel(), size, is_class=targets.dtype.kind == "i")
+        return LabelledIds(X, targets, kept), LabelledIds(X, targets, held)
 
     def _train(self, train: LabelledIds, valid: LabelledIds | None) -> None:
         # Small corpora get small batches, so that an epoch still takes enough steps.
@@ -140,7 +136,7 @@ class _TextNet(NeuralNet):
         self.callbacks_ = standing + [(type(extra).__name__, extra) for extra in extras]
         try:
             lengths = np.array([len(ids) for ids in train.documents])
-            with self.module_.being_trained(lengths, train.targets):
+            with self.module_._being_trained(lengths, train.targets):
                 self._run_epochs(train, valid)
         finally:
             self.callbacks_ = standing

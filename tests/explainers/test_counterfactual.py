@@ -66,7 +66,10 @@ def test_the_order_is_that_of_a_plain_greedy_search():
             if margins.min() >= sign * model.decision_function([rewrite(why, order, "")]):
                 break  # from here on, groups of words are tried
             order.append(left[margins.round(10).argmin()])
-        assert np.argsort(-why.scores)[: len(order)].tolist() == order != []
+        needed = [word for word in order if word in removed(why)]
+        assert [word for word in np.argsort(-why.scores) if word in needed] == needed
+        if sign * model.decision_function([rewrite(why, order, "")]) <= 0:
+            assert set(np.argsort(-why.scores)[: len(order)]) == set(order) != set()
 
 
 def test_a_word_that_turns_out_unneeded_is_put_back():
@@ -75,7 +78,7 @@ def test_a_word_that_turns_out_unneeded_is_put_back():
         return 0.1 if {"b", "c"} <= gone else 0.95 - 0.2 * ("a" in gone) - 0.1 * ("b" in gone)
 
     why = explain(yes, "c a x b")
-    assert why.scores.tolist() == [1 / 3, 1, 1 / 4, 1 / 2]
+    assert why.scores.tolist() == [1 / 2, 1 / 3, 1 / 4, 1]
     assert [phrase.text for phrase in why.phrases] == ["c", "b"]
     assert "Without “c”, “b”, the prediction is no." in repr(why)
 

@@ -63,6 +63,18 @@ def assert_equals_brute_force(model, path, X, **settings):
         assert_allclose([ours[s] for s in both], [theirs[s] for s in both], atol=1e-4 * scale)
 
 
+@given(window=st.integers(1, 4), rounds=st.lists(documents, min_size=2, max_size=3), data=st.data())
+def test_copies_of_a_convolution(window, rounds, data):
+    adapter = adapt(net(make_cnn, "classification", window=window, n_filters=7))
+    for X in rounds:  # later rounds may reuse the taps of earlier ones
+        copies = [
+            it.without(np.array([data.draw(st.booleans()) for _ in it.words], bool))
+            for it in adapter.read(adapter.check(X))
+        ]
+        fast = list(adapter.copy_outputs(copies, "score"))
+        assert_allclose(fast, adapter.outputs(copies, "score"), atol=1e-5)
+
+
 @pytest.mark.parametrize("device", DEVICES)
 @given(window=st.integers(1, 6), task=tasks, X=documents, settings=settings)
 def test_convolution(device, window, task, X, settings):

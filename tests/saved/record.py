@@ -11,8 +11,17 @@ from pathlib import Path
 import joblib
 from sklearn.model_selection import GridSearchCV
 
-from skxai import BaselineExplainer, EIExplainer, LRPExplainer, SensitivityExplainer
-from skxai.metrics import make_deletion_scorer, make_epi_scorer
+from skxai import (
+    BaselineExplainer,
+    CounterfactualExplainer,
+    EIExplainer,
+    ExternalExplainer,
+    LRPExplainer,
+    Report,
+    SensitivityExplainer,
+    make_report,
+)
+from skxai.metrics import make_deletion_scorer, make_epi_scorer, make_explanation_scorer
 from skxai.tracking import ServedModel
 from tests import zoo
 
@@ -24,19 +33,16 @@ def results(thing):
     thing = getattr(thing, "best_estimator_", thing)
     if isinstance(thing, ServedModel):
         thing = thing.estimator
+    if isinstance(thing, Report):
+        return {"labels": [len(thing.to_html())], "numbers": thing.comparison["epi"].tolist()}
+    labels, numbers = [], []
     if hasattr(thing, "predict"):
-        numbers = getattr(thing, "decision_function", thing.predict)(TEXTS)
-        return {
-            "labels": list(map(str, getattr(thing, "classes_", []))),
-            "numbers": numbers.ravel().tolist(),
-        }
-    explanations = thing.explain(TEXTS) if hasattr(thing, "explain") else thing
-    return {
-        "labels": [
-            [why.target, *why.tokens, *(p.text for p in why.phrases)] for why in explanations
-        ],
-        "numbers": [number for why in explanations for number in (why.value, *why.scores.tolist())],
-    }
+        numbers = getattr(thing, "decision_function", thing.predict)(TEXTS).ravel().tolist()
+        thing = LRPExplainer(thing).fit(TEXTS)
+    for why in thing.explain(TEXTS) if hasattr(thing, "explain") else thing:
+        labels.append([why.target, why.counterfactual, *why.tokens, *(p.text for p in why.phrases)])
+        numbers += [why.value, *why.scores.tolist()]
+    return {"labels": labels, "numbers": numbers}
 
 
 def objects():
@@ -44,13 +50,18 @@ def objects():
     scoring = {
         "epi": make_epi_scorer(random_state=0),
         "deletion": make_deletion_scorer(max_words=2),
+        "area": make_explanation_scorer("deletion_area", random_state=0),
     }
     search = GridSearchCV(
         LRPExplainer(svm), {"bias_factor": [0, 1]}, scoring=scoring, refit="epi", cv=2
     )
     ei = EIExplainer(svm).fit(TEXTS)
     return {
-        **{name: zoo.model(name) for name in ("svm", "cnn", "bilstm", "lstm-regressor")},
+        **{name: zoo.model(name) for name in zoo.BUILT_IN},
+        "counterfactual": CounterfactualExplainer(svm).fit(TEXTS),
+        "contrastive": EIExplainer(cnn, contrastive=True, granularity="sentence").fit(TEXTS),
+        "external": ExternalExplainer(svm, zoo.word_lengths).fit(TEXTS),
+        "report": make_report({"ei": ei}, zoo.X[:4], zoo.LABELS[:4]),
         "ei": ei,
         "lrp": LRPExplainer(cnn).fit(TEXTS),
         "sensitivity": SensitivityExplainer(zoo.model("torch-cnn")).fit(TEXTS),
