@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from skxai._cli.output import say
-from skxai._utils import Array, plain
+from skxai._utils import Array, hold_out, plain
 
 _TEST_SHARE, _DEV_SHARE = 0.2, 0.1
 # Explainers are tuned on the development documents: fewer than the lower bound would choose by
@@ -111,11 +111,6 @@ def _check_labels(y: Array, task: str) -> None:
 
 
 def _draw(split: Array, y: Array, task: str, size: int, random: np.random.RandomState) -> Array:
-    """Pick training rows evenly in the order of their labels, which stratifies numbers too."""
+    """Pick a stratified sample of the training rows."""
     rows = random.permutation(np.flatnonzero(split == "train"))
-    rows = rows[np.argsort(y[rows], kind="stable")]
-    chosen = ((np.arange(size) + 0.5) * len(rows) / max(size, 1)).astype(int)
-    if task == "classification":  # no class may lose its only training row
-        _, classes, counts = np.unique(y[rows], return_inverse=True, return_counts=True)
-        chosen = chosen[counts[classes[chosen]] > 1]
-    return rows[chosen]
+    return hold_out(rows, y, size, is_class=task == "classification")[1]

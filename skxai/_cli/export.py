@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from skxai._text import encodable
 from skxai._utils import batches
 from skxai.display._heatmap import Heatmap
 from skxai.display._html import stream_html
@@ -51,7 +52,10 @@ def _write_parquet(heatmaps: Iterator[Heatmap], path: Path) -> None:
     writer = None
     try:
         for rows in batches(_rows(heatmaps), lambda row: 1, _ROWS_A_GROUP):
-            columns = ([_encodable(cell) for cell in cells] for cells in zip(*rows, strict=True))
+            columns = (
+                [encodable(c) if isinstance(c, str) else c for c in cells]
+                for cells in zip(*rows, strict=True)
+            )
             table = pa.table(list(map(pa.array, columns, types)), names=_HEADER)
             writer = writer or parquet.ParquetWriter(path, table.schema)
             writer.write_table(table)
@@ -63,10 +67,6 @@ def _write_parquet(heatmaps: Iterator[Heatmap], path: Path) -> None:
 def _rows(heatmaps: Iterator[Heatmap]) -> Iterator[tuple[Any, ...]]:
     for document, heatmap in enumerate(heatmaps):
         yield from ((document, heatmap.source, *row) for row in as_rows(heatmap.why))
-
-
-def _encodable(cell: Any) -> Any:
-    return cell.encode(errors="backslashreplace").decode() if isinstance(cell, str) else cell
 
 
 WRITERS: dict[str, Callable[[Iterator[Heatmap], Path], None]] = {

@@ -1,7 +1,6 @@
 """The data behind the document browser and the map, within a budget of bytes."""
 
 import json
-import re
 import time
 import zlib
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from skxai._explainers import CounterfactualExplainer, ExternalExplainer
 from skxai._explainers.chunks import stack_rows
 from skxai._explanation import Explanation
 from skxai._report.findings import Findings
+from skxai._text import encodable
 from skxai._utils import Array
 from skxai.display._heatmap import Heatmap
 from skxai.display._overviews import project
@@ -22,7 +22,7 @@ from skxai.metrics._comparison import Trial
 STEPS = 999  # scores travel as whole numbers, from minus to plus this
 _MAX_CLASSES, _N_NEAREST, _N_POINTS, _N_CITED = 20, 5, 1000, 3
 _AT_ONCE = 20
-_SEARCH_SECONDS = 30  # for the counterfactuals that no explainer of the user's has found
+_SEARCH_SECONDS = 20  # for the counterfactuals that no explainer of the user's has found
 
 
 def browser_data(findings: Findings, n_bytes: int) -> dict[str, Any]:
@@ -72,8 +72,7 @@ def _documents(findings: Findings, rows: Array) -> Iterator[dict[str, Any]]:
         why = explained[0][0]
         yield {
             "row": row,
-            # A browser would join two halves of a surrogate pair, and so move all offsets.
-            "text": re.sub("[\ud800-\udfff]", "\ufffd", why.text),
+            "text": encodable(why.text),  # a browser would join halves, and so move all offsets
             "steps": np.diff(why.offsets.ravel(), prepend=0).tolist(),
             "unknown": np.flatnonzero(why.unknown).tolist(),
             "truncated": why.truncated,

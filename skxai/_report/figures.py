@@ -79,8 +79,12 @@ def curve_chart(trials: list[Trial]) -> dict[str, Any]:
     )
     steps = np.arange(curves.shape[1])
     low, high = (curves.min(), max(curves.max(), curves.min() + 1e-3))
-    levels = MaxNLocator(5, steps=[1, 2, 5]).tick_values(low, high)
-    counts = [n for n in MaxNLocator(6, integer=True).tick_values(0, steps[-1]) if n <= steps[-1]]
+    levels = np.array(MaxNLocator(5, steps=[1, 2, 5]).tick_values(low, high))
+    counts = [
+        n
+        for n in MaxNLocator(8, steps=[1, 2, 5], integer=True).tick_values(0, steps[-1])
+        if n <= steps[-1]
+    ]
 
     def across(values: Any) -> list[float]:
         return np.interp(values, steps[[0, -1]], [_LEFT, _RIGHT]).round(1).tolist()

@@ -105,7 +105,8 @@ class Findings:
         pairs = np.column_stack([decisions.truth[wrong], decisions.predicted[wrong]])
         counts = Counter(map(tuple, pairs.tolist())).most_common(_N_CONFUSIONS)
         return [
-            self._confusion(*pair, "", wrong[(pairs == pair).all(axis=1)], 1) for pair, _ in counts
+            self._confusion(pair[0], pair[1], "", wrong[(pairs == pair).all(axis=1)], 1)
+            for pair, _ in counts
         ]
 
     def _confusion(

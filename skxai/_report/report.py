@@ -25,11 +25,12 @@ class Report:
     ----------
     comparison : DataFrame of shape (n_explainers + n_models, n_figures)
         The figures, as from :func:`~skxai.metrics.compare_explainers`.
-    shortcuts : DataFrame of shape (n_suspects, 7)
-        For each suspected shortcut: the ``model`` (named by its explainers), its ``text``, its
-        ``kind`` (word, phrase or field), the ``target`` that it speaks for, the ``n_documents``
-        that hold it, the ``n_changed`` predictions without it, and the share of other documents
-        that it ``overruled`` when put in. The one that most predictions need comes first.
+    shortcuts : DataFrame of shape (n_suspects, 8)
+        The suspected shortcuts, first the one that most predictions need. Each has its ``model``
+        (named by the explainers), ``text`` and ``kind`` (word, phrase or field), the
+        ``n_documents`` that hold it, and the ``n_changed`` predictions without it. A word or phrase
+        has the ``target`` that it speaks for, and the share of other documents that it
+        ``overruled`` when put in. A field has the share of predictions that it gives ``alone``.
 
     Examples
     --------
@@ -129,11 +130,11 @@ def build_report(comparisons: list[Comparison], title: str) -> Report:
 
     models = list(map(Findings, comparisons))
     rows = [
-        (model.name, it.text, it.kind, target, it.n_documents, it.n_changed, it.overruled)
+        {**it._asdict(), "model": model.name, "target": target}
         for model in models
         for it in model.shortcuts
         for target in [None if it.group is None else model.decisions.labels[it.group]]
     ]
-    columns = ["model", "text", "kind", "target", "n_documents", "n_changed", "overruled"]
+    columns = "model text kind n_documents n_changed target overruled alone".split()
     shortcuts = pd.DataFrame(rows, columns=columns)
     return Report(as_table(comparisons), shortcuts, render_page(models, title))

@@ -15,13 +15,13 @@ from skxai._utils import Array, overlaps
 _MIN_DOCUMENTS, _MIN_CHANGED = 8, 3  # fewer are chance
 # A candidate is in this share of one group's documents, and this many times rarer in the others.
 _MIN_SHARE, _MIN_RATIO = 0.05, 9
-_N_CANDIDATES, _N_HOSTS, _N_FIELDS, _MAX_WORDS = 60, 50, 8, 12
-# Real evidence is weighed against the rest of a text. A suspect overrules nearly any text, or most
-# texts if it is common in its group.
-_NEARLY_ALL, _MOST, _COMMON = 0.9, 0.5, 1 / 3
-# A field is suspect if this share of all predictions needs it, and this many times as many as
-# need as much other text.
-_MIN_FIELD_SHARE, _MIN_FIELD_RATIO = 0.01, 2
+_N_CANDIDATES, _N_HOSTS, _N_FIELDS, _MAX_WORDS = 60, 100, 8, 12
+# Real evidence is weighed against the rest of a text, and is sometimes wrong. So a suspect has to
+# overrule nearly any text; or somewhat fewer, if it is never wrong; or most, if it is common.
+_NEARLY_ALL, _FEWER, _MOST, _COMMON = 0.97, 0.85, 0.5, 0.4
+# A field is suspect if this share of all predictions needs it, and if by itself it gives the
+# predictions of the whole texts with this agreement beyond chance (Cohen's kappa).
+_MIN_FIELD_SHARE, _MIN_KAPPA, _N_ALONE = 0.01, 0.2, 300
 _FIELD = re.compile(r"^[ \t]*([^\W\d_][\w-]{1,30}):[ \t].*", re.MULTILINE)
 
 Places = dict[int, list[tuple[int, int]]]  # for each document that holds it, spans of words
@@ -35,8 +35,9 @@ class Shortcut(NamedTuple):
     group: int | None  # what it speaks for; None for a field
     n_documents: int
     n_changed: int
-    overruled: float | None  # the share of other documents that follow it when it is put in
     example: Excerpt
+    overruled: float | None = None  # the share of other documents that follow a word or phrase
+    alone: float | None = None  # the share of its documents' predictions that a field gives alone
 
 
 class ShortcutSearch:
@@ -56,16 +57,24 @@ class ShortcutSearch:
             index, [(start, stop), *_] = next(iter(places.items()))
             document = self.documents[index]
             text = document.text[document.offsets[start, 0] : document.offsets[stop - 1, 1]]
-            overruled = self._overruled(text, group, places)
-            is_common = len(places) >= _COMMON * np.sum(self.groups == group)
-            if overruled >= (_MOST if is_common else _NEARLY_ALL) and (
-                changed := self._changed(places)
-            ):
+            bar = self._bar(group, places)
+            # Most candidates fall far short, which a few documents show.
+            if self._overruled(text, group, places, _N_HOSTS // 5) < bar - 0.25:
+                continue
+            overruled = self._overruled(text, group, places, _N_HOSTS)
+            if overruled >= bar and (changed := self._changed(places)):
                 example = self._excerpt(changed[0], *places[changed[0]][0])
                 kind = "word" if stop - start == 1 else "phrase"
                 yield Shortcut(
-                    shorten(text), kind, group, len(places), len(changed), overruled, example
+                    shorten(text), kind, group, len(places), len(changed), example, overruled
                 )
+
+    def _bar(self, group: int, places: Places) -> float:
+        """Return the share of other documents that a candidate has to overrule."""
+        if len(places) >= _COMMON * np.sum(self.groups == group):
+            return _MOST
+        is_right = self.decisions.truth[self.rows[list(places)]] == group
+        return _FEWER if is_right.mean() >= _NEARLY_ALL else _NEARLY_ALL
 
     def _candidates(self) -> Iterator[tuple[int, Places]]:
         """Yield the commonest terms that go with one group, each grown to its whole phrase."""
@@ -114,13 +123,12 @@ class ShortcutSearch:
         """Take in the neighbouring word on one side, as long as it is always the same."""
         for _ in range(_MAX_WORDS // 2):
             neighbours = {
-                word
+                tuple(self.documents[index].words[at : at + 1])
                 for index, spans in places.items()
                 for start, stop in spans
                 for at in [start - 1 if step < 0 else stop]
-                for word in self.documents[index].words[at : at + 1] or [None]
             }
-            if len(neighbours) > 1 or None in neighbours:
+            if len(neighbours) > 1 or () in neighbours:  # () is an end of a document
                 break
             places = {
                 index: [(start - (step < 0), stop + (step > 0)) for start, stop in spans]
@@ -128,9 +136,9 @@ class ShortcutSearch:
             }
         return places
 
-    def _overruled(self, text: str, group: int, places: Places) -> float:
+    def _overruled(self, text: str, group: int, places: Places, n_hosts: int) -> float:
         """Return the share of other groups' documents that join the group if given the text."""
-        hosts = [i for i in np.flatnonzero(self.groups != group) if i not in places][:_N_HOSTS]
+        hosts = [i for i in np.flatnonzero(self.groups != group) if i not in places][:n_hosts]
         if len(hosts) < _MIN_DOCUMENTS:
             return 0.0
         inputs = self.adapter.check(self.decisions.comparison.take(self.rows[hosts]))
@@ -149,22 +157,28 @@ class ShortcutSearch:
                     fields[line[1].title()][index].append((words[0], words[-1] + 1))
         least = max(_MIN_CHANGED, _MIN_FIELD_SHARE * len(self.documents))
         for name, places in sorted(fields.items(), key=lambda item: -len(item[1]))[:_N_FIELDS]:
-            if (
-                len(places) < max(_MIN_DOCUMENTS, least)
-                or len(changed := self._changed(places)) < least
-            ):
+            shares = [len(_members(its)) / self.documents[i].n_words for i, its in places.items()]
+            # A field that is most of its document is the text itself.
+            if len(places) < max(_MIN_DOCUMENTS, least) or np.median(shares) > 0.5:
                 continue
-            if len(changed) >= _MIN_FIELD_RATIO * len(self._changed(self._elsewhere(places))):
+            alone, chance = self._alone(places)
+            if alone - chance <= _MIN_KAPPA * (1 - chance):
+                continue
+            if len(changed := self._changed(places)) >= least:
                 example = self._excerpt(changed[0], *places[changed[0]][0])
-                yield Shortcut(f"{name}:", "field", None, len(places), len(changed), None, example)
+                counts = len(places), len(changed)
+                yield Shortcut(f"{name}:", "field", None, *counts, example, alone=alone)
 
-    def _elsewhere(self, places: Places) -> Places:
-        """Draw as many words from anywhere in the same documents."""
-        random, drawn = np.random.default_rng(self.decisions.comparison.seed), {}
-        for index, spans in places.items():
-            words = random.permutation(self.documents[index].n_words)[: len(_members(spans))]
-            drawn[index] = [(word, word + 1) for word in words.tolist()]
-        return drawn
+    def _alone(self, places: Places) -> tuple[float, float]:
+        """Return how often the words alone give the prediction, and how often chance would."""
+        indices, copies = list(places)[:_N_ALONE], []
+        for index in indices:
+            others = np.ones(self.documents[index].n_words, bool)
+            others[_members(places[index])] = False
+            copies.append(self.documents[index].without(others))
+        groups = self.decisions.decide(self.adapter.reread(copies))
+        shares = np.bincount(self.groups, minlength=len(self.decisions.names)) / len(self.groups)
+        return float(np.mean(groups == self.groups[indices])), float(shares[groups].mean())
 
     def _changed(self, places: Places) -> list[int]:
         """List the documents whose prediction changes when the words are cut from their text."""

@@ -109,6 +109,8 @@ def _extract(table: Table, text: str | None, label: str | None, decimal: str | N
         )
 
     texts = list(compress(map(as_text, table.column(text_column), lines), keep))
+    if n_empty := sum(not text.strip() for text in texts):
+        table.notes.append(f"Kept {n_empty:,} row(s) whose text is empty.")
     split = None
     if split_column is not None:
         cells = compress(table.column(split_column), keep)

@@ -19,7 +19,8 @@ def read_head(file: IO[str]) -> str:
     """Return the first rows, with plain line ends, and go back to the start."""
     head = file.read(_HEAD_CHARACTERS) + file.readline()
     # A cell in quotes may go on in later lines.
-    n_quotes, more = head.count('"'), []
+    n_quotes = head.count('"')
+    more: list[str] = []
     while n_quotes % 2 and len(more) < 10_000 and (line := file.readline()):
         n_quotes += line.count('"')
         more.append(line)
@@ -37,7 +38,7 @@ def read_rows(file: IO[str], separator: str | None) -> Iterator[tuple[int, list[
     # In a table typed as "a, b", the space belongs to the separator.
     gap = re.escape(dialect["delimiter"])
     is_spaced = all(
-        re.search(f"{gap} ", line) and not re.search(f"{gap}\\S", line)
+        re.search(f"{gap} ", line) and not re.search(f'{gap}[^\\s"]', line)
         for line in head.split("\n", 20)[:20]
         if line
     )

@@ -136,7 +136,8 @@ class Table:
             ),
             0,
         )
-        if header is not False and max(hits) > max(hits[first], 1):
+        # Beside other cells, one known name may be chance.
+        if header is not False and max(hits) > max(hits[first], usual > 1):
             first = hits.index(max(hits))
         if first:
             self.notes.append(f"Skipped the title above line {top[first][0]}.")

@@ -44,19 +44,20 @@ def _read_file(
         with open_text(path, encoding) as file:
             top = [line for line in read_head(file).split("\n", 100)[:100] if line.strip()]
         names = [key(text)] if text else USUAL_NAMES["text"]
-        has_name = any(
-            key(cell.strip(' "')) in names
-            for line in top[: MAX_TITLE_ROWS + 1]
-            for cell in re.split("[,;\t]", line)
-        )
+        rows = [[key(c.strip(' "')) for c in re.split("[,;\t]", line)] for line in top]
+        headers = [
+            cells
+            for cells in rows[: MAX_TITLE_ROWS + 1]
+            if {*cells} & {*names} and all(len(cell.split()) <= 3 for cell in cells)
+        ]
         has_tabs = 2 * sum("\t" in line.strip() for line in top) > len(top)
-        is_table = has_name or has_tabs or text or header
+        is_table = headers or has_tabs or text or header
         if is_plain and top and (separator == "none" or not (separator or is_table)):
             if not separator:
                 _note(path, "Read each line as one text; the option separator reads a table.")
             yield from _read_lines(path, encoding, skip=bool(header))
             return
-        if not separator and top and key(top[0].strip(' "')) in names:
+        if not separator and headers and len(headers[0]) == 1:
             separator = "none"  # a name by itself heads one column, whose commas are text
 
     notes: list[str] = []
@@ -66,8 +67,13 @@ def _read_file(
     column = table.guess_text([]) if column is None else column
     for note in notes:
         _note(path, note)
+    n_empty = 0
     for line, cells in chain(table.rows, table.later_rows):
-        yield line, as_text(cells[column] if column < len(cells) else None, line)
+        found = as_text(cells[column] if column < len(cells) else None, line)
+        n_empty += not found.strip()
+        yield line, found
+    if n_empty:
+        _note(path, f"Kept {n_empty:,} row(s) whose text is empty.")
 
 
 def _read_lines(path: Path, encoding: str | None, skip: bool) -> Iterator[tuple[int, str]]:

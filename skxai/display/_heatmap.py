@@ -100,7 +100,8 @@ class Heatmap:
         spans, scores, sums = why._interactions()
         # For each of its words, a quarter of the strongest score.
         strong = np.abs(scores - sums) > self.limit * np.diff(spans)[:, 0] / 4
-        listed, taken = [], np.zeros(len(why.scores), bool)
+        listed: list[str] = []
+        taken = np.zeros(len(why.scores), bool)
         for index in np.flatnonzero(strong).tolist():
             start, stop = spans[index]
             if len(listed) < _N_INTERACTIONS and not taken[start:stop].any():

@@ -130,7 +130,7 @@ class Comparison:
             raise ValueError(f"y must hold one label for each of the {n_texts} documents.")
         self.y = column_or_1d(self.y)
         self.is_classifier = self.adapter.classes is not None
-        if self.is_classifier and not np.isin(self.y, self.adapter.classes).any():
+        if self.adapter.classes is not None and not np.isin(self.y, self.adapter.classes).any():
             self.adapter.columns_of(self.y, "y")  # names the model's classes
         if self.rationales is not None:
             self.rationales = check_rationales(self.rationales, self.inputs.texts)
@@ -222,7 +222,7 @@ class Comparison:
 
     def _means(self, values: Mapping[str, Array]) -> dict[str, float]:
         """Return the mean of each metric, with the percentile bootstrap over documents."""
-        figures = {}
+        figures: dict[str, float] = {}
         for name, each in values.items():
             each = each[~np.isnan(each)]
             if len(each):

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import mlflow
 from filelock import FileLock
+from mlflow.exceptions import MlflowException
 
 from skxai._utils import replacing
 
@@ -41,21 +42,21 @@ def use_store(path: str | os.PathLike[str] | None = None, *, experiment: str = "
     True
     """
     uri, folder = locate_store(path)
-    if folder is None:
-        mlflow.set_tracking_uri(uri)
-        return _use_experiment(experiment, None)
     try:
+        if folder is None:
+            return _use_experiment(uri, experiment, None)
         folder.mkdir(parents=True, exist_ok=True)
         # Processes that create one database or experiment at the same time would fail.
         with FileLock(folder / ".lock"):
             _create_database(folder / "mlflow.db")
-            mlflow.set_tracking_uri(uri)
-            return _use_experiment(experiment, folder / "artifacts")
+            return _use_experiment(uri, experiment, folder / "artifacts")
     except OSError as error:
-        cause = error.strerror or getattr(error.__cause__, "strerror", error)
+        cause = error.strerror or getattr(error.__cause__, "strerror", None) or error
         raise OSError(
-            f"The store {folder} cannot be written ({cause}). Choose another folder."
+            f"The store {folder or uri} cannot be written ({cause}). Choose another folder."
         ) from error
+    except MlflowException as error:  # such as a database of another version, with the remedy
+        raise OSError(f"MLflow cannot use the store: {error.message}") from error
 
 
 def locate_store(path: str | os.PathLike[str] | None) -> tuple[str, Path | None]:
@@ -75,14 +76,17 @@ def _uri(database: Path) -> str:
 def _create_database(database: Path) -> None:
     """Make the tables aside: MLflow cannot go on from a creation that was interrupted."""
     if database.exists() and database.stat().st_size:
-        database.open("ab").close()  # raises if it cannot be written
+        with database.open("r+b") as file:  # raises if it cannot be written
+            if file.read(6) != b"SQLite":
+                raise ValueError(f"{database} is no MLflow database. Choose another folder.")
         return
     with replacing(database) as draft, TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         mlflow.MlflowClient(_uri(Path(folder, "new.db"))).search_experiments()
         shutil.copyfile(Path(folder, "new.db"), draft)
 
 
-def _use_experiment(name: str, artifacts: Path | None) -> str:
+def _use_experiment(uri: str, name: str, artifacts: Path | None) -> str:
+    mlflow.set_tracking_uri(uri)
     client = mlflow.MlflowClient()
     found = client.get_experiment_by_name(name)
     if found is None:

@@ -110,6 +110,7 @@ cells = st.lists(
 ).map("".join)
 
 
+@pytest.mark.filterwarnings("ignore:.*whose text is empty")
 @given(texts=st.lists(cells, min_size=2, max_size=6), separator=st.sampled_from(",;\t"))
 def test_whatever_a_csv_writer_writes(texts, separator, tmp_path_factory):
     path = tmp_path_factory.getbasetemp() / "drawn.csv"
@@ -128,6 +129,15 @@ def test_a_typed_table_with_spaces_and_a_total(read):
     corpus = read('id, text, label\n1, "slow, dull", 2\n2, fine, 5\nTotal, , 7\n')
     assert (corpus.data, corpus.target.tolist()) == (["slow, dull", "fine"], [2, 5])
     assert "total in line 4" in corpus.notes
+    assert read('id, text, label\n1,"slow, dull", 2\n2, fine, 5\n').data == corpus.data
+
+
+def test_empty_texts_are_kept_and_counted(read):
+    corpus = read("text,label\n,a\ngood,b\n")
+    assert (corpus.data, corpus.notes) == (
+        ["", "good"],
+        "data.csv: Kept 1 row(s) whose text is empty.",
+    )
 
 
 def test_quotes_escaped_by_backslashes(read):

@@ -34,6 +34,7 @@ def test_every_table_that_training_reads(name, read):
         ("lines.txt", 'slow, dull\r\n\r\n"Fine," he said\r\n', {}),
         ("lines", 'slow, dull\n"Fine," he said'.encode("utf-16"), {}),
         ("one column.csv", 'Review\nslow, dull\n"""Fine,"" he said"\n', {}),
+        ("title.csv", 'Spring export\n\ntext\nslow, dull\n"""Fine,"" he said"\n', {}),
         ("no header.csv", '"slow, dull"\n"""Fine,"" he said"\n', {}),
         ("headed.txt", 'words\nslow, dull\n"Fine," he said', {"separator": "none", "header": True}),
         ("commas.txt", 'id,text\n1,"slow, dull"\n2,"""Fine,"" he said"', {}),
@@ -60,7 +61,7 @@ def test_what_comes_after_the_head_is_read_alike(encoding, size, read, monkeypat
 
 
 def test_a_fault_far_down_names_its_line(read):
-    with pytest.raises(ValueError, match="a.csv: Line 1502 has 3 cells"):
+    with pytest.raises(ValueError, match=r"a\.csv: Line 1502 has 3 cells"):
         read("text,id\n" + "fine,1\n" * 1500 + "slow, dull,2\n", "a.csv")
 
 

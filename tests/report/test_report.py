@@ -81,7 +81,8 @@ def test_a_regressor_has_two_directions():
 
 @pytest.mark.parametrize("name", ["table", "torch-gru", "characters", "bayes", "bert"])
 def test_any_model_and_odd_texts(name):
-    model, rows = zoo.model(name), zoo.inputs(name, ["", "zzqx", "\ud83d !!!", *X[:9]])
+    half_an_emoji = "\ud83d" * (name != "table")  # pandas cannot hold one
+    model, rows = zoo.model(name), zoo.inputs(name, ["", "zzqx", f"{half_an_emoji} !!!", *X[:9]])
     explainers = {"ei": EIExplainer(model, max_phrase_length=1)}
     page = make_report(explainers, rows, model.predict(rows), n_documents=5).to_html()
     assert "a random sample of 5 of the 12 documents" in page

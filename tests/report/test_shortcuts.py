@@ -87,4 +87,6 @@ def test_the_headers_of_20_newsgroups(real_data):
     X = np.array([f"{a}\n\n{b}" for a, b in zip(headers, posts.data, strict=True)], object)
     train, test = posts.split == "train", np.flatnonzero(posts.split == "test")[::8]
     model = make_svm(random_state=0).fit(X[train], posts.target[train])
-    assert suspects(model, X[test], posts.target[test])[0].text == "Subject:"
+    found = [suspect.text for suspect in suspects(model, X[test], posts.target[test])]
+    assert found[:2] == ["Subject:", "From:"]
+    assert "Lines:" not in found

@@ -133,6 +133,13 @@ def test_the_environment_chooses_the_store_unless_a_path_is_given(workspace, mon
     assert sorted(path.name for path in workspace.iterdir()) == [other.name, "mlruns"]
 
 
+def test_a_file_that_is_no_database_is_left_alone(workspace):
+    (database := workspace / "mlruns" / "mlflow.db").write_text("my notes")
+    with pytest.raises(ValueError, match="no MLflow database"):
+        tracking.use_store("mlruns")
+    assert database.read_text() == "my notes"
+
+
 def test_a_deleted_experiment_names_the_remedy(workspace):
     mlflow.delete_experiment(tracking.use_store("mlruns"))
     with pytest.raises(ValueError, match="was deleted"):
