@@ -18,7 +18,12 @@ from skxai import (
     LRPExplainer,
     SensitivityExplainer,
 )
+from skxai._report.decisions import Decisions
+from skxai._report.shortcuts import ShortcutSearch
+from skxai.datasets import make_reviews
 from skxai.metrics import compare_explainers, deletion_curve
+from skxai.metrics._comparison import Comparison
+from skxai.models import make_svm
 
 N_DOCUMENTS = 200
 _OF_SCORES = partial(EIExplainer, response="score")
@@ -107,22 +112,23 @@ def deletion_experiment():
 
 def phrase_signs():
     """Set the sign of each phrase's effect within its sentence beside people's label for it."""
-    trees, model = subjects.trees("dev"), subjects.sentiment_lstm()
+    trees = subjects.trees("dev")
     X = [" ".join(tree.leaves()) for tree in trees]
-    training = {" ".join(p.leaves()) for tree in subjects.trees("train") for p in tree.subtrees()}
-    agrees, is_new = [], []
-    for tree, why in zip(
-        trees, _OF_SCORES(model).fit(X).explain(X, target="positive"), strict=True
-    ):
-        assert list(why.tokens) == tree.leaves()
-        effects = dict(zip(map(tuple, why.spans.tolist()), why.span_scores, strict=True))
-        for start, phrase in _phrases(tree):
-            if 2 <= len(words := phrase.leaves()) <= 5 and phrase.label() != "2":
-                sign = np.sign(int(phrase.label()) - 2)
-                agrees.append(np.sign(effects[start, start + len(words)]) == sign)
-                is_new.append(" ".join(words) not in training)
-    print(f"The right sign for {np.mean(agrees):.1%} of {len(agrees):,} phrases, and for")
-    print(f"{np.mean(agrees, where=is_new):.1%} of the {sum(is_new):,} that training never saw.")
+    for load, target in [(subjects.sentiment_lstm, "positive"), (subjects.rating_lstm, None)]:
+        agrees = []
+        for tree, why in zip(
+            trees, _OF_SCORES(load()).fit(X).explain(X, target=target), strict=True
+        ):
+            assert list(why.tokens) == tree.leaves()
+            effects = dict(zip(map(tuple, why.spans.tolist()), why.span_scores, strict=True))
+            agrees += [
+                np.sign(effects[start, start + size]) == np.sign(int(phrase.label()) - 2)
+                for start, phrase in _phrases(tree)
+                if 2 <= (size := len(phrase.leaves())) <= 5 and phrase.label() != "2"
+            ]
+        print(
+            f"{load.__name__}: the right sign for {np.mean(agrees):.1%} of {len(agrees):,} phrases"
+        )
 
 
 def _phrases(tree, start=0):
@@ -133,7 +139,26 @@ def _phrases(tree, start=0):
             start += len(child.leaves())
 
 
+def planted_shortcuts():
+    """Count the alarms on generated reviews, with a token in a share of the positive ones."""
+    print("| Share with the token | It comes first | Corpora with another suspect |\n|---|---|---|")
+    for share in (0, 0.15, 0.5):
+        found = []
+        for seed in range(200, 220):  # the bars were set on other seeds
+            reviews, random = make_reviews(1000, random_state=seed), np.random.default_rng(seed)
+            marked = (reviews.target == "positive") & (random.random(1000) < share)
+            X = [text + " zorblax" * int(it) for text, it in zip(reviews.data, marked, strict=True)]
+            svm = make_svm(random_state=0).fit(X[200:], reviews.target[200:])
+            decisions = Decisions(Comparison(svm, X[:200], reviews.target[:200]))
+            found.append([it.text for it in ShortcutSearch(decisions, np.arange(200)).run()])
+        n_first = sum(texts[:1] == ["zorblax"] for texts in found)
+        print(
+            f"| {share:.0%} | {n_first} | {sum(bool({*texts} - {'zorblax'}) for texts in found)} |"
+        )
+
+
 TABLES = {
+    "shortcuts": planted_shortcuts,
     "deletion": deletion_experiment,
     "signs": phrase_signs,
     "sst": sst,

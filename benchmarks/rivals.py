@@ -23,9 +23,9 @@ def _prepare(model, text, target):
     def probability(texts):
         rows = features(list(texts))
         if isinstance(module := getattr(last, "module_", None), CNNModule):
-            rows = [np.pad(ids, (0, max(module.min_length - len(ids), 0))) for ids in rows]
+            rows = [np.pad(ids, (0, max(module._min_length - len(ids), 0))) for ids in rows]
             with torch.no_grad():
-                return module.copy_logits(rows).double().softmax(dim=1)[:, column].numpy()
+                return module._copy_logits(rows).double().softmax(dim=1)[:, column].numpy()
         if hasattr(last, "predict_proba"):
             return last.predict_proba(rows)[:, column]
         margins = last.decision_function(rows)
@@ -63,7 +63,7 @@ def integrated_gradients(model, text, target):
 
     module = model[-1].module_.eval()
     [ids] = model[0].transform([text])
-    padded = torch.from_numpy(np.pad(ids, (0, max(module.min_length - len(ids), 0))))[None]
+    padded = torch.from_numpy(np.pad(ids, (0, max(module._min_length - len(ids), 0))))[None]
     explainer = LayerIntegratedGradients(
         lambda batch: module(batch, torch.full((len(batch),), batch.shape[1])), module.embedding
     )

@@ -122,6 +122,25 @@ def sentiment_lstm():
     return sst2.make_model(options, seed=0).fit(*sst2.training_phrases(trees("train")))
 
 
+@_kept
+def rating_lstm():
+    """Train a net to rate every phrase from 0 to 4. It was chosen on the 600 trees left out."""
+    training = trees("train")
+    kept = [training[row] for row in np.random.default_rng(0).permutation(len(training))[600:]]
+    ratings = {" ".join(p.leaves()): float(p.label()) for tree in kept for p in tree.subtrees()}
+    model = make_lstm(
+        task="regression",
+        tokenizer=str.split,
+        embeddings=data_file("vectors_300d.bin.gz"),
+        freeze_embeddings=False,
+        hidden_size=64,
+        pooling="sum",
+        max_epochs=2,
+        random_state=0,
+    )
+    return model.set_params(net__batch_size=256).fit(list(ratings), list(ratings.values()))
+
+
 def _training_films():
     """Leave out the first 200, on which methods and their settings are chosen."""
     texts, labels, _ = films("train")
