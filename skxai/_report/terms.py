@@ -44,7 +44,11 @@ def top_terms(
             terms[text].weight += strength
             terms[text].count += 1
     words, phrases = (sorted(terms.values(), key=lambda term: -term.weight) for terms in found)
-    return words[:n_terms], _distinct([term for term in phrases if term.count > 1], n_terms)
+    phrases = _distinct([term for term in phrases if term.count > 1], n_terms)
+    words, phrases = (
+        sorted(top, key=lambda term: -term.count) for top in (words[:n_terms], phrases)
+    )
+    return words, phrases
 
 
 def _strong_spans(why: Explanation, sign: int) -> Iterator[tuple[float, int, int]]:
