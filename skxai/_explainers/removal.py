@@ -161,7 +161,8 @@ class RemovalSearch:
         neighbours meet and later words move up.
         """
         masked = {removal: removal.remainder(words) for removal, words in trials.items()}
-        likely = self._reached(masked, run)
+        if not (likely := self._reached(masked, run)):
+            return {}
         cut = self.adapter.reread([masked[removal] for removal in likely])
         return self._reached(dict(zip(likely, cut, strict=True)), run)
 
