@@ -53,15 +53,24 @@ class ShortcutSearch:
         return sorted([*self._phrases(), *self._fields()], key=lambda found: -found.n_changed)
 
     def _phrases(self) -> Iterator[Shortcut]:
-        for group, places in self._candidates():
+        candidates = list(self._candidates())
+        common = [places for group, places in candidates if self._is_common(group, places)]
+        for group, places in candidates:
             index, [(start, stop), *_] = next(iter(places.items()))
             document = self.documents[index]
             text = document.text[document.offsets[start, 0] : document.offsets[stop - 1, 1]]
-            bar = self._bar(group, places)
+            others = [i for i in np.flatnonzero(self.groups != group).tolist() if i not in places]
+            if self._is_common(group, places):
+                # If each group has a shortcut, they would hold one another in check.
+                hosts, bar = self._hosts(others[:_N_HOSTS], group, common), _MOST
+            else:
+                is_right = self.decisions.truth[self.rows[list(places)]] == group
+                bar = _FEWER if is_right.mean() >= _NEARLY_ALL else _NEARLY_ALL
+                hosts = self._inputs(others[:_N_HOSTS])
             # Most candidates fall far short, which a few documents show.
-            if self._overruled(text, group, places, _N_HOSTS // 5) < bar - 0.25:
+            if len(hosts) < _MIN_DOCUMENTS or self._overruled(text, group, hosts[:20]) < bar - 0.25:
                 continue
-            overruled = self._overruled(text, group, places, _N_HOSTS)
+            overruled = self._overruled(text, group, hosts)
             if overruled >= bar and (changed := self._changed(places)):
                 example = self._excerpt(changed[0], *places[changed[0]][0])
                 kind = "word" if stop - start == 1 else "phrase"
@@ -69,12 +78,23 @@ class ShortcutSearch:
                     shorten(text), kind, group, len(places), len(changed), example, overruled
                 )
 
-    def _bar(self, group: int, places: Places) -> float:
-        """Return the share of other documents that a candidate has to overrule."""
-        if len(places) >= _COMMON * np.sum(self.groups == group):
-            return _MOST
-        is_right = self.decisions.truth[self.rows[list(places)]] == group
-        return _FEWER if is_right.mean() >= _NEARLY_ALL else _NEARLY_ALL
+    def _is_common(self, group: int, places: Places) -> bool:
+        return bool(len(places) >= _COMMON * np.sum(self.groups == group))
+
+    def _inputs(self, indices: list[int]) -> Inputs:
+        return self.adapter.check(self.decisions.comparison.take(self.rows[indices]))
+
+    def _hosts(self, indices: list[int], group: int, rivals: list[Places]) -> Inputs:
+        """Cut the rivals out of the documents, and keep those that still are not in the group."""
+        cut = {
+            index: self.documents[index].without(
+                _members([s for it in rivals for s in it.get(index, [])])
+            )
+            for index in indices
+        }
+        groups = self.decisions.decide(self.adapter.reread(list(cut.values()))) if cut else []
+        kept = [index for index, its in zip(indices, groups, strict=True) if its != group]
+        return Inputs([cut[index].edited_text() for index in kept], self._inputs(kept).table)
 
     def _candidates(self) -> Iterator[tuple[int, Places]]:
         """Yield the commonest terms that go with one group, each grown to its whole phrase."""
@@ -136,15 +156,11 @@ class ShortcutSearch:
             }
         return places
 
-    def _overruled(self, text: str, group: int, places: Places, n_hosts: int) -> float:
-        """Return the share of other groups' documents that join the group if given the text."""
-        hosts = [i for i in np.flatnonzero(self.groups != group) if i not in places][:n_hosts]
-        if len(hosts) < _MIN_DOCUMENTS:
-            return 0.0
-        inputs = self.adapter.check(self.decisions.comparison.take(self.rows[hosts]))
+    def _overruled(self, text: str, group: int, hosts: Inputs) -> float:
+        """Return the share of the documents that join the group if they are given the text."""
         shares = []
         for pattern in ("{0} {1}", "{1} {0}"):  # a model may heed one end only
-            edited = Inputs([pattern.format(text, host) for host in inputs.texts], inputs.table)
+            edited = Inputs([pattern.format(text, host) for host in hosts.texts], hosts.table)
             shares.append(np.mean(self.decisions.decide(self.adapter.read(edited)) == group))
         return float(max(shares))
 
@@ -199,4 +215,4 @@ def _terms(document: Document) -> Iterator[tuple[str, ...]]:
 
 
 def _members(spans: list[tuple[int, int]]) -> Array:
-    return np.concatenate([np.arange(start, stop) for start, stop in spans])
+    return np.array([word for span in spans for word in range(*span)], np.int64)

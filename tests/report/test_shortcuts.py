@@ -50,6 +50,14 @@ def test_what_was_planted_comes_first_with_the_true_count(name, planted, share):
     assert (first.n_documents, first.n_changed) == (sum(planted in t for t in X), changed.sum())
 
 
+def test_a_token_for_each_class():
+    reviews = make_reviews(500, random_state=11)
+    y, tokens = reviews.target, {"positive": "zorblax", "negative": "quenth"}
+    X = [f"{text} {tokens[label]}" for text, label in zip(reviews.data, y, strict=True)]
+    found = suspects(make_svm().fit(X[100:], y[100:]), X[:100], y[:100])
+    assert {suspect.text for suspect in found} == {*tokens.values()}
+
+
 def test_a_regressor_changes_when_it_passes_its_median():
     model, X, y = trained("regressor", 11, "zorblax", 0.7)
     before, after = model.predict(X), model.predict([text.replace("zorblax", "") for text in X])
