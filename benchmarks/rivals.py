@@ -21,11 +21,13 @@ def _prepare(model, text, target):
     column = model.classes_.tolist().index(target)
 
     def probability(texts):
-        rows = features(list(texts))
         if isinstance(module := getattr(last, "module_", None), CNNModule):
-            rows = [np.pad(ids, (0, max(module._min_length - len(ids), 0))) for ids in rows]
+            filling = [""] * module._min_length  # unknown, so it is the mask
+            split = (text.split() for text in texts)
+            rows = [model[0]._encode(its + filling[len(its) :]) for its in split]
             with torch.no_grad():
                 return module._copy_logits(rows).double().softmax(dim=1)[:, column].numpy()
+        rows = features(list(texts))
         if hasattr(last, "predict_proba"):
             return last.predict_proba(rows)[:, column]
         margins = last.decision_function(rows)
