@@ -33,6 +33,10 @@ METHODS = {
     "sensitivity": SensitivityExplainer,
     "EI": EIExplainer,
     "EI of single words, contrastive": partial(_OF_SCORES, max_phrase_length=1, contrastive=True),
+    # These settings did best on the 200 training films that the models leave out.
+    "EI, smooth, contrastive": partial(
+        _OF_SCORES, max_phrase_length=10, smooth=True, contrastive=True
+    ),
     "EI of sentences": partial(_OF_SCORES, granularity="sentence"),
     "counterfactual": CounterfactualExplainer,
     "LIME": partial(ExternalExplainer, function=rivals.lime),

@@ -46,6 +46,9 @@ class EIExplainer(BaseExplainer):
         ``"sentence"`` leaves out one sentence at a time, for long documents and costly models.
         Phrases are then sentences, whose words share the effect equally, and `max_phrase_length`
         and `search` play no part.
+    smooth : bool, default=False
+        Score a word by all spans that hold it, and not by its one phrase: it gets the mean of
+        their effects per word. That marks passages, as people do, and blurs single words.
     contrastive : bool, default=False
         As in :class:`LRPExplainer`.
     output : {"summary", "attributions", "elementwise"}, default="summary"
@@ -70,7 +73,6 @@ class EIExplainer(BaseExplainer):
     """
 
     _cost = 10
-    granularity = "word"  # for explainers that were saved without one
 
     def __init__(
         self,
@@ -82,6 +84,7 @@ class EIExplainer(BaseExplainer):
         scale: str = "auto",
         algorithm: str = "auto",
         granularity: str = "word",
+        smooth: bool = False,
         contrastive: bool = False,
         output: str = "summary",
         prefit: bool | str = "auto",
@@ -95,6 +98,7 @@ class EIExplainer(BaseExplainer):
         self.scale = scale
         self.algorithm = algorithm
         self.granularity = granularity
+        self.smooth = smooth
         self.contrastive = contrastive
         self.output = output
         self.prefit = prefit
@@ -138,6 +142,7 @@ class EIExplainer(BaseExplainer):
         check_choice("scale", self.scale, ["auto", "percent", "difference"])
         check_choice("algorithm", self.algorithm, ["auto", "brute"])
         check_choice("granularity", self.granularity, ["word", "sentence"])
+        check_choice("smooth", self.smooth, [True, False])
 
     def _check_model(self, adapter: Adapter) -> None:
         super()._check_model(adapter)
@@ -224,8 +229,12 @@ class EIExplainer(BaseExplainer):
         texts = map(document.text.__getitem__, characters)
         effects = table[starts, found.lengths - 1].tolist()
         first, extra = np.nonzero(~np.isnan(table))
+        if self.smooth:
+            scores = phrases.smooth_scores(table, document.excluded)
+        else:
+            scores = phrases.word_scores(table, starts, found.lengths)
         return {
-            "scores": phrases.word_scores(table, starts, found.lengths),
+            "scores": scores,
             "phrases": map(Phrase, starts.tolist(), stops.tolist(), effects, texts),
             "spans": np.column_stack([first, first + extra + 1]),
             "span_scores": table[first, extra],

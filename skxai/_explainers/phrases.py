@@ -56,3 +56,18 @@ def word_scores(table: Array, starts: Array, lengths: Array) -> Array:
     scores = np.zeros(len(table))
     scores[words] = table[first, place] - np.where(place > 0, table[first, place - 1], 0)
     return scores
+
+
+def smooth_scores(table: Array, masked: Array | None) -> Array:
+    """Give each word the mean, over the spans that hold it, of their effects per word."""
+    shares = table / np.arange(1, table.shape[1] + 1)
+    totals, counts = np.zeros((2, len(table)))
+    running, n_running = np.zeros((2, len(table)))
+    # From each start, the spans that reach the word at this place are those that are longer.
+    for place in reversed(range(min(table.shape))):
+        running += np.nan_to_num(shares[:, place])
+        n_running += ~np.isnan(shares[:, place])
+        totals[place:] += running[: len(table) - place]
+        counts[place:] += n_running[: len(table) - place]
+    scores = totals / np.maximum(counts, 1)
+    return scores if masked is None else scores * ~masked

@@ -198,3 +198,19 @@ def test_what_the_model_lacks_is_named():
         EIExplainer(zoo.model("svm")).fit(zoo.X).explain([TEXT], y_true=["positive"])
     with pytest.raises(ValueError, match="one finite number for each of the 1 doc"):
         EIExplainer(zoo.model("svm-regressor")).fit(zoo.X).explain([TEXT], y_true=[np.nan])
+
+
+@pytest.mark.parametrize("search", ["exhaustive", "early_stopping"])
+@pytest.mark.parametrize("length", [1, 3, None])
+def test_smooth_scores_are_the_mean_share_of_the_spans_that_hold_a_word(search, length):
+    explainer = EIExplainer(zoo.model("cnn"), search=search, max_phrase_length=length)
+    texts = ["", "good", *zoo.X[:3]]
+    plain = explainer.fit(texts).explain(texts)
+    for why, other in zip(explainer.set_params(smooth=True).explain(texts), plain, strict=True):
+        spans = list(zip(*why.spans.T, why.span_scores, strict=True))
+        expected = [
+            np.mean([effect / (stop - start) for start, stop, effect in spans if start <= i < stop])
+            for i in range(len(why.tokens))
+        ]
+        assert why.scores.tolist() == pytest.approx(expected)
+        assert why.phrases == other.phrases
