@@ -166,10 +166,7 @@ TABLES = {
     "deletion": deletion_experiment,
     "signs": phrase_signs,
     "sst": sst,
-    "films-svm": lambda: print_comparison(
-        subjects.film_svm(), *subjects.films("dev"), without=["integrated gradients"]
-    ),
-    "films-cnn": lambda: print_comparison(subjects.film_cnn(), *subjects.films("dev")),
+    "films": lambda: print_comparison(subjects.film_cnn(), *subjects.films("dev")),
     "newsgroups": lambda: print_comparison(subjects.cnn2(), *subjects.posts("test")),
 }
 

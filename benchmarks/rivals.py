@@ -9,7 +9,6 @@ import copy
 
 import numpy as np
 import torch
-from scipy.special import softmax
 
 from skxai.models import CNNModule
 
@@ -27,12 +26,7 @@ def _prepare(model, text, target):
             rows = [model[0]._encode(its + filling[len(its) :]) for its in split]
             with torch.no_grad():
                 return module._copy_logits(rows).double().softmax(dim=1)[:, column].numpy()
-        rows = features(list(texts))
-        if hasattr(last, "predict_proba"):
-            return last.predict_proba(rows)[:, column]
-        margins = last.decision_function(rows)
-        margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
-        return softmax(margins, axis=1)[:, column]
+        return last.predict_proba(features(list(texts)))[:, column]
 
     return words, probability
 

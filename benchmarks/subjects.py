@@ -152,8 +152,3 @@ def film_cnn():
     vectors = data_file("vectors_300d.bin.gz")
     model = make_cnn(embeddings=vectors, window=3, n_filters=100, random_state=0)
     return model.fit(*_training_films())
-
-
-@_kept
-def film_svm():
-    return make_svm(random_state=0).fit(*_training_films())
