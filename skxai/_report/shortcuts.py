@@ -54,19 +54,15 @@ class ShortcutSearch:
 
     def _phrases(self) -> Iterator[Shortcut]:
         candidates = list(self._candidates())
-        common = [places for group, places in candidates if self._is_common(group, places)]
+        # If each group has a shortcut, they would hold one another in check.
+        rivals = [places for group, places in candidates if self._bar(group, places) < _NEARLY_ALL]
         for group, places in candidates:
             index, [(start, stop), *_] = next(iter(places.items()))
             document = self.documents[index]
             text = document.text[document.offsets[start, 0] : document.offsets[stop - 1, 1]]
             others = [i for i in np.flatnonzero(self.groups != group).tolist() if i not in places]
-            if self._is_common(group, places):
-                # If each group has a shortcut, they would hold one another in check.
-                hosts, bar = self._hosts(others[:_N_HOSTS], group, common), _MOST
-            else:
-                is_right = self.decisions.truth[self.rows[list(places)]] == group
-                bar = _FEWER if is_right.mean() >= _NEARLY_ALL else _NEARLY_ALL
-                hosts = self._inputs(others[:_N_HOSTS])
+            bar = self._bar(group, places)
+            hosts = self._hosts(others[:_N_HOSTS], group, rivals if bar < _NEARLY_ALL else [])
             # Most candidates fall far short, which a few documents show.
             if len(hosts) < _MIN_DOCUMENTS or self._overruled(text, group, hosts[:20]) < bar - 0.25:
                 continue
@@ -78,23 +74,25 @@ class ShortcutSearch:
                     shorten(text), kind, group, len(places), len(changed), example, overruled
                 )
 
-    def _is_common(self, group: int, places: Places) -> bool:
-        return bool(len(places) >= _COMMON * np.sum(self.groups == group))
-
-    def _inputs(self, indices: list[int]) -> Inputs:
-        return self.adapter.check(self.decisions.comparison.take(self.rows[indices]))
+    def _bar(self, group: int, places: Places) -> float:
+        """Return the share of other documents that a candidate has to overrule."""
+        if len(places) >= _COMMON * np.sum(self.groups == group):
+            return _MOST
+        is_right = self.decisions.truth[self.rows[list(places)]] == group
+        return _FEWER if is_right.mean() >= _NEARLY_ALL else _NEARLY_ALL
 
     def _hosts(self, indices: list[int], group: int, rivals: list[Places]) -> Inputs:
         """Cut the rivals out of the documents, and keep those that still are not in the group."""
         cut = {
-            index: self.documents[index].without(
-                _members([s for it in rivals for s in it.get(index, [])])
-            )
+            index: self.documents[index].without(_members(spans))
             for index in indices
+            if (spans := [span for places in rivals for span in places.get(index, [])])
         }
         groups = self.decisions.decide(self.adapter.reread(list(cut.values()))) if cut else []
-        kept = [index for index, its in zip(indices, groups, strict=True) if its != group]
-        return Inputs([cut[index].edited_text() for index in kept], self._inputs(kept).table)
+        joined = {index for index, its in zip(cut, groups, strict=True) if its == group}
+        kept = [index for index in indices if index not in joined]
+        table = self.adapter.check(self.decisions.comparison.take(self.rows[kept])).table
+        return Inputs([cut.get(i, self.documents[i]).edited_text() for i in kept], table)
 
     def _candidates(self) -> Iterator[tuple[int, Places]]:
         """Yield the commonest terms that go with one group, each grown to its whole phrase."""

@@ -50,11 +50,12 @@ def test_what_was_planted_comes_first_with_the_true_count(name, planted, share):
     assert (first.n_documents, first.n_changed) == (sum(planted in t for t in X), changed.sum())
 
 
-def test_a_token_for_each_class():
-    reviews = make_reviews(500, random_state=11)
+@pytest.mark.parametrize("step", [1, 3])
+def test_a_token_for_each_class(step):
+    reviews = make_reviews(1000, random_state=11)
     y, tokens = reviews.target, {"positive": "zorblax", "negative": "quenth"}
-    X = [f"{text} {tokens[label]}" for text, label in zip(reviews.data, y, strict=True)]
-    found = suspects(make_svm().fit(X[100:], y[100:]), X[:100], y[:100])
+    X = [text + f" {tokens[y[i]]}" * (i % step == 0) for i, text in enumerate(reviews.data)]
+    found = suspects(make_svm().fit(X[200:], y[200:]), X[:200], y[:200])
     assert {suspect.text for suspect in found} == {*tokens.values()}
 
 
