@@ -88,8 +88,10 @@ class ShortcutSearch:
             for index in indices
             if (spans := [span for places in rivals for span in places.get(index, [])])
         }
-        groups = self.decisions.decide(self.adapter.reread(list(cut.values()))) if cut else []
-        joined = {index for index, its in zip(cut, groups, strict=True) if its == group}
+        joined = set()
+        if cut:
+            groups = self.decisions.decide(self.adapter.reread(list(cut.values())))
+            joined = {index for index, its in zip(cut, groups, strict=True) if its == group}
         kept = [index for index in indices if index not in joined]
         table = self.adapter.check(self.decisions.comparison.take(self.rows[kept])).table
         return Inputs([cut.get(i, self.documents[i]).edited_text() for i in kept], table)
