@@ -10,7 +10,7 @@ import joblib
 from rich.console import Console
 
 from skxai import CounterfactualExplainer, EIExplainer, LRPExplainer, SensitivityExplainer
-from skxai._adapters import adapt
+from skxai._adapters import adapt, unwrap
 from skxai._cli.export import WRITERS
 from skxai._cli.output import say
 from skxai._utils import batches, replacing
@@ -48,8 +48,7 @@ def open_texts(given: str, output: Path | None, reading: dict[str, Any]) -> Text
 
 def load_explainer(name: str, store: str | None, method: str | None, threshold: Any) -> Any:
     """Load a model or an explainer. A model gets EI, which serves all, unless `method` is given."""
-    saved = _load(name, store)
-    saved = getattr(saved, "best_estimator_", saved)
+    saved = unwrap(_load(name, store))
     if not hasattr(saved, "explain"):
         saved = CLASSES[method or "ei"](saved, prefit=True)
     elif method and not isinstance(saved, CLASSES[method]):

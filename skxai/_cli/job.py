@@ -15,6 +15,7 @@ from skxai._cli.data import MAX_DEV, MIN_DEV, Data, Part
 from skxai._cli.explain import CLASSES
 from skxai._cli.output import Bar, print_results, program, progress_bar, say
 from skxai._report import build_report
+from skxai._utils import quote
 from skxai.display import plot_deletion_curves, print_heatmap
 from skxai.metrics._comparison import Comparison, Trial
 from skxai.tracking._models import log_history
@@ -170,7 +171,7 @@ class Job:
         tracking.log_report(report)
         suspects = report.shortcuts
         write(metrics={"n_shortcuts": len(suspects)})
-        listed = [f"“{it.text}” ({it.n_changed:,})" for it in suspects[:3].itertuples()]
+        listed = [f"{quote(it.text)} ({it.n_changed:,})" for it in suspects[:3].itertuples()]
         verdict = "no suspected shortcut"
         if listed:
             verdict = f"suspected shortcuts (predictions that need them): {', '.join(listed)}"

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from skxai._adapters import Adapter, Document, Inputs, Method, resolve_targets
-from skxai._explainers.base import BaseExplainer, make_explanation
+from skxai._explainers.base import BaseExplainer
 from skxai._explainers.chunks import stack_rows
+from skxai._explainers.labels import make_explanation
 from skxai._explanation import Explanation, Explanations
 from skxai._utils import Array
 

@@ -11,17 +11,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
 from skxai._adapters import (
-    NOTHING,
-    PREDICTED,
-    THE_REST,
     Adapter,
     Document,
     Inputs,
-    Target,
     adapt,
     is_fitted,
 )
 from skxai._explainers.chunks import map_chunks, split_rows, stack_rows
+from skxai._explainers.labels import make_targets
 from skxai._explanation import Explanation, Explanations
 from skxai._utils import Array, TextEstimator, check_choice
 
@@ -67,7 +64,7 @@ class BaseExplainer(TransformerMixin, TextEstimator):
         if not len(inputs):
             raise ValueError("X holds no documents. fit needs at least one.")
         self._check_model(adapter)
-        self._targets(adapter, 1)
+        make_targets(adapter, 1, self.contrastive)  # refuses to contrast a regressor
         self._probe(adapter, inputs)
 
         words = adapter.vocabulary()
@@ -119,7 +116,8 @@ class BaseExplainer(TransformerMixin, TextEstimator):
             One :class:`Explanation` a document, in order.
         """
         adapter, inputs = self._start(X)
-        return self._explanations(inputs, self._targets(adapter, len(inputs), target, against))
+        targets = make_targets(adapter, len(inputs), self.contrastive, target, against)
+        return self._explanations(inputs, targets)
 
     def explain_classes(self, X: Any) -> Explanations:
         """Explain every class of each document, from shared work.
@@ -136,9 +134,7 @@ class BaseExplainer(TransformerMixin, TextEstimator):
             A regressor gives one a document.
         """
         adapter, inputs = self._start(X)
-        targets = self._targets(adapter, len(inputs)).repeat(adapter.n_outputs, axis=1)
-        targets[..., 0] = np.arange(adapter.n_outputs)
-        return self._explanations(inputs, targets)
+        return self._explain_columns(adapter, inputs, np.arange(adapter.n_outputs))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns of :meth:`transform`; `input_features` is ignored."""
@@ -274,27 +270,12 @@ class BaseExplainer(TransformerMixin, TextEstimator):
                     raise ValueError(f"Row {row} of X has {n_words:,} words: {problem}.")
         return adapter, inputs
 
-    def _targets(
-        self, adapter: Adapter, n_documents: int, target: Any = None, against: Any = None
-    ) -> Array:
-        """Return one target a document, with shape (n_documents, 1, 2)."""
-        targets = np.tile([PREDICTED, THE_REST if self.contrastive else NOTHING], (n_documents, 1))
-        if adapter.classes is None and self.contrastive:
-            raise ValueError("The model is a regressor, so it has no classes to contrast.")
-        for place, (name, labels) in enumerate({"target": target, "against": against}.items()):
-            if labels is None:
-                continue
-            if adapter.classes is None:
-                raise ValueError(
-                    f"The model is a regressor, so it has no classes. Leave {name} out."
-                )
-            if np.shape(labels) not in [(), (n_documents,)]:
-                raise ValueError(
-                    f"{name} must be one label, or one for each of the {n_documents} documents, "
-                    f"but has shape {np.shape(labels)}. For all classes, use explain_classes."
-                )
-            targets[:, place] = adapter.columns_of(labels if np.ndim(labels) else [labels], name)
-        return targets[:, None]
+    def _explain_columns(self, adapter: Adapter, inputs: Inputs, columns: Array) -> Explanations:
+        """Explain several classes a document: the same for all, or a row of columns for each."""
+        targets = make_targets(adapter, len(inputs), self.contrastive)
+        targets = targets.repeat(columns.shape[-1], axis=1)
+        targets[..., 0] = columns
+        return self._explanations(inputs, targets)
 
     def _explanations(
         self, inputs: Inputs, targets: Array, y_true: Array | None = None
@@ -336,8 +317,8 @@ class BaseExplainer(TransformerMixin, TextEstimator):
         if not len(inputs):
             empty = np.zeros((0, len(self.get_feature_names_out())))
             return empty if self._is_dense(adapter) else sparse.csr_matrix(empty)
-        blocks = self._map(self._transform_chunks, inputs, self._targets(adapter, len(inputs)))
-        return stack_rows(blocks)
+        targets = make_targets(adapter, len(inputs), self.contrastive)
+        return stack_rows(self._map(self._transform_chunks, inputs, targets))
 
     def _vectors(self, X: Any, explanations: Explanations, more: Any) -> Any:
         """Return `transform` of `X` and then of `more`, without explaining `X` a second time."""
@@ -372,29 +353,6 @@ def read_all(adapter: Adapter, inputs: Inputs) -> Iterator[Document]:
     """Read any number of documents in bounded memory."""
     for rows in split_rows(inputs):
         yield from adapter.read(inputs[rows])
-
-
-def make_explanation(
-    adapter: Adapter,
-    document: Document,
-    outputs: Array,
-    predicted: int,
-    target: Target,
-    **fields: Any,
-) -> Explanation:
-    """Fill in what every method reports alike, from the outputs for the whole text."""
-    fields.setdefault("value", float(target.of(outputs)))
-    return Explanation(
-        text=document.text,
-        offsets=document.offsets,
-        unknown=document.unknown,
-        truncated=document.truncated,
-        target=adapter.label(target.column),
-        contrastive=target.against != NOTHING,
-        against=None if target.against < 0 else adapter.label(target.against),
-        prediction=float(outputs[0]) if adapter.classes is None else adapter.label(predicted),
-        **fields,
-    )
 
 
 def _is_frozen(model: Any) -> bool:

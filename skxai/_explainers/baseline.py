@@ -9,7 +9,8 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
 from skxai._adapters import Adapter, Document, Inputs, resolve_targets
-from skxai._explainers.base import BaseExplainer, make_explanation, read_all
+from skxai._explainers.base import BaseExplainer, read_all
+from skxai._explainers.labels import make_explanation
 from skxai._explanation import Explanation
 from skxai._utils import Array, check_choice, public
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from skxai._adapters import Adapter, Document, Target, resolve_targets
-from skxai._explainers.base import BaseExplainer, make_explanation
+from skxai._explainers.base import BaseExplainer
 from skxai._explainers.ei import MAX_BRUTE_COPIES, MAX_FAST_COPIES
+from skxai._explainers.labels import make_explanation
 from skxai._explainers.removal import Removal, RemovalSearch
 from skxai._explanation import Explanation, Phrase
 from skxai._utils import Array, check_count, is_number, public, runs

@@ -9,7 +9,8 @@ import numpy as np
 
 from skxai._adapters import NOTHING, Adapter, Document
 from skxai._explainers import phrases, searches, sentences
-from skxai._explainers.base import MAX_WORDS, BaseExplainer, make_explanation
+from skxai._explainers.base import MAX_WORDS, BaseExplainer
+from skxai._explainers.labels import make_explanation, make_targets
 from skxai._explanation import Explanation, Explanations, Phrase
 from skxai._utils import Array, check_choice, check_count, is_number, public
 
@@ -131,9 +132,8 @@ class EIExplainer(BaseExplainer):
         adapter, inputs = self._start(X)
         if y_true is not None:
             y_true = _check_truth(adapter, y_true, len(inputs))
-        return self._explanations(
-            inputs, self._targets(adapter, len(inputs), target, against), y_true
-        )
+        targets = make_targets(adapter, len(inputs), self.contrastive, target, against)
+        return self._explanations(inputs, targets, y_true)
 
     def _check_settings(self) -> None:
         check_count("max_phrase_length", self.max_phrase_length, or_none=True)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from skxai._adapters import Adapter, Document, resolve_targets
-from skxai._explainers.base import BaseExplainer, make_explanation
+from skxai._explainers.base import BaseExplainer
+from skxai._explainers.labels import make_explanation
 from skxai._explanation import Explanation
 from skxai._text import check_spans
 from skxai._utils import Array, overlaps, public

@@ -105,9 +105,10 @@ def _explain_classes(findings: Findings, trial: Trial, rows: Array) -> list[list
         columns != decisions.predicted[rows, None],
     )
     classes = np.lexsort(keys)[:, :_MAX_CLASSES]
-    targets = explainer._targets(adapter, len(rows)).repeat(size := classes.shape[1], axis=1)
-    targets[..., 0] = classes
-    explanations = list(explainer._explanations(inputs, targets))
+    explanations, size = (
+        list(explainer._explain_columns(adapter, inputs, classes)),
+        classes.shape[1],
+    )
     return [explanations[start : start + size] for start in range(0, len(explanations), size)]
 
 
@@ -140,7 +141,7 @@ def _counterfactuals(findings: Findings, rows: Array) -> dict[int, Explanation]:
     if not found:
         explainer.fit(comparison.take(rows[:1]))
     adapter = comparison.adapter
-    lengths = [document.n_words for document in adapter.read(adapter.check(comparison.take(rows)))]
+    lengths = [document.n_words for document in comparison.read(rows)]
     waiting = [
         row
         for n_words, row in sorted(zip(lengths, rows.tolist(), strict=True))

@@ -82,13 +82,16 @@ class Findings:
                 Group(title, n_all, *top_terms(self.explained, _N_TERMS, sign=sign))
                 for sign, title in titles.items()
             ]
-        counts, groups = Counter(decisions.predicted[row] for row, _ in self.explained), []
-        for code in sorted(range(decisions.adapter.n_outputs), key=lambda c: -counts[c])[
-            :_MAX_GROUPS
-        ]:
-            its = [(row, why) for row, why in self.explained if decisions.predicted[row] == code]
-            groups.append((code, Group(decisions.names[code], len(its), *top_terms(its, _N_TERMS))))
-        return [group for _, group in sorted(groups)]
+        by_class: list[list[tuple[int, Explanation]]] = [
+            [] for _ in range(decisions.adapter.n_outputs)
+        ]
+        for row, why in self.explained:
+            by_class[decisions.predicted[row]].append((row, why))
+        commonest = sorted(range(len(by_class)), key=lambda code: -len(by_class[code]))
+        return [
+            Group(decisions.names[code], len(by_class[code]), *top_terms(by_class[code], _N_TERMS))
+            for code in sorted(commonest[:_MAX_GROUPS])
+        ]
 
     @cached_property
     def confusions(self) -> list[Confusion]:

@@ -45,7 +45,7 @@ class ShortcutSearch:
 
     def __init__(self, decisions: Decisions, rows: Array) -> None:
         self.decisions, self.rows, self.adapter = decisions, rows, decisions.adapter
-        self.documents = self.adapter.read(self.adapter.check(decisions.comparison.take(rows)))
+        self.documents = decisions.comparison.read(rows)
         self.groups = decisions.predicted[rows]
 
     def run(self) -> list[Shortcut]:

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.metrics import r2_score
 from sklearn.utils import column_or_1d
 
-from skxai._adapters import adapt, is_fitted, unwrap
+from skxai._adapters import Document, adapt, is_fitted, unwrap
 from skxai._explainers import BaselineExplainer
 from skxai._explanation import Explanations
 from skxai._utils import Array, check_count, draw_seed
@@ -142,6 +142,10 @@ class Comparison:
         table = self.inputs.table
         return [self.inputs.texts[row] for row in rows] if table is None else table.iloc[rows]
 
+    def read(self, rows: Array) -> list[Document]:
+        """Return the words that the model sees in those rows."""
+        return self.adapter.read(self.adapter.check(self.take(rows)))
+
     @cached_property
     def predictions(self) -> Array:
         """What the model predicts for each document."""
@@ -150,7 +154,7 @@ class Comparison:
     @cached_property
     def max_words(self) -> int:
         """How far the deletion curves go. Deleting most of a document says little of an order."""
-        documents = self.adapter.read(self.adapter.check(self.take(self.sample[:200])))
+        documents = self.read(self.sample[:200])
         return int(np.clip(np.median([document.n_words for document in documents]) // 5, 1, 50))
 
     @cached_property
