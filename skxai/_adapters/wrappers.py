@@ -69,7 +69,7 @@ def _check_classes(classes: Any) -> Array | None:
 
 @public("skxai")
 class FunctionTextModel(TextModel):
-    """Any function from texts to numbers, for :class:`EIExplainer`.
+    """Any function from texts to numbers, for the explainers that need outputs only.
 
     Parameters
     ----------
@@ -177,7 +177,7 @@ class TorchTextModel(TextModel):
 
 @public("skxai")
 class TransformersTextModel(TextModel):
-    """A Hugging Face sequence classifier, for EI, sensitivity analysis and baselines.
+    """A Hugging Face sequence classifier, for every explainer but LRP.
 
     Subwords are pooled into words. An excluded word's tokens become the mask token, or zero
     vectors if the tokenizer has none. A model with one label is a regressor.
