@@ -1,4 +1,4 @@
-"""Giving each operation of a forward pass its LRP rule."""
+"""Giving each operation of a forward pass the rule that a rule set has for it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,99 +7,43 @@ import torch
 from torch import Tensor
 from torch.autograd.function import BackwardCFunction
 
-from skxai._relevance import recurrent, rules, winners
-from skxai._relevance.core import NoRuleError, Redistribute, Stabiliser, attach, from_words
-from skxai._relevance.lookups import MOVES, LookupMode, Operation
-
-_RULES: dict[str, Any] = {
-    name: rule
-    for rule, names in {
-        rules.activation: """celu clamp clamp_min clip elu gelu hardsigmoid hardswish hardtanh
-            leaky_relu log_sigmoid mish neg prelu relu relu6 selu sigmoid silu softplus softsign
-            tanh threshold""",
-        rules.addition: "add iadd isub radd rsub sub",
-        rules.addmm: "addmm",
-        rules.batch_norm: "batch_norm",
-        rules.convolution: "conv1d conv2d",
-        rules.einsum: "einsum",
-        rules.linear: "linear",
-        rules.matmul: "bmm matmul mm",
-        rules.pooling: "adaptive_avg_pool1d adaptive_avg_pool2d avg_pool1d avg_pool2d mean sum",
-        rules.product: "imul mul multiply rmul",
-        rules.quotient: "div divide idiv itruediv true_divide truediv",
-        recurrent.gru: "gru",
-        recurrent.lstm: "lstm",
-    }.items()
-    for name in names.split()
-}
-
-# Here autograd's own backward pass is the rule: values go back to where they came from, and a
-# maximum gives all to its winner. Dropout does nothing in evaluation mode.
-_ROUTED = MOVES | frozenset(
-    """adaptive_max_pool1d adaptive_max_pool2d alpha_dropout amax amin bfloat16 cat concat
-    concatenate copy double dropout dropout1d dropout2d float half hstack masked_fill max max_pool1d
-    max_pool1d_with_indices max_pool2d maximum min minimum pad_sequence requires_grad setitem sort
-    stack topk vstack where""".split()
-)
+from skxai._relevance.core import NoRuleError, Redistribute, attach, from_words
+from skxai._relevance.lookups import LookupMode, Operation
+from skxai._relevance.rule_set import Call, RuleSet
 
 
 class RelevanceMode(LookupMode):
     """Records a forward pass so that its backward pass is layer-wise relevance propagation.
 
-    An operation with no rule raises `NoRuleError` once relevance reaches it.
+    An operation that has no rule in `rules` raises `NoRuleError` once relevance reaches it.
     """
 
-    def __init__(
-        self, ids: Tensor, blank: Tensor | None, epsilon: float, bias_factor: float
-    ) -> None:
+    def __init__(self, ids: Tensor, blank: Tensor | None, rules: RuleSet) -> None:
         super().__init__(ids, blank, differentiate=True)
-        self.stabiliser = Stabiliser(epsilon, bias_factor)
+        self.rules = rules
         self.is_recurrent = False
-        self._responses: dict[int, winners.Responses] = {}
 
     def _run(self, name: str, func: Operation, args: Any, kwargs: Any) -> Any:
         inputs = list(filter(from_words, _tensors([args, list(kwargs.values())])))
         if not inputs:
             return func(*args, **kwargs)
-        result = (
-            func(*args, **kwargs)
-            if name in _ROUTED
-            else self._apply_rule(name, func, args, kwargs, inputs)
-        )
-        is_unary = len(inputs) == 1 and bool(args) and inputs[0] is args[0]
-        return self._watch_convolutions(name, args, kwargs, result) if is_unary else result
+        if name in ("lstm", "gru"):
+            self.is_recurrent = True
+        call = Call(name, args, kwargs, inputs)
+        if name in self.rules.left_to_autograd:
+            result = func(*args, **kwargs)
+        elif _is_in_place(func, kwargs):
+            result = args[0].copy_(self._apply_rule(call, _on_a_copy(func)))
+        else:
+            result = self._apply_rule(call, func)
+        return self.rules.follow(call, result)
 
-    def _watch_convolutions(self, name: str, args: Any, kwargs: Any, result: Any) -> Any:
-        """Follow a convolution's responses, and give a maximum over them the rule of `winners`."""
-        if name == "conv1d" and (layer := winners.Convolution(*args, **kwargs)).is_plain:
-            self._responses[id(result)] = winners.Responses(layer, result, result)
-        source = self._responses.get(id(args[0]))
-        if source is None or not source.is_intact():
-            return result
-        if _RULES.get(name) is rules.activation or name in ("contiguous", "dropout"):
-            self._responses[id(result)] = source.then(result)
-        elif name == "masked_fill" and len(args) > 1 and result.shape == source.z.shape:
-            self._responses[id(result)] = source.then(result, args[1])
-        elif winners.pools_positions(name, result, args, kwargs):
-            maxima, *indices = result if name == "max" else [result]
-            # Ties go as in autograd: amax shares them, and the others take the first.
-            maxima = source.attach_rule(self.stabiliser, maxima, share_ties=name == "amax")
-            return type(result)([maxima, *indices]) if indices else maxima
-        return result
-
-    def _apply_rule(
-        self, name: str, func: Operation, args: Any, kwargs: Any, inputs: list[Tensor]
-    ) -> Any:
-        self.is_recurrent |= name in ("lstm", "gru")
-        in_place = _is_in_place(func, kwargs)
-        op = (lambda x, *rest, **named: func(x.clone(), *rest, **named)) if in_place else func
+    def _apply_rule(self, call: Call, op: Operation) -> Any:
         try:
-            if name not in _RULES:
-                raise NoRuleError
-            result = _RULES[name](self.stabiliser, op, *args, **kwargs)
+            return self.rules.apply(call, op)
         except NoRuleError as error:
-            result = _block(op(*args, **kwargs), inputs, f"'{name}' {error}".strip())
-        return args[0].copy_(result) if in_place else result
+            description = f"'{call.name}' {error}".strip()
+            return _block(op(*call.args, **call.kwargs), call.inputs, description)
 
     def backward(self, output: Tensor, seed: Tensor) -> Tensor:
         """Return the relevance of each element of the word vectors."""
@@ -114,8 +58,16 @@ def _is_in_place(func: Operation, kwargs: dict[str, Any]) -> bool:
     return name.endswith("_") or bool(kwargs.get("inplace"))
 
 
+def _on_a_copy(func: Operation) -> Operation:
+    """Turn an in-place operation into one that leaves its first argument unchanged."""
+    return lambda input, *args, **kwargs: func(input.clone(), *args, **kwargs)
+
+
 def _block(result: Any, inputs: list[Tensor], description: str) -> Any:
-    """Let the forward pass go on, since the result may never reach the output."""
+    """Return `result` with a rule that refuses.
+
+    The refusal waits for the backward pass, since the result may never reach the output.
+    """
 
     def refuse(_: Tensor) -> list[Tensor]:
         raise NoRuleError(f"the operation {description}")

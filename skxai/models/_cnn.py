@@ -81,11 +81,13 @@ class CNNModule(TextModule):
         return "convolution"
 
     def _span_scorer(
-        self, documents: Sequence[Tensor], table: "TapTable | None" = None
+        self, documents: Sequence[Tensor], cache: "ProjectionCache | None" = None
     ) -> SpanScorer:
         """Take each filter's maximum from running maxima on both sides of the span."""
         words = torch.cat(list(documents)).unique()
-        return ConvolutionSpans(*(table or TapTable(self)).cover(words), self._bias, self.output)
+        return ConvolutionSpans(
+            *(cache or ProjectionCache(self)).cover(words), self._bias, self.output
+        )
 
     def _deletion_logits(
         self, documents: Sequence[Array], orders: Sequence[Array], n_deletions: int
@@ -99,10 +101,12 @@ class CNNModule(TextModule):
         )
         return torch.stack([self.output(best.add_(self._bias).relu_()) for best in maxima])
 
-    def _copy_logits(self, documents: Sequence[Array], table: "TapTable | None" = None) -> Tensor:
+    def _copy_logits(
+        self, documents: Sequence[Array], cache: "ProjectionCache | None" = None
+    ) -> Tensor:
         """Return (n_documents, n_outputs), sooner than `forward` if they share most words."""
         ids = torch.as_tensor(np.concatenate(documents), device=self._bias.device)
-        words, taps = (table or TapTable(self)).cover(ids.unique())
+        words, taps = (cache or ProjectionCache(self)).cover(ids.unique())
         inverse = torch.searchsorted(words, ids)
         taps, places = taps.flatten(0, 1), torch.arange(self.window, device=ids.device)
         maxima = taps.new_empty(len(documents), taps.shape[1])
@@ -137,7 +141,7 @@ class CNNModule(TextModule):
         return responses + self._bias
 
 
-class TapTable:
+class ProjectionCache:
     """The taps of the words last asked for, which a search asks for again at each step."""
 
     def __init__(self, module: CNNModule) -> None:

@@ -11,7 +11,9 @@ from torch import nn
 from torch.nn import functional as F
 
 from skxai import LRPExplainer, SensitivityExplainer, TorchTextModel
-from skxai._relevance import RelevanceMode
+from skxai._relevance import EpsilonRules, RelevanceMode
+from skxai._relevance.core import NoRuleError, attach
+from skxai._relevance.rule_set import RuleSet
 from skxai.models import make_cnn, make_lstm
 from tests import zoo
 from tests.relevance import slow
@@ -32,10 +34,30 @@ def draw(*shapes):
 def propagate(layer, x, relevance, eps, d):
     """Send `relevance` back through `layer` to the word vectors `x`."""
     ids = torch.arange(len(x))[None]
-    with RelevanceMode(ids, None, eps, d) as mode:
+    with RelevanceMode(ids, None, EpsilonRules(eps, d)) as mode:
         output = layer(F.embedding(ids, x)[0])
     assert_allclose(output.detach(), layer(x).detach())
     return mode.backward(output, relevance)[0].numpy()
+
+
+class HalvingRules(RuleSet):
+    """Knows one operation: a product gives half of its relevance to each factor."""
+
+    def apply(self, call, op):
+        if call.name != "mul":
+            raise NoRuleError
+        return attach(op(*call.args), call.inputs, lambda relevance: [relevance / 2] * 2)
+
+
+def test_the_mode_knows_only_the_rules_that_it_is_handed():
+    x, relevance = draw((2, 3), (3,))
+    ids = torch.arange(2)[None]
+    with RelevanceMode(ids, None, HalvingRules()) as mode:
+        first, second = F.embedding(ids, x)[0]
+        product, total = first * second, first + second
+    assert_allclose(mode.backward(product, relevance)[0], [relevance.numpy() / 2] * 2)
+    with pytest.raises(NoRuleError, match="'add'"):
+        mode.backward(total, relevance)
 
 
 @SETTINGS

@@ -1,0 +1,50 @@
+"""The rule set of Arras et al., for feed-forward, convolutional and recurrent nets."""
+
+from collections.abc import Callable
+from typing import Any
+
+from skxai._relevance import recurrent, rules
+from skxai._relevance.core import NoRuleError, Stabiliser
+from skxai._relevance.lookups import Operation
+from skxai._relevance.rule_set import Call, RuleSet
+from skxai._relevance.winners import ConvolutionShortcut
+
+ACTIVATIONS = frozenset(
+    """celu clamp clamp_min clip elu gelu hardsigmoid hardswish hardtanh leaky_relu log_sigmoid mish
+    neg prelu relu relu6 selu sigmoid silu softplus softsign tanh threshold""".split()
+)
+
+_RULES: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(ACTIVATIONS, rules.activation),
+    **dict.fromkeys(["add", "iadd", "isub", "radd", "rsub", "sub"], rules.addition),
+    **dict.fromkeys(["bmm", "matmul", "mm"], rules.matmul),
+    **dict.fromkeys(["conv1d", "conv2d"], rules.convolution),
+    **dict.fromkeys(["mean", "sum", "avg_pool1d", "avg_pool2d"], rules.pooling),
+    **dict.fromkeys(["adaptive_avg_pool1d", "adaptive_avg_pool2d"], rules.pooling),
+    **dict.fromkeys(["imul", "mul", "multiply", "rmul"], rules.product),
+    **dict.fromkeys("div divide idiv itruediv true_divide truediv".split(), rules.quotient),
+    "addmm": rules.addmm,
+    "batch_norm": rules.batch_norm,
+    "einsum": rules.einsum,
+    "gru": recurrent.gru,
+    "linear": rules.linear,
+    "lstm": recurrent.lstm,
+}
+
+
+class EpsilonRules(RuleSet):
+    """The epsilon rule for weighted sums. Activations pass relevance on unchanged."""
+
+    def __init__(self, epsilon: float, bias_factor: float) -> None:
+        self.stabiliser = Stabiliser(epsilon, bias_factor)
+        self._shortcut = ConvolutionShortcut(self.stabiliser, ACTIVATIONS)
+
+    def apply(self, call: Call, op: Operation) -> Any:
+        """Look the rule up by the operation's name."""
+        if call.name not in _RULES:
+            raise NoRuleError
+        return _RULES[call.name](self.stabiliser, op, *call.args, **call.kwargs)
+
+    def follow(self, call: Call, result: Any) -> Any:
+        """Give a convolution and the maximum over its positions one cheaper rule."""
+        return self._shortcut.follow(call, result)

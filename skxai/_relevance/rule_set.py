@@ -1,0 +1,52 @@
+"""What `RelevanceMode` asks of a set of LRP rules."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+from torch import Tensor
+
+from skxai._relevance.lookups import MOVES, Operation
+
+
+class Call(NamedTuple):
+    """One operation of a forward pass, with at least one argument that depends on the words."""
+
+    name: str  # the same for a function, a method, an operator and their in-place forms
+    args: Any
+    kwargs: dict[str, Any]
+    inputs: list[Tensor]  # the arguments that depend on the words
+
+    @property
+    def is_unary(self) -> bool:
+        """Tell whether the first argument is the only one that depends on the words."""
+        return len(self.inputs) == 1 and bool(self.args) and self.inputs[0] is self.args[0]
+
+
+class RuleSet(ABC):
+    """Decides how relevance crosses each operation of one forward pass.
+
+    A rule set may remember what it has seen, so each pass needs a new one.
+    """
+
+    # For these operations autograd's own backward pass is the rule: values go back to where they
+    # came from, and a maximum gives all to its winner. Dropout does nothing in evaluation mode.
+    left_to_autograd = MOVES | frozenset(
+        """adaptive_max_pool1d adaptive_max_pool2d alpha_dropout amax amin bfloat16 cat concat
+        concatenate copy double dropout dropout1d dropout2d float half hstack masked_fill max
+        max_pool1d max_pool1d_with_indices max_pool2d maximum min minimum pad_sequence
+        requires_grad setitem sort stack topk vstack where""".split()
+    )
+
+    @abstractmethod
+    def apply(self, call: Call, op: Operation) -> Any:
+        """Return the result of `call` with its rule attached, or raise `NoRuleError`.
+
+        `op` is the torch operation, in a form that leaves its arguments unchanged.
+        """
+
+    def follow(self, call: Call, result: Any) -> Any:
+        """See the result of every call, and return what the module gets in its place.
+
+        A rule set that gives several operations one rule recognises them here.
+        """
+        return result
