@@ -13,7 +13,7 @@ from skxai._relevance import LookupMode
 from skxai._utils import Array
 from skxai.models import CNNModule, WordEncoder
 from skxai.models._base_module import TextModule
-from skxai.models._cnn import TapTable
+from skxai.models._cnn import ProjectionCache
 from skxai.models._encoder import MASK_ID
 
 
@@ -34,7 +34,9 @@ class BuiltinNetAdapter(NetAdapter):
         self.has_token_a_word = not callable(self.tokenizer.kind)
         if self.has_token_a_word:
             self.fast_path = self.module._fast_path
-        self.taps = {"table": TapTable(self.module)} if isinstance(self.module, CNNModule) else {}
+        self.taps = (
+            {"cache": ProjectionCache(self.module)} if isinstance(self.module, CNNModule) else {}
+        )
 
     def read(self, inputs: Inputs) -> list[Document]:
         """Find the words and their ids."""

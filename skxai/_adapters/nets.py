@@ -14,7 +14,7 @@ from skxai._adapters.base import Adapter, Method, Relevance, WordScores, refuse
 from skxai._adapters.black_box import deduplicate
 from skxai._adapters.documents import Document, Inputs, spell_words
 from skxai._adapters.targets import NOTHING, PREDICTED, target_weights
-from skxai._relevance import LookupMode, NoRuleError, RelevanceMode
+from skxai._relevance import EpsilonRules, LookupMode, NoRuleError, RelevanceMode
 from skxai._text import Tokens, group_words
 from skxai._utils import Array, length_batches
 
@@ -225,7 +225,7 @@ class NetAdapter(Adapter):
                 if bias_factor is None:
                     bias_factor = 0.0 if self._is_recurrent else 1.0
                 mode: LookupMode = RelevanceMode(
-                    batch.ids, batch.blank, method.epsilon, bias_factor
+                    batch.ids, batch.blank, EpsilonRules(method.epsilon, bias_factor)
                 )
             else:
                 mode = LookupMode(batch.ids, batch.blank, differentiate=True)
@@ -281,7 +281,7 @@ class NetAdapter(Adapter):
     @cached_property
     def _is_recurrent(self) -> bool:
         [batch] = self.batches([np.full(4, self.filler_id)])
-        mode = RelevanceMode(batch.ids, batch.blank, 0.0, 0.0)
+        mode = RelevanceMode(batch.ids, batch.blank, EpsilonRules(0.0, 0.0))
         with self.evaluating(gradients=True):
             self.run(batch, mode)
         return mode.is_recurrent
