@@ -55,7 +55,7 @@ class Redistribute(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, outputs: list[Tensor], rule: Rule, *inputs: Tensor) -> Any:
-        """Hand on outputs that are computed already."""
+        """Return the outputs, which the caller has already computed."""
         ctx.rule = rule
         return tuple(output.detach() for output in outputs)
 

@@ -33,10 +33,11 @@ Cell = Callable[[Tensor, Tensor, Tensor], _Step]
 
 
 def _lstm_cell(from_input: Tensor, from_output: Tensor, state: Tensor) -> _Step:
-    write, forget, candidate, show = (from_input + from_output).chunk(4, dim=1)
-    kept, written = forget.sigmoid() * state, write.sigmoid() * candidate.tanh()
+    input_gate, forget_gate, candidate, output_gate = (from_input + from_output).chunk(4, dim=1)
+    kept = forget_gate.sigmoid() * state
+    written = input_gate.sigmoid() * candidate.tanh()
     state = kept + written
-    output = show.sigmoid() * state.tanh()
+    output = output_gate.sigmoid() * state.tanh()
     return _Step(output, state, kept, written, candidate.clone(), state.new_ones(()))
 
 
@@ -51,18 +52,19 @@ def _gru_cell(from_input: Tensor, from_output: Tensor, state: Tensor) -> _Step:
 
 def lstm(stabiliser: Stabiliser, op: Operation, *args: Any) -> tuple[Tensor, ...]:
     """Stand in for the fused ``torch.lstm``."""
-    return _stack(stabiliser, _lstm_cell, *args)
+    return _run_layers(stabiliser, _lstm_cell, *args)
 
 
 def gru(stabiliser: Stabiliser, op: Operation, *args: Any) -> tuple[Tensor, ...]:
     """Stand in for the fused ``torch.gru``."""
-    return _stack(stabiliser, _gru_cell, *args)[:2]
+    return _run_layers(stabiliser, _gru_cell, *args)[:2]
 
 
-def _stack(stabiliser: Stabiliser, cell: Cell, x: Tensor, *args: Any) -> tuple[Tensor, ...]:
+def _run_layers(stabiliser: Stabiliser, cell: Cell, x: Tensor, *args: Any) -> tuple[Tensor, ...]:
     """Run all layers and directions, on packed or padded input."""
-    packed = isinstance(args[2], list | tuple)
-    if packed:
+    # torch orders the arguments differently for packed input.
+    is_packed = isinstance(args[2], list | tuple)
+    if is_packed:
         batch_sizes, initial, weights, has_biases, n_layers, _, _, bidirectional = args
         x, lengths = pad_packed_sequence(PackedSequence(x, batch_sizes))
         batch_first = False
@@ -71,21 +73,22 @@ def _stack(stabiliser: Stabiliser, cell: Cell, x: Tensor, *args: Any) -> tuple[T
         x = x.transpose(0, 1) if batch_first else x
         lengths = torch.full((x.shape[1],), len(x))
     first_outputs, first_states = initial if cell is _lstm_cell else (initial, initial)
-    n_directions, n_weights = 1 + bidirectional, 4 if has_biases else 2
+    n_directions = 2 if bidirectional else 1
+    n_weights = 4 if has_biases else 2
     if len(weights) != n_layers * n_directions * n_weights:
         raise NoRuleError("with proj_size")
 
-    inside = (torch.arange(len(x))[:, None] < lengths).to(x.device)
+    is_inside = (torch.arange(len(x))[:, None] < lengths).to(x.device)
     finals = []
     for layer in range(n_layers):
         directions = []
         for reverse in range(n_directions):
             index = layer * n_directions + reverse
-            outputs, *final = _run(
+            outputs, *final = _run_direction(
                 stabiliser,
                 cell,
                 x.flip(0) if reverse else x,
-                inside.flip(0) if reverse else inside,
+                is_inside.flip(0) if reverse else is_inside,
                 (first_outputs[index], first_states[index]),
                 weights[index * n_weights : (index + 1) * n_weights],
             )
@@ -93,58 +96,68 @@ def _stack(stabiliser: Stabiliser, cell: Cell, x: Tensor, *args: Any) -> tuple[T
             finals.append(final)
         x = torch.cat(directions, dim=2)
 
-    if packed:
+    if is_packed:
         x = pack_padded_sequence(x, lengths).data
     last_outputs, last_states = map(torch.stack, zip(*finals, strict=True))
     return x.transpose(0, 1) if batch_first else x, last_outputs, last_states
 
 
-def _run(
+def _run_direction(
     stabiliser: Stabiliser,
     cell: Cell,
     input: Tensor,
-    inside: Tensor,
+    is_inside: Tensor,
     initial: tuple[Tensor, Tensor],
     weights: Sequence[Tensor],
 ) -> list[Tensor]:
     """Run one layer in one direction: (time, batch, E) to outputs, last output, last state.
 
-    Where `inside` is false, a sequence has ended or not begun, and its state stands still.
+    Where `is_inside` is false, a sequence has ended or not begun, and its state does not change.
     """
     x = input.detach().clone()
     w_input, w_output, *biases = weights
     b_input, b_output = biases or [w_input.new_zeros(len(w_input))] * 2
     output, state = (tensor.detach().clone() for tensor in initial)
-    inside = inside[..., None]
+    is_inside = is_inside[..., None]
 
-    steps, previous = [], []
-    for from_input, active in zip(F.linear(x, w_input, b_input), inside, strict=True):
-        previous.append(output)
-        steps.append(step := cell(from_input, F.linear(output, w_output, b_output), state))
-        output = torch.where(active, step.output, output)
-        state = torch.where(active, step.state, state)
+    steps, previous_outputs = [], []
+    for from_input, is_active in zip(F.linear(x, w_input, b_input), is_inside, strict=True):
+        previous_outputs.append(output)
+        step = cell(from_input, F.linear(output, w_output, b_output), state)
+        steps.append(step)
+        output = torch.where(is_active, step.output, output)
+        state = torch.where(is_active, step.state, state)
 
     size = state.shape[1]
-    rows = slice(2 * size, 3 * size)  # the candidate's, in both cells
-    d, n_inputs = stabiliser.bias_factor, x.shape[2] + size
+    candidate_rows = slice(2 * size, 3 * size)  # the same rows of the weights in both cells
+    bias_factor = stabiliser.bias_factor
+    n_inputs = x.shape[2] + size
 
     def rule(r_outputs: Tensor, r_output: Tensor, r_state: Tensor) -> list[Tensor]:
+        """Go back through time. A name that starts with r_ holds the relevance of that tensor."""
         r_x = torch.zeros_like(x)
         for t in reversed(range(len(x))):
-            step, active = steps[t], inside[t]
+            step, is_active = steps[t], is_inside[t]
+            # The state's relevance is split between what was kept and what was written.
             offset = stabiliser.offset(step.state)
-            q = divide(r_outputs[t] + r_output + r_state, step.state + offset)
-            spread = d * (offset * q).sum(dim=1, keepdim=True) / (2 * size)
-            r_state = torch.where(active, step.kept * q + spread, r_state)
+            quotient = divide(r_outputs[t] + r_output + r_state, step.state + offset)
+            equal_share = bias_factor * (offset * quotient).sum(dim=1, keepdim=True) / (2 * size)
+            r_state = torch.where(is_active, step.kept * quotient + equal_share, r_state)
 
+            # What was written passes its relevance to the input and the previous output.
             offset = stabiliser.offset(step.candidate)
-            q = divide(step.written * q + spread, step.candidate + offset) * active
-            bias = b_input[rows] + step.reset * b_output[rows]
-            spread = d * ((bias + offset) * q).sum(dim=1, keepdim=True) / n_inputs
-            r_x[t] = x[t] * (q @ w_input[rows]) + spread
-            recurrent = previous[t] * ((q * step.reset) @ w_output[rows]) + spread
-            r_output = torch.where(active, recurrent, r_output)
+            quotient = (
+                divide(step.written * quotient + equal_share, step.candidate + offset) * is_active
+            )
+            bias = b_input[candidate_rows] + step.reset * b_output[candidate_rows]
+            equal_share = (
+                bias_factor * ((bias + offset) * quotient).sum(dim=1, keepdim=True) / n_inputs
+            )
+            r_x[t] = x[t] * (quotient @ w_input[candidate_rows]) + equal_share
+            weighted = (quotient * step.reset) @ w_output[candidate_rows]
+            r_previous = previous_outputs[t] * weighted + equal_share
+            r_output = torch.where(is_active, r_previous, r_output)
         return [r_x, r_output, r_state]
 
-    outputs = torch.stack([step.output for step in steps]) * inside
+    outputs = torch.stack([step.output for step in steps]) * is_inside
     return attach_all([outputs, output, state], [input, *initial], rule)

@@ -24,7 +24,7 @@ def activation(_: Stabiliser, op: Operation, input: Tensor, *args: Any, **kwargs
 
 
 def unchanged(relevance: Tensor) -> list[Tensor]:
-    """Be the rule of an activation."""
+    """Give the input all the relevance of the output."""
     return [relevance]
 
 
@@ -62,6 +62,7 @@ def addmm(
 def _contraction(
     stabiliser: Stabiliser, op: Operation, factors: Sequence[Tensor], bias: Tensor | None = None
 ) -> Tensor:
+    """Apply the epsilon rule to a product in which one factor depends on the words."""
     input, *others = filter(from_words, factors)
     if others:
         raise NoRuleError("of two tensors that both depend on the words, as in attention")
@@ -70,11 +71,11 @@ def _contraction(
         z = op(*(x if factor is input else factor for factor in factors))
         return z if bias is None else z + bias
 
-    def sums(x: Tensor) -> Tensor:
+    def input_sums(x: Tensor) -> Tensor:
         return op(*(x if factor is input else torch.ones_like(factor) for factor in factors))
 
     return _weighted_sum(
-        stabiliser, input, layer, bias, lambda x: sums(x) / sums(torch.ones_like(x))
+        stabiliser, input, layer, bias, lambda x: input_sums(x) / input_sums(torch.ones_like(x))
     )
 
 
@@ -92,23 +93,23 @@ def convolution(
     """Apply the epsilon rule to each window. Shares that land on padding are lost."""
     _require_constant([weight, bias])
     geometry = stride, padding, dilation, groups
-    means = torch.ones_like(weight[:groups]) / weight[0].numel()
+    averaging_kernel = torch.ones_like(weight[:groups]) / weight[0].numel()
 
     def window_means(x: Tensor) -> Tensor:
-        result = op(x, means, None, *geometry)
+        result = op(x, averaging_kernel, None, *geometry)
         repeats = len(weight) // groups
         return result if groups == 1 else result.repeat_interleave(repeats, dim=1 - weight.dim())
 
-    each_bias = None if bias is None else bias.view(-1, *[1] * (weight.dim() - 2))
+    bias_by_filter = None if bias is None else bias.view(-1, *[1] * (weight.dim() - 2))
     return _weighted_sum(
-        stabiliser, input, lambda x: op(x, weight, bias, *geometry), each_bias, window_means
+        stabiliser, input, lambda x: op(x, weight, bias, *geometry), bias_by_filter, window_means
     )
 
 
 def _weighted_sum(
     stabiliser: Stabiliser, input: Tensor, layer: LinearMap, bias: Any, input_means: LinearMap
 ) -> Tensor:
-    """Share each unit's relevance by its inputs' parts, and its bias equally among them.
+    """Share each unit's relevance by what its inputs add, and its bias equally among them.
 
     `input_means` gives the mean of each unit's inputs, so its transpose is that equal sharing.
     """
@@ -122,8 +123,8 @@ def _weighted_sum(
         if stabiliser.bias_factor:
             with torch.enable_grad():
                 means = input_means(x).expand_as(z)
-            rest = offset if bias is None else offset + bias
-            shares += stabiliser.bias_factor * _transpose(means, x, quotient * rest)
+            bias_and_offset = offset if bias is None else offset + bias
+            shares += stabiliser.bias_factor * _transpose(means, x, quotient * bias_and_offset)
         return [shares]
 
     return attach(z.detach().clone(), [input], rule)
@@ -137,11 +138,12 @@ def pooling(
 
 
 def _in_proportion(stabiliser: Stabiliser, input: Tensor, total: LinearMap) -> Tensor:
-    """Share in proportion, and lose nothing.
+    """Share the relevance of `total(input)` in proportion to its terms, and lose none of it.
 
     With `bias_factor=0` a sum near zero holds little relevance, and the plain proportion is
-    stable. Otherwise it may hold a share of a bias, so the stabiliser joins the terms: those
-    that are not zero, since padding must change nothing, or all if all are zero.
+    stable. Otherwise it may hold a share of a bias, so the stabiliser is added. The stabiliser's
+    share goes equally to the terms that are not zero, since padding must change nothing. If all
+    terms are zero, it goes to all of them.
     """
     x = input.detach().clone().requires_grad_()
     z = total(x)
@@ -151,10 +153,12 @@ def _in_proportion(stabiliser: Stabiliser, input: Tensor, total: LinearMap) -> T
         quotient = divide(relevance, z + offset)
         shares = x * _transpose(z, x, quotient)
         if stabiliser.bias_factor:
-            present = (x != 0).to(x.dtype)
-            count, rest = total(present), quotient * offset
-            shares += present * _transpose(z, x, divide(rest, count))
-            shares += _transpose(z, x, rest * (count == 0) / total(torch.ones_like(x)))
+            is_nonzero = (x != 0).to(x.dtype)
+            n_nonzero = total(is_nonzero)
+            offset_share = quotient * offset
+            shares += is_nonzero * _transpose(z, x, divide(offset_share, n_nonzero))
+            n_terms = total(torch.ones_like(x))
+            shares += _transpose(z, x, offset_share * (n_nonzero == 0) / n_terms)
         return [shares]
 
     return attach(z.detach().clone(), [input], rule)
@@ -187,6 +191,7 @@ def batch_norm(
 
 
 def _shifted(stabiliser: Stabiliser, input: Tensor, layer: LinearMap) -> Tensor:
+    """Apply the epsilon rule to a layer that scales each element and adds a constant."""
     z, bias = layer(input.detach()), layer(torch.zeros_like(input))
     offset = stabiliser.offset(z)
     share = divide(z - bias + stabiliser.bias_factor * (bias + offset), z + offset)
@@ -199,11 +204,11 @@ def product(_: Stabiliser, op: Operation, input: Any, other: Any) -> Tensor:
     if from_words(input) and from_words(other):
         raise NoRuleError("of two tensors that both depend on the words, as in a gate or attention")
     source, factor = (input, other) if from_words(input) else (other, input)
-    keep = factor != 0
+    is_nonzero = factor != 0
     with torch.no_grad():
         result = op(input, other)
     return attach(
-        result, [source], lambda relevance: [(relevance * keep).sum_to_size(source.shape)]
+        result, [source], lambda relevance: [(relevance * is_nonzero).sum_to_size(source.shape)]
     )
 
 

@@ -32,9 +32,10 @@ class LabelledIds(Dataset[tuple[Array, Any]]):
         """Yield documents of similar length together, which wastes little on padding."""
         lengths = np.array([len(ids) for ids in self.documents], dtype=float)
         if shuffle:
-            # The jitter gives a document other companions in every epoch.
+            # Random noise on the lengths makes the batches differ from epoch to epoch.
             lengths = (lengths + 1) * (1 + 0.2 * torch.rand(len(lengths)).numpy())
         groups = list(length_batches(lengths.tolist(), max_tokens=_MAX_TOKENS, max_rows=batch_size))
-        for index in torch.randperm(len(groups)).tolist() if shuffle else range(len(groups)):
-            rows = groups[index]
+        if shuffle:
+            groups = [groups[index] for index in torch.randperm(len(groups)).tolist()]
+        for rows in groups:
             yield pad_ids([self.documents[row] for row in rows]), torch.tensor(self.targets[rows])

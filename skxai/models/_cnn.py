@@ -66,13 +66,13 @@ class CNNModule(TextModule):
     def _features(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """Return each filter's strongest response, with shape (batch, n_filters)."""
         positions = torch.arange(ids.shape[1] - self.window + 1, device=ids.device)
-        padding = positions > (lengths - self.window)[:, None]
+        is_padding = positions > (lengths - self.window)[:, None]
         # ReLU commutes with the maximum. Taken last, it is cheaper and creates no ties.
         if self.training:
-            return self._maximum_for_training(ids, padding).relu()
+            return self._maximum_for_training(ids, is_padding).relu()
         responses = self.convolution(self.embedding(ids).transpose(1, 2))
-        if padding.any():
-            responses = responses.masked_fill(padding[:, None], -torch.inf)
+        if is_padding.any():
+            responses = responses.masked_fill(is_padding[:, None], -torch.inf)
         return responses.amax(dim=2).relu()
 
     @property
@@ -84,86 +84,93 @@ class CNNModule(TextModule):
         self, documents: Sequence[Tensor], cache: "ProjectionCache | None" = None
     ) -> SpanScorer:
         """Take each filter's maximum from running maxima on both sides of the span."""
-        words = torch.cat(list(documents)).unique()
-        return ConvolutionSpans(
-            *(cache or ProjectionCache(self)).cover(words), self._bias, self.output
-        )
+        cache = cache or ProjectionCache(self)
+        distinct_ids, projections = cache.covering(torch.cat(list(documents)).unique())
+        return ConvolutionSpans(distinct_ids, projections, self._bias, self.output)
 
     def _deletion_logits(
         self, documents: Sequence[Array], orders: Sequence[Array], n_deletions: int
     ) -> Tensor:
         """Return (n_documents, n_deletions + 1, n_outputs), as words are masked in turn."""
-        words = np.unique(np.concatenate([[MASK_ID], *documents]))
-        taps = self._taps(torch.as_tensor(words, device=self._bias.device))
-        maxima = (
-            maxima_by_step(taps, np.searchsorted(words, ids), order, n_deletions)
-            for ids, order in zip(documents, orders, strict=True)
-        )
-        return torch.stack([self.output(best.add_(self._bias).relu_()) for best in maxima])
+        distinct_ids = np.unique(np.concatenate([[MASK_ID], *documents]))
+        device = self._bias.device
+        projections = self._filter_projections(torch.as_tensor(distinct_ids, device=device))
+        logits = []
+        for ids, order in zip(documents, orders, strict=True):
+            word_rows = np.searchsorted(distinct_ids, ids)
+            maxima = maxima_by_step(projections, word_rows, order, n_deletions)
+            logits.append(self.output(maxima.add_(self._bias).relu_()))
+        return torch.stack(logits)
 
     def _copy_logits(
         self, documents: Sequence[Array], cache: "ProjectionCache | None" = None
     ) -> Tensor:
         """Return (n_documents, n_outputs), sooner than `forward` if they share most words."""
+        cache = cache or ProjectionCache(self)
         ids = torch.as_tensor(np.concatenate(documents), device=self._bias.device)
-        words, taps = (cache or ProjectionCache(self)).cover(ids.unique())
-        inverse = torch.searchsorted(words, ids)
-        taps, places = taps.flatten(0, 1), torch.arange(self.window, device=ids.device)
-        maxima = taps.new_empty(len(documents), taps.shape[1])
-        for best, its in zip(maxima, inverse.split(list(map(len, documents))), strict=True):
-            rows = its.unfold(0, self.window, 1) * self.window + places
-            torch.amax(F.embedding_bag(rows, taps, mode="sum"), dim=0, out=best)
+        distinct_ids, projections = cache.covering(ids.unique())
+        projections = projections.flatten(0, 1)
+        rows_by_document = torch.searchsorted(distinct_ids, ids).split(list(map(len, documents)))
+        slots = torch.arange(self.window, device=ids.device)
+        maxima = projections.new_empty(len(documents), projections.shape[1])
+        for document_maxima, word_rows in zip(maxima, rows_by_document, strict=True):
+            window_rows = word_rows.unfold(0, self.window, 1) * self.window + slots
+            responses = F.embedding_bag(window_rows, projections, mode="sum")
+            torch.amax(responses, dim=0, out=document_maxima)
         return self.output(maxima.add_(self._bias).relu_())
 
-    def _taps(self, ids: Tensor) -> Tensor:
-        """Return what each word adds to each filter from each place in the window.
+    def _filter_projections(self, ids: Tensor) -> Tensor:
+        """Return what each word adds to each filter from each slot of the window.
 
-        The shape is (n_words, window, n_filters).
+        The shape is (n_words, window, n_filters). A window's response is the sum of its words'
+        projections, plus the bias.
         """
         weight = self.convolution.weight.permute(2, 0, 1).flatten(0, 1)
         return F.linear(self.embedding(ids), weight).unflatten(1, (self.window, -1))
 
-    def _maximum_for_training(self, ids: Tensor, padding: Tensor) -> Tensor:
+    def _maximum_for_training(self, ids: Tensor, is_padding: Tensor) -> Tensor:
         """Project each distinct word once, and let gradients flow through the winners alone."""
-        words, inverse = ids.unique(return_inverse=True)
-        taps = self._taps(words).flatten(0, 1)
-        # For each window, the rows of `_taps` whose sum is its response.
-        rows = inverse.unfold(1, self.window, 1) * self.window
-        rows = rows + torch.arange(self.window, device=ids.device)
+        distinct_ids, word_rows = ids.unique(return_inverse=True)
+        projections = self._filter_projections(distinct_ids).flatten(0, 1)
+        # For each window, the rows of `projections` whose sum is its response.
+        slots = torch.arange(self.window, device=ids.device)
+        window_rows = word_rows.unfold(1, self.window, 1) * self.window + slots
         # Padding repeats the first window, which cannot change a maximum.
-        rows = torch.where(padding[..., None], rows[:, :1], rows)
+        window_rows = torch.where(is_padding[..., None], window_rows[:, :1], window_rows)
         with torch.no_grad():
-            # A few documents at a time stay in the processor's cache.
-            step = max(1, 1024 // rows.shape[1])
-            winners = torch.cat([_best_windows(taps.detach(), part) for part in rows.split(step)])
-        chosen = rows.transpose(1, 2).gather(2, winners[:, None].expand(-1, self.window, -1))
-        responses = taps.gather(0, chosen.flatten(0, 1)).view_as(chosen).sum(dim=1)
-        return responses + self._bias
+            # The responses of a few documents at a time fit in the processor's cache.
+            blocks = window_rows.split(max(1, 1024 // window_rows.shape[1]))
+            winners = torch.cat([_best_windows(projections.detach(), block) for block in blocks])
+        winners = winners[:, None].expand(-1, self.window, -1)
+        winning_rows = window_rows.transpose(1, 2).gather(2, winners)
+        terms = projections.gather(0, winning_rows.flatten(0, 1)).view_as(winning_rows)
+        return terms.sum(dim=1) + self._bias
 
 
 class ProjectionCache:
-    """The taps of the words last asked for, which a search asks for again at each step."""
+    """Keeps the filter projections of recent words, since a search needs them at every step."""
 
     def __init__(self, module: CNNModule) -> None:
         self.module = module
-        self.last: tuple[Tensor, Tensor] | None = None
+        self._cached: tuple[Tensor, Tensor] | None = None
 
-    def cover(self, words: Tensor) -> tuple[Tensor, Tensor]:
-        """Return sorted ids that include `words`, and their taps."""
-        if self.last is None or not torch.isin(words, self.last[0]).all():
-            words = torch.cat([words, words.new_full((1,), MASK_ID)]).unique()
-            found = words, self.module._taps(words)
-            # A few words that a cut pulls in must not displace those of the whole batch.
-            if self.last is not None and 2 * len(words) < len(self.last[0]):
-                return found
-            self.last = found
-        return self.last
+    def covering(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        """Return sorted ids that include `ids` and the mask, and their filter projections."""
+        if self._cached is not None and torch.isin(ids, self._cached[0]).all():
+            return self._cached
+        ids = torch.cat([ids, ids.new_full((1,), MASK_ID)]).unique()
+        projections = self.module._filter_projections(ids)
+        # Cutting words out of a truncated text brings a few new ones in. Such a small request
+        # does not replace the projections of the whole batch.
+        if self._cached is None or 2 * len(ids) >= len(self._cached[0]):
+            self._cached = ids, projections
+        return ids, projections
 
 
-def _best_windows(taps: Tensor, rows: Tensor) -> Tensor:
+def _best_windows(projections: Tensor, window_rows: Tensor) -> Tensor:
     """Return the position of each filter's maximum, with shape (batch, n_filters)."""
-    batch, n_windows, _ = rows.shape
-    responses = F.embedding_bag(rows.flatten(0, 1), taps, mode="sum")
+    batch, n_windows, _ = window_rows.shape
+    responses = F.embedding_bag(window_rows.flatten(0, 1), projections, mode="sum")
     # Pooling over a channels-last image is vectorised, which argmax is not.
     image = responses.view(batch, 1, n_windows, -1).permute(0, 3, 1, 2)
     return F.max_pool2d(image, (1, n_windows), return_indices=True)[1].flatten(1)

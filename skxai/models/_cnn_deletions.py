@@ -1,9 +1,11 @@
 """The fast path of a deletion curve for a convolution with a maximum over positions.
 
-As words go one by one, a window changes only when it loses one of its own. Each of its few states
-therefore holds for a range of steps, and a filter's feature at a step is the best state that
-holds then. Any range is the union of two whose length is a power of two, so each state is written
-to a table of such ranges twice, and the table is then halved down to single steps.
+Words are masked one a step, and a window's response changes only when one of its own words is.
+So a window has a few states, each of which holds for a range of steps. A filter's feature at a step
+is the largest response among the states that hold then.
+
+Any range is the union of two ranges whose length is a power of two. Each state is written to those
+two cells of a table, and the table's ranges are then halved until they are single steps.
 """
 
 import numpy as np
@@ -17,31 +19,41 @@ from skxai._utils import Array
 _BLOCK_STATES = 2048
 
 
-def maxima_by_step(taps: Tensor, words: Array, order: Array, n_deletions: int) -> Tensor:
+def maxima_by_step(projections: Tensor, word_rows: Array, order: Array, n_deletions: int) -> Tensor:
     """Return each filter's maximum before its bias, with shape (n_deletions + 1, n_filters).
 
-    `taps` is (n_distinct, window, n_filters), with the mask's zeros first; `words` holds each
-    word's row in it; `order` lists at most `n_deletions` words, in the order in which they go.
+    `projections` is (n_distinct, window, n_filters), with the mask's zeros in row 0. `word_rows`
+    holds each word's row in it. `order` lists at most `n_deletions` words, as they are masked.
     """
-    (_, window, n_filters), n_steps = taps.shape, n_deletions + 1
-    gone = np.full(len(words), n_steps)  # the first step without each word
-    gone[order] = np.arange(len(order)) + 1
-    gone = sliding_window_view(gone, window)
-    edges = np.column_stack([np.zeros(len(gone), int), np.sort(gone), np.full(len(gone), n_steps)])
-    windows, states = np.nonzero(np.diff(edges))
-    starts, stops = edges[windows, states], edges[windows, states + 1]
-    present = gone[windows] > starts[:, None]
-    rows = sliding_window_view(words, window)[windows] * present * window + np.arange(window)
+    _, window, n_filters = projections.shape
+    n_steps = n_deletions + 1
+    masked_from = np.full(len(word_rows), n_steps)  # the first step without each word
+    masked_from[order] = np.arange(len(order)) + 1
+    masked_from = sliding_window_view(masked_from, window)
 
+    # A window's states lie between the steps at which it changes.
+    n_windows = len(masked_from)
+    changes = np.column_stack(
+        [np.zeros(n_windows, int), np.sort(masked_from), np.full(n_windows, n_steps)]
+    )
+    windows, states = np.nonzero(np.diff(changes))
+    starts, stops = changes[windows, states], changes[windows, states + 1]
+    is_present = masked_from[windows] > starts[:, None]
+    state_words = sliding_window_view(word_rows, window)[windows] * is_present
+    state_rows = state_words * window + np.arange(window)
+
+    # table[level, step] is the best response that holds for 2**level steps from that step on.
     levels = np.log2(stops - starts).astype(int)
-    slots = levels[:, None] * n_steps + np.column_stack([starts, stops - 2**levels])
-    table = taps.new_full((levels.max() + 1, n_steps, n_filters), -torch.inf)
-    blocks = (torch.as_tensor(a, device=taps.device).split(_BLOCK_STATES) for a in (rows, slots))
-    for its_rows, its_slots in zip(*blocks, strict=True):
-        responses = F.embedding_bag(its_rows, taps.flatten(0, 1), mode="sum")
-        for slot in its_slots.T.contiguous():
-            index = slot[:, None].expand_as(responses)
+    state_cells = levels[:, None] * n_steps + np.column_stack([starts, stops - 2**levels])
+    table = projections.new_full((levels.max() + 1, n_steps, n_filters), -torch.inf)
+    row_blocks = torch.as_tensor(state_rows, device=table.device).split(_BLOCK_STATES)
+    cell_blocks = torch.as_tensor(state_cells, device=table.device).split(_BLOCK_STATES)
+    for rows, cell_pairs in zip(row_blocks, cell_blocks, strict=True):
+        responses = F.embedding_bag(rows, projections.flatten(0, 1), mode="sum")
+        for cells in cell_pairs.T.contiguous():
+            index = cells[:, None].expand_as(responses)
             table.flatten(0, 1).scatter_reduce_(0, index, responses, "amax")
+
     for level in reversed(range(len(table) - 1)):
         table[level].clamp_min_(table[level + 1])
         table[level, 2**level :].clamp_min_(table[level + 1, : -(2**level)])

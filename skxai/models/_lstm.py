@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from skxai._utils import check_choice, check_count, public
 from skxai.models._base_module import SpanScorer, TextModule
-from skxai.models._lstm_spans import COPIES_AT_ONCE, Run, state_tolerance
+from skxai.models._lstm_spans import COPIES_AT_ONCE, UnmaskedRun, state_tolerance
 
 
 @public("skxai.models")
@@ -49,39 +49,40 @@ class LSTMModule(TextModule):
         check_choice("pooling", pooling, ["last", "mean", "sum"])
         width = int(hidden_size) * (2 if bidirectional else 1)
         super().__init__(n_ids, embedding_dim, width, n_outputs, dropout, word_dropout)
-        self.pooling, self._sums_words = pooling, pooling == "sum"
+        self.pooling = pooling
+        self._sums_words = pooling == "sum"
 
         # One module for each layer and direction: padded batches then run on the fused kernel,
         # which on a CPU is several times faster than packed ones.
-        def stack(depth: int) -> nn.ModuleList:
+        def make_layers(depth: int) -> nn.ModuleList:
             sizes = [int(embedding_dim)] + [width] * n_layers
             return nn.ModuleList(
                 nn.LSTM(size, int(hidden_size), batch_first=True) for size in sizes[:depth]
             )
 
-        self.forward_layers = stack(n_layers)
-        self.reverse_layers = stack(n_layers if bidirectional else 0)
+        self.forward_layers = make_layers(n_layers)
+        self.reverse_layers = make_layers(n_layers if bidirectional else 0)
 
     def _features(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """Return the pooled states, with shape (batch, hidden_size * n_directions)."""
         steps = torch.arange(ids.shape[1], device=ids.device)
         rows = torch.arange(len(ids), device=ids.device)
-        padding = steps >= lengths[:, None]
-        # Reverses each document and leaves its padding at the end, where it changes nothing.
-        mirror = rows[:, None], torch.where(padding, steps, lengths[:, None] - 1 - steps)
+        is_padding = steps >= lengths[:, None]
+        # This index reverses each document and leaves its padding at the end.
+        mirror = rows[:, None], torch.where(is_padding, steps, lengths[:, None] - 1 - steps)
 
         states = self.embedding(ids)
         for depth, layer in enumerate(self.forward_layers):
-            runs = [layer(states)[0]]
+            directions = [layer(states)[0]]
             if self.reverse_layers:
-                runs.append(self.reverse_layers[depth](states[mirror])[0])
-                states = torch.cat([runs[0], runs[1][mirror]], dim=2)
+                directions.append(self.reverse_layers[depth](states[mirror])[0])
+                states = torch.cat([directions[0], directions[1][mirror]], dim=2)
             else:
-                states = runs[0]
+                states = directions[0]
 
         if self.pooling == "last":
-            return torch.cat([run[rows, lengths - 1] for run in runs], dim=1)
-        total = states.masked_fill(padding[..., None], 0).sum(dim=1)
+            return torch.cat([outputs[rows, lengths - 1] for outputs in directions], dim=1)
+        total = states.masked_fill(is_padding[..., None], 0).sum(dim=1)
         return total / lengths[:, None] if self.pooling == "mean" else total
 
     @property
@@ -94,15 +95,22 @@ class LSTMModule(TextModule):
         return self._span_logits
 
     def _span_logits(self, ids: Tensor, spans: Tensor) -> Tensor:
-        directions = [(Run(self.embedding, self.forward_layers, ids, self.pooling), spans)]
+        """Return the logits of a document whole (row 0), and with each span masked."""
+        runs = [UnmaskedRun(self.embedding, self.forward_layers, ids, self.pooling)]
+        spans_by_run = [spans]
         if self.reverse_layers:
-            backwards = Run(self.embedding, self.reverse_layers, ids.flip(0), self.pooling)
-            directions.append((backwards, len(ids) - spans.flip(1)))
-        weight, logits = self.output.weight, self.output.bias.repeat(len(spans) + 1, 1)
-        logits[0] += weight @ torch.cat([run.pooled for run, _ in directions])
-        tolerance = state_tolerance(logits[0], weight * (len(ids) if self._sums_words else 1))
+            runs.append(UnmaskedRun(self.embedding, self.reverse_layers, ids.flip(0), self.pooling))
+            spans_by_run.append(len(ids) - spans.flip(1))
+        weight = self.output.weight
+        logits = self.output.bias.repeat(len(spans) + 1, 1)
+        logits[0] += weight @ torch.cat([run.pooled for run in runs])
+        n_summed_states = len(ids) if self._sums_words else 1
+        tolerance = state_tolerance(logits[0], weight * n_summed_states)
         for start in range(0, len(spans), COPIES_AT_ONCE):
             block = slice(start, start + COPIES_AT_ONCE)
-            features = [run.without(its[block], tolerance) for run, its in directions]
+            features = [
+                run.pooled_without(run_spans[block], tolerance)
+                for run, run_spans in zip(runs, spans_by_run, strict=True)
+            ]
             logits[1:][block] += torch.cat(features, dim=1) @ weight.T
         return logits

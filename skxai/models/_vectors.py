@@ -41,9 +41,10 @@ def read_vectors(embeddings: Embeddings, *, lowercase: bool) -> tuple[dict[str, 
     # gensim leaves None in the place of a repeated word.
     rows = {word: row for row, word in enumerate(words) if word is not None}
     if lowercase:
-        # Files list common words first, so "Paris" stands in for a missing "paris".
-        lowered = {word.lower(): row for word, row in reversed(rows.items())}
-        rows = {word: rows.get(word, row) for word, row in reversed(lowered.items())}
+        # A word with no lower-case entry takes its first spelling in the file, which is the most
+        # common one: "Paris" stands in for a missing "paris".
+        first_rows = {word.lower(): row for word, row in reversed(rows.items())}
+        rows = {word: rows.get(word, row) for word, row in reversed(first_rows.items())}
     return rows, matrix
 
 
@@ -59,13 +60,13 @@ def _read_file(path: Path) -> Any:
             first_line = file.readline().removeprefix(codecs.BOM_UTF8).split()
             # word2vec and fastText files open with their two dimensions; GloVe files do not.
             has_header = len(first_line) == 2 and all(field.isdigit() for field in first_line)
-            # gensim would take an empty last line for a word.
-            limit = None if has_header else 1 + sum(not line.isspace() for line in file)
+            # Without a count of the words, gensim would take an empty last line for one.
+            n_words = None if has_header else 1 + sum(not line.isspace() for line in file)
         return gensim.models.KeyedVectors.load_word2vec_format(
             str(path),
             binary=".bin" in [suffix.lower() for suffix in path.suffixes],
             no_header=not has_header,
-            limit=limit,
+            limit=n_words,
             encoding="utf-8-sig",
         )
     except (ValueError, EOFError, TypeError, gzip.BadGzipFile) as error:
