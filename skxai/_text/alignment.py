@@ -9,12 +9,12 @@ import re
 import unicodedata
 from bisect import bisect
 from collections.abc import Callable
-from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 
 import numpy as np
 
+from skxai._text.matching import shared_runs
 from skxai._text.patterns import word_pattern
 from skxai._utils import Array
 
@@ -36,23 +36,28 @@ def align_tokens(text: str, tokens: list[str], tokenize: Tokenize) -> tuple[Arra
 
     @cache
     def read(chunk: str) -> tuple[list[str], list[Span]]:
-        inside = tokenize_part(chunk)
-        return inside, _place_in_chunk(chunk, inside, tokenize_part)
+        chunk_tokens = tokenize_part(chunk)
+        return chunk_tokens, _place_in_chunk(chunk, chunk_tokens, tokenize_part)
 
+    # These are the tokens that the text would have if no chunk affected another.
     expected: list[str] = []
-    places: list[Span] = []
+    expected_spans: list[Span] = []
     for chunk in re.finditer(r"\S+", text):
-        inside, relative = read(chunk[0])
-        expected += inside
-        places += [(chunk.start() + start, chunk.start() + stop) for start, stop in relative]
+        chunk_tokens, chunk_spans = read(chunk[0])
+        shift = chunk.start()
+        expected += chunk_tokens
+        expected_spans += [(shift + start, shift + stop) for start, stop in chunk_spans]
 
-    real = [index for index, token in enumerate(tokens) if token not in markers]
-    found = [tokens[index] for index in real]
-    is_prefix = found == expected[: len(found)]
-    places = places[: len(found)] if is_prefix else _reconcile(text, found, expected, places)
+    text_indices = [index for index, token in enumerate(tokens) if token not in markers]
+    text_tokens = [tokens[index] for index in text_indices]
+    is_prefix = text_tokens == expected[: len(text_tokens)]
+    if is_prefix:
+        text_spans = expected_spans[: len(text_tokens)]
+    else:
+        text_spans = _reconcile(text, text_tokens, expected, expected_spans)
     spans = np.full((len(tokens), 2), -1, dtype=np.int64)
-    spans[real] = np.reshape(places, (-1, 2))
-    return spans, is_prefix and len(found) < len(expected)
+    spans[text_indices] = np.reshape(text_spans, (-1, 2))
+    return spans, is_prefix and len(text_tokens) < len(expected)
 
 
 def group_words(spans: Array) -> tuple[Array, Array]:
@@ -63,31 +68,36 @@ def group_words(spans: Array) -> tuple[Array, Array]:
     starts, stops = spans.T
     if (starts < stops).all() and (stops[:-1] <= starts[1:]).all():
         return spans, np.arange(len(spans))
-    owners = np.full(len(spans), -1)
+    token_to_word = np.full(len(spans), -1)
     placed = np.flatnonzero(starts < stops)
     if not len(placed):
-        return spans[:0], owners
+        return spans[:0], token_to_word
     placed = placed[np.argsort(starts[placed], kind="stable")]
-    reach = np.maximum.accumulate(stops[placed])
-    opens = np.r_[True, starts[placed][1:] >= reach[:-1]]
-    owners[placed] = np.cumsum(opens) - 1
-    return np.column_stack([starts[placed][opens], reach[np.r_[opens[1:], True]]]), owners
+    furthest_stop = np.maximum.accumulate(stops[placed])
+    opens_word = np.r_[True, starts[placed][1:] >= furthest_stop[:-1]]
+    closes_word = np.r_[opens_word[1:], True]
+    token_to_word[placed] = np.cumsum(opens_word) - 1
+    offsets = np.column_stack([starts[placed][opens_word], furthest_stop[closes_word]])
+    return offsets, token_to_word
 
 
 def _place_in_chunk(chunk: str, tokens: list[str], tokenize: Tokenize) -> list[Span]:
+    """Return the spans of a chunk's tokens. A token that is not found takes the whole chunk."""
+    whole_chunk = (0, len(chunk))
     if tokens == [chunk]:
-        return [(0, len(chunk))]
-    words = [match.span() for match in word_pattern(chunk).finditer(chunk)]
-    inside = [tokenize(chunk[start:stop]) for start, stop in words]
-    expected = [token for word_tokens in inside for token in word_tokens]
-    places = [place for pair in zip(words, inside, strict=True) for place in _share(chunk, *pair)]
-    whole = (0, len(chunk))
+        return [whole_chunk]
+    expected: list[str] = []
+    spans: list[Span] = []
+    for word in word_pattern(chunk).finditer(chunk):
+        word_tokens = tokenize(word[0])
+        expected += word_tokens
+        spans += _divide_word(chunk, word.span(), word_tokens)
     if tokens != expected:
-        places = _search(chunk, tokens, whole) or _reconcile(chunk, tokens, expected, places)
-    return [whole if place == _NOWHERE else place for place in places]
+        spans = _search(chunk, tokens, whole_chunk) or _reconcile(chunk, tokens, expected, spans)
+    return [whole_chunk if span == _NOWHERE else span for span in spans]
 
 
-def _share(text: str, word: Span, tokens: list[str]) -> list[Span]:
+def _divide_word(text: str, word: Span, tokens: list[str]) -> list[Span]:
     """Divide a word among its tokens. A single token, such as a stem, takes all of it."""
     parts = _search(text, tokens, word) if len(tokens) > 1 else None
     return parts or [word] * len(tokens)
@@ -95,38 +105,58 @@ def _share(text: str, word: Span, tokens: list[str]) -> list[Span]:
 
 def _search(text: str, tokens: list[str], within: Span) -> list[Span] | None:
     """Find the tokens in order, ignoring case and accents; None if one is missing."""
-    folded_characters = [_fold(character) for character in text[slice(*within)]]
+    folded_characters = [_fold_character(character) for character in text[slice(*within)]]
     folded = "".join(folded_characters)
-    ends = list(accumulate(map(len, folded_characters)))
+    # Folding may change a length. This is where each character of the text ends in `folded`.
+    character_ends = list(accumulate(map(len, folded_characters)))
     spans, position = [], 0
     for token in map(_fold, tokens):
-        start = folded.find(token, position)
-        if start < 0 or not token:
+        folded_start = folded.find(token, position)
+        if folded_start < 0 or not token:
             return None
-        position = start + len(token)
-        first, after = bisect(ends, start), bisect(ends, position)
-        spans.append((within[0] + first, within[0] + max(after, first + 1)))
+        position = folded_start + len(token)
+        start = bisect(character_ends, folded_start)
+        stop = max(bisect(character_ends, position), start + 1)
+        spans.append((within[0] + start, within[0] + stop))
     return spans
 
 
-def _reconcile(text: str, tokens: list[str], expected: list[str], places: list[Span]) -> list[Span]:
-    """Place `tokens` by their differences from a similar list whose places are known."""
+def _reconcile(
+    text: str, tokens: list[str], expected: list[str], expected_spans: list[Span]
+) -> list[Span]:
+    """Place `tokens` by their differences from a similar list whose spans are known."""
     spans: list[Span] = []
-    for tag, i, j, k, m in SequenceMatcher(None, tokens, expected, autojunk=False).get_opcodes():
-        if tag == "equal":
-            spans += places[k:m]
-            continue
-        start = places[k - 1][1] if k else 0
-        stop = places[m][0] if m < len(places) else len(text)
-        # Tokens that stand for another number of words, as "New_York" does, take them all.
-        whole = (places[k][0], places[m - 1][1]) if k < m else _NOWHERE
-        by_position = places[k:m] if j - i == m - k else [whole] * (j - i)
-        spans += _search(text, tokens[i:j], (start, stop)) or by_position
+    n_passed = 0  # the expected tokens up to the end of the latest shared run
+    for in_tokens, in_expected, length in shared_runs(tokens, expected):
+        if differing := tokens[len(spans) : in_tokens]:
+            start = expected_spans[n_passed - 1][1] if n_passed else 0
+            stop = expected_spans[in_expected][0] if in_expected < len(expected) else len(text)
+            replaced = expected_spans[n_passed:in_expected]
+            spans += _search(text, differing, (start, stop)) or _inherit(replaced, len(differing))
+        n_passed = in_expected + length
+        spans += expected_spans[in_expected:n_passed]
     return spans
+
+
+def _inherit(replaced: list[Span], n_tokens: int) -> list[Span]:
+    """Give tokens the spans of the expected tokens that they stand for."""
+    if len(replaced) == n_tokens:
+        return replaced
+    if not replaced:
+        return [_NOWHERE] * n_tokens
+    # Tokens that stand for another number of words, as "New_York" does, take them all.
+    return [(replaced[0][0], replaced[-1][1])] * n_tokens
 
 
 def _fold(text: str) -> str:
+    """Drop case and accents."""
     if text.isascii():
         return text.lower()
-    decomposed = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(c for c in decomposed if not unicodedata.combining(c)).lower()
+    # Normalising a whole string sorts each run of accents, which takes quadratic time.
+    return "".join(map(_fold_character, text))
+
+
+@lru_cache(maxsize=10_000)
+def _fold_character(character: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", character.casefold())
+    return "".join(part for part in decomposed if not unicodedata.combining(part)).lower()

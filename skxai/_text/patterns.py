@@ -14,9 +14,14 @@ from skxai._utils import Array
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 _RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d\u00ad]*"
-_SINGLE = rf"(?=[{_UNSPACED}\p{{Extended_Pictographic}}\p{{Regional_Indicator}}])\X"
+_CHARACTER = rf"(?=[{_UNSPACED}\p{{Extended_Pictographic}}\p{{Regional_Indicator}}])\X"
+# A flag is two regional indicators. \X counts all the indicators before a flag, which takes
+# quadratic time in a row of flags, so it gets only the last one of the row.
+_FLAG_IN_A_ROW = r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})"
 
-_UNICODE_WORD = regex.compile(rf"{_RUN}(?:['’]{_RUN})*|{_SINGLE}", regex.VERSION1)
+_UNICODE_WORD = regex.compile(
+    rf"{_RUN}(?:['’]{_RUN})*|{_FLAG_IN_A_ROW}|{_CHARACTER}", regex.VERSION1
+)
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
 _IS_ALPHANUMERIC = np.array([chr(code).isalnum() for code in range(128)])
 
@@ -30,10 +35,11 @@ def word_spans(text: str) -> Array:
     """Return the (n, 2) offsets of the pattern's matches; ASCII needs no match objects."""
     if text.isascii():
         codes = np.frombuffer(f" {text} ".encode(), np.uint8)
-        inside = _IS_ALPHANUMERIC.take(codes)
-        inside[1:-1] |= (codes[1:-1] == ord("'")) & inside[:-2] & inside[2:]
-        return np.flatnonzero(inside[1:] != inside[:-1]).reshape(-1, 2)
-    # A long text is halved at a space, so that one accent does not slow all of it.
+        in_word = _IS_ALPHANUMERIC.take(codes)
+        # An apostrophe between two letters or digits is part of the word.
+        in_word[1:-1] |= (codes[1:-1] == ord("'")) & in_word[:-2] & in_word[2:]
+        return np.flatnonzero(in_word[1:] != in_word[:-1]).reshape(-1, 2)
+    # A long text is halved at a space, so that its ASCII parts still take the quick way.
     middle = text.find(" ", len(text) // 2, 3 * len(text) // 4) if len(text) > 2000 else -1
     if middle < 0:
         return match_spans(_UNICODE_WORD.finditer(text))

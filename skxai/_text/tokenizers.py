@@ -52,7 +52,7 @@ class Tokenizer:
     def split(self, text: str) -> list[str]:
         """Return the tokens alone, which is all that a prediction needs."""
         if callable(self.kind):
-            return self._spell(self._call(text)[: self.max_tokens])
+            return self._spell(self._call_function(text)[: self.max_tokens])
         if self.kind == "words" and text.isascii():
             spelled = text.lower() if self.lowercase else text
             return word_pattern(text).findall(spelled)[: self.max_tokens]
@@ -62,17 +62,18 @@ class Tokenizer:
         """Return the tokens with their character offsets."""
         limit = self.max_tokens
         if callable(self.kind):
-            tokens = self._call(text)
-            spans, truncated = align_tokens(text, tokens, self._call)
+            tokens = self._call_function(text)
+            spans, truncated = align_tokens(text, tokens, self._call_function)
         else:
-            enough = None if limit is None else limit + 1
+            # One token past the limit shows whether the text was cut off.
+            n_wanted = None if limit is None else limit + 1
             if self.kind == "words":
-                spans = word_spans(text)[:enough]
+                spans = word_spans(text)[:n_wanted]
             else:
-                spans = _first_nltk_spans(text, enough)[0].astype(np.int64)
+                spans = _first_nltk_spans(text, n_wanted)[0].astype(np.int64)
             # Typographic and typed apostrophes spell the same word.
-            straight = text.replace("’", "'")
-            tokens = [straight[start:stop] for start, stop in zip(*spans.T.tolist(), strict=True)]
+            spelled = text.replace("’", "'")
+            tokens = [spelled[start:stop] for start, stop in zip(*spans.T.tolist(), strict=True)]
             truncated = False
         truncated = truncated or (limit is not None and len(tokens) > limit)
         return Tokens(self._spell(tokens[:limit]), spans[:limit], truncated)
@@ -80,7 +81,7 @@ class Tokenizer:
     def _spell(self, tokens: list[str]) -> list[str]:
         return list(map(str.lower, tokens)) if self.lowercase else tokens
 
-    def _call(self, text: str) -> list[str]:
+    def _call_function(self, text: str) -> list[str]:
         assert callable(self.kind)
         result = self.kind(text)
         tokens = list(result) if isinstance(result, Iterable) else [result]
@@ -112,16 +113,23 @@ def _nltk_spans(text: str, limit: int | None) -> Iterator[tuple[int, int]]:
     # NLTK rewrites double quotes and then loses their offsets, and it splits a word at a curly
     # apostrophe. Both replacements keep the length of the text.
     text = _DOUBLE_QUOTES.sub(lambda quote: " " * len(quote[0]), text.replace("’", "'"))
-    sentences = _nltk()[0].span_tokenize(text)
-    # Its patterns time out if they wait long for us, so only a short read may leave them waiting.
-    for first, last in sentences if limit is not None and limit <= 2000 else list(sentences):
-        for start, stop in _sentence_spans(text[first:last])[0]:
-            yield first + start, first + stop
+    sentence_splitter, _ = _nltk()
+    sentences = sentence_splitter.span_tokenize(text)
+    # NLTK's patterns time out, and their clock runs while this generator is paused. So sentences
+    # are found lazily only if few tokens are wanted.
+    if limit is None or limit > 2000:
+        sentences = list(sentences)
+    for sentence_start, sentence_stop in sentences:
+        spans, _ = _spans_in_sentence(text[sentence_start:sentence_stop])
+        for start, stop in spans:
+            yield sentence_start + start, sentence_start + stop
 
 
 # The copies that a search cuts from one text share most of their sentences.
 @cached(LRUCache(_CACHE_BYTES // 10, getsizeof=itemgetter(1)), lock=Lock())
-def _sentence_spans(sentence: str) -> tuple[list[tuple[int, int]], int]:
-    spans = list(_nltk()[1].span_tokenize(sentence))
+def _spans_in_sentence(sentence: str) -> tuple[list[tuple[int, int]], int]:
+    """Return the offsets of the words, and the bytes that it takes to keep them and the text."""
+    _, word_splitter = _nltk()
+    spans = list(word_splitter.span_tokenize(sentence))
     spans = [span for span in spans if _ALPHABETIC.fullmatch(sentence, *span)]
     return spans, 100 * len(spans) + sys.getsizeof(sentence) + 500
