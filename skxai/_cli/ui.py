@@ -11,14 +11,14 @@ from contextlib import suppress
 from http.client import HTTPConnection
 
 from skxai._cli.output import say
-from skxai.tracking._store import latest_experiment, locate_store
+from skxai.tracking._store import latest_experiment, open_store
 
 _HOST = "127.0.0.1"
 
 
 def serve(store: str | None, port: int | None) -> None:
     """Run the UI until Ctrl-C."""
-    uri, folder = locate_store(store)
+    uri, folder = open_store(store)
     if folder is not None and not (folder / "mlflow.db").exists():
         raise FileNotFoundError(
             f"There is no store in {folder}. Make one with `skxai demo` or `skxai run FILE`, or "
@@ -30,12 +30,16 @@ def serve(store: str | None, port: int | None) -> None:
         return
 
     port = _free_port(port)
-    command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", uri]
-    # One worker and no job runners: two processes in the place of a dozen.
+    command = [sys.executable, "-m", "mlflow", "server"]
+    # With one worker and no job runners, the server has two processes instead of a dozen.
     command += ["--host", _HOST, "--port", str(port), "--workers", "1"]
     environment = {**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    # Paths go through the environment: on Windows, click expands % and ? in arguments.
+    environment["MLFLOW_BACKEND_STORE_URI"] = uri
+    if folder is not None:  # for experiments that are created in the UI
+        environment["MLFLOW_DEFAULT_ARTIFACT_ROOT"] = folder.as_uri()
     say("Starting the MLflow UI...")
-    with tempfile.TemporaryFile("w+") as log:
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
         server = subprocess.Popen(
             command, env=environment, stdout=log, stderr=log, start_new_session=True
         )
@@ -43,12 +47,14 @@ def serve(store: str | None, port: int | None) -> None:
             # In a session of its own, the server would outlive a terminal that is closed.
             if hasattr(signal, "SIGHUP"):
                 signal.signal(signal.SIGHUP, signal.default_int_handler)
-            while server.poll() is None and not _answers(port):
+            while server.poll() is None and not _is_serving(port):
                 time.sleep(0.2)
             if server.poll() is None:
                 say(f"http://{_HOST}:{port}{page}", "bold")
                 say("Press Ctrl-C to stop.")
-            server.wait()
+            # On Windows, Ctrl-C interrupts a sleep but not Popen.wait.
+            while server.poll() is None:
+                time.sleep(0.2)
         except KeyboardInterrupt:
             return
         finally:
@@ -64,7 +70,7 @@ def _free_port(wanted: int | None) -> int:
     raise OSError(f"Port {wanted or 5000} is in use. Choose another with --port.")
 
 
-def _answers(port: int) -> bool:
+def _is_serving(port: int) -> bool:
     connection = HTTPConnection(_HOST, port, timeout=2)
     try:
         connection.request("GET", "/health")
