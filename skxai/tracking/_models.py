@@ -5,6 +5,7 @@ import re
 import sys
 from importlib import metadata
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import mlflow
@@ -16,7 +17,7 @@ from skxai._adapters import adapt, flatten
 from skxai._utils import plain, public
 from skxai.display._records import as_record
 from skxai.tracking._runs import active_run, write
-from skxai.tracking._store import locate_store
+from skxai.tracking._store import open_store
 
 # A pickle opens reliably only with the versions that wrote it.
 _PINNED = ["numpy", "scikit-learn", "scipy", "skorch", "torch", "transformers"]
@@ -113,7 +114,10 @@ def load_model(uri: str) -> Any:
     >>> _ = tracking.use_store("mlruns")
     >>> cnn = tracking.load_model("runs:/RUN_ID/model")  # doctest: +SKIP
     """
-    return mlflow.pyfunc.load_model(uri).unwrap_python_model().estimator
+    with TemporaryDirectory() as folder:
+        # MLflow decodes a local path twice, so a model in a store such as "a%20b" needs a copy.
+        copy = folder if "%" in mlflow.get_tracking_uri() else None
+        return mlflow.pyfunc.load_model(uri, dst_path=copy).unwrap_python_model().estimator
 
 
 def log_history(epochs: list[dict[str, Any]]) -> None:
@@ -129,7 +133,7 @@ def find_model(name: str, store: str | None) -> Any:
     """Load a logged model by its URI or folder, by its run's id, or as the newest run of a name."""
     if Path(name, "MLmodel").is_file():
         return load_model(name)
-    uri, folder = locate_store(store)
+    uri, folder = open_store(store)
     if folder is not None and not (folder / "mlflow.db").exists():
         raise FileNotFoundError(
             f"There is no file {name}, and no store in {folder} to look for such a run in. Name "
