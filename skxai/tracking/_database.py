@@ -4,15 +4,13 @@ import atexit
 import os
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from urllib.parse import quote, unquote, urlsplit
 
 import mlflow
-from mlflow.store.model_registry.sqlalchemy_store import SqlAlchemyStore as RegistryStore
-from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore as TrackingStore
-from mlflow.tracking._tracking_service import utils as tracking_utils
 from sqlalchemy.engine import make_url
 from sqlalchemy.exc import ArgumentError
 
@@ -57,14 +55,18 @@ def connect(database: Path) -> closing[sqlite3.Connection]:
 def forget_cached_state(uri: str) -> None:
     """Make MLflow read the file that is at `uri` now, whatever was there before.
 
-    MLflow has no public way to do this. A version that lacks one of these caches needs no reset.
+    MLflow has no public way to do this. Its modules are looked up and not imported, since one
+    that is not loaded has cached nothing.
     """
     # An open connection follows its file when that is moved or replaced.
-    for store in (TrackingStore, RegistryStore):
+    for kind in ("tracking", "model_registry"):
+        module = sys.modules.get(f"mlflow.store.{kind}.sqlalchemy_store")
+        store = getattr(module, "SqlAlchemyStore", None)
         if engine := getattr(store, "_engine_map", {}).get(uri):
             engine.dispose()
     # The location of a run is cached by its id, which a store and its copy share.
-    getattr(tracking_utils, "_artifact_repos_cache", {}).clear()
+    module = sys.modules.get("mlflow.tracking._tracking_service.utils")
+    getattr(module, "_artifact_repos_cache", {}).clear()
 
 
 def has_database(folder: Path) -> bool:
