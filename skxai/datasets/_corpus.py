@@ -2,35 +2,45 @@
 
 import os
 import warnings
+from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import Bunch
 
 from skxai._utils import check_choice
-from skxai.datasets._files import read_sheet
-from skxai.datasets._labels import is_blank, parse_labels
-from skxai.datasets._table import Table, as_text
+from skxai.datasets._files import naming_errors
+from skxai.datasets._folders import find_split_tables
+from skxai.datasets._records import Columns, Record, read_records
+from skxai.datasets._sheet import Layout
+from skxai.datasets._table import column_names
+from skxai.datasets._target import make_target
 
-_SPLIT_NAMES = {
-    "training": "train",
-    "testing": "test",
-    **dict.fromkeys(["development", "val", "valid", "validation"], "dev"),
-}
+
+class _Part(NamedTuple):
+    """One of the files of a corpus."""
+
+    path: Path
+    name: str  # in messages and sources
+    split: str | None
 
 
 def read_corpus(
     path: str | os.PathLike[str],
     *,
-    text: str | int | None = None,
-    label: str | int | None = None,
+    text: str | int | Sequence[str | int] | None = None,
+    label: str | int | Sequence[str | int] | None = None,
+    task: str | None = None,
+    test: str | os.PathLike[str] | None = None,
+    quote: str | None = None,
     header: bool | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> Bunch:
-    r"""Read texts and labels from a table, or from a folder for each class.
+    r"""Read texts and labels from a table, or from a folder of classes or of splits.
 
     Texts come back letter for letter. Whatever is guessed, merged or left out is reported in a
     ``UserWarning``; where a file could be read in two ways, the error names the option to set.
@@ -38,11 +48,24 @@ def read_corpus(
     Parameters
     ----------
     path : str or path
-        A CSV, TSV, JSON Lines, Parquet or xlsx file, with ``.gz`` if it is gzipped. Or a folder
-        laid out as ``label/file`` or ``split/label/file``.
-    text, label : str, int or None, default=None
+        A CSV, TSV, JSON Lines, Parquet, xlsx or fastText file, with ``.gz`` if it is gzipped. Or
+        a folder laid out as ``label/file`` or ``split/label/file``, or one that holds tables
+        named train, test and perhaps dev.
+    text : str, int, list of them or None, default=None
         A column's name, in any letter case, or its number from 1. None looks for a usual name
-        such as "text" or "label", and then for the one column that fits.
+        such as "text", and then for the one column that fits. Several columns make documents of
+        several segments.
+    label : str, int, list of them or None, default=None
+        The column of labels, given likewise. Several columns hold 0 or 1, and their names are
+        the labels.
+    task : {"classification", "regression", "multilabel"} or None, default=None
+        What the labels are. With "multilabel", a cell holds a list such as ``3,12``, ``a;b``,
+        ``a|b`` or ``['a', 'b']``, and an empty cell is a document with no label. None judges by
+        the labels.
+    test : str, path or None, default=None
+        A second file with the same columns, which holds the test rows.
+    quote : str or None, default=None
+        The character around cells that hold the separator, or "none". None finds it.
     header : bool or None, default=None
         Whether a row of names comes before the data. None judges by the first rows.
     separator : str or None, default=None
@@ -50,17 +73,21 @@ def read_corpus(
     decimal : {".", ","} or None, default=None
         The decimal mark of numeric labels. It is needed only if all could be read both ways.
     encoding : str or None, default=None
-        Needed only for an encoding other than UTF-8, UTF-16 and Windows-1252.
+        The name of the file's encoding. None finds it, and reports any other than UTF.
 
     Returns
     -------
     Bunch
-        ``data`` : list of str, of length n_documents
-            The texts.
-        ``target`` : ndarray of shape (n_documents,)
-            The labels: numbers if all are, otherwise strings.
+        ``data`` : list of str, or DataFrame of shape (n_documents, n_text_columns)
+            The texts. Two or more text columns give a DataFrame.
+        ``target`` : ndarray of shape (n_documents,), or list of lists
+            The labels: numbers if all are, otherwise strings. Only a multi-label target is a
+            list, with the labels of each document.
         ``split`` : ndarray of shape (n_documents,), or None
-            The column "split" in lower case, with "dev" for a validation set.
+            "train", "test" or "dev" by the file that a row is in, or the column "split" in
+            lower case.
+        ``source`` : list of str, of length n_documents
+            Each document's file and line, such as ``"reviews.csv:12"``.
 
     Examples
     --------
@@ -70,50 +97,103 @@ def read_corpus(
     >>> corpus = read_corpus("reviews.csv")
     >>> corpus.data, corpus.target
     (['Slow, but fine', 'NA'], array([6.5, 2. ]))
+    >>> _ = Path("tickets.csv").write_text("text,label\nLate and broken,delivery|quality\nHi,\n")
+    >>> read_corpus("tickets.csv", task="multilabel").target
+    [['delivery', 'quality'], []]
     """
+    check_choice("task", task, [None, "classification", "regression", "multilabel"])
     check_choice("header", header, [None, True, False])
     check_choice("decimal", decimal, [None, ".", ","])
-    file = Path(path).expanduser()
-    notes: list[str] = []
-    names = [None if name is None else str(name) for name in (text, label)]
-    try:
-        sheet = read_sheet(file, encoding, separator, notes)
-        table = Table(sheet, [name for name in names if name], header, notes)
-        corpus = _extract(table, names[0], names[1], decimal)
-    except ValueError as error:
-        raise ValueError(f"{file.name}: {error}") from error
-    for note in notes:
-        warnings.warn(f"{file.name}: {note}", stacklevel=2)
+    layout = Layout(header=header, separator=separator, quote=quote, encoding=encoding)
+    columns = Columns(column_names(text), column_names(label))
+    main = Path(path).expanduser()
+    notes: dict[str, list[str]] = {main.name: []}
+
+    with naming_errors(main.name):
+        parts = _list_parts(main, test, notes[main.name])
+    records = []
+    for part in parts:
+        part_notes = notes.setdefault(part.name, [])
+        with naming_errors(part.name):
+            found, new_records = read_records(
+                part.path, part.name, columns, task, layout, part_notes
+            )
+        if part is parts[0]:
+            columns = found  # the other files must have the same columns
+        records += [_assign_split(record, part.split) for record in new_records]
+    with naming_errors(main.name):
+        corpus = _assemble(main.name, records, columns, task, decimal, notes[main.name])
+
+    for name, file_notes in notes.items():
+        for note in dict.fromkeys(file_notes):
+            warnings.warn(f"{name}: {note}", stacklevel=2)
     return corpus
 
 
-def _extract(table: Table, text: str | None, label: str | None, decimal: str | None) -> Bunch:
-    text_column, label_column = table.find("text", text), table.find("label", label)
-    split_column = table.find("split", None)
-    if text_column is None:
-        text_column = table.guess_text([label_column, split_column])
-    if label_column is None:
-        label_column = table.guess_label([text_column, split_column])
-    if text_column == label_column:
-        raise ValueError("The options text and label lead to the same column.")
+def _list_parts(main: Path, test: str | os.PathLike[str] | None, notes: list[str]) -> list[_Part]:
+    tables = find_split_tables(main, notes) if main.is_dir() else {}
+    parts = [_Part(main / path, path.as_posix(), split) for path, split in tables.items()]
+    if test is None:
+        return parts or [_Part(main, main.name, None)]
 
-    table.drop_total(text_column)
-    lines = [line for line, _ in table.rows]
-    keep, target = parse_labels(table.column(label_column), lines, decimal, table.notes)
-    if not keep.any():
-        raise ValueError(f"The label column {table.names[label_column]!r} is empty.")
-    if not keep.all():
-        table.notes.append(
-            f"Left out {(~keep).sum()} row(s) with no label, the first in line "
-            f"{lines[keep.argmin()]}."
-        )
+    if "test" in tables.values():
+        raise ValueError("The folder has its own test rows, so leave out the option test.")
+    test_path = Path(test).expanduser()
+    if test_path.resolve() == main.resolve():
+        raise ValueError("The training file is given again in the option test.")
+    test_name = test_path.name
+    if test_name == main.name:
+        test_name = f"{test_path.resolve().parent.name}/{test_name}"
+    training_parts = parts or [_Part(main, main.name, "train")]
+    return [*training_parts, _Part(test_path, test_name, "test")]
 
-    texts = list(compress(map(as_text, table.column(text_column), lines), keep))
-    if n_empty := sum(not text.strip() for text in texts):
-        table.notes.append(f"Kept {n_empty:,} row(s) whose text is empty.")
-    split = None
-    if split_column is not None:
-        cells = compress(table.column(split_column), keep)
-        spelled = ["" if is_blank(cell) else str(cell).strip().lower() for cell in cells]
-        split = np.array([_SPLIT_NAMES.get(name, name) for name in spelled])
-    return Bunch(data=texts, target=target, split=split)
+
+def _assign_split(record: Record, file_split: str | None) -> Record:
+    # The training file may set rows aside in a column of its own.
+    if file_split is None or (file_split == "train" and record.split):
+        return record
+    return record._replace(split=file_split)
+
+
+def _assemble(
+    main_name: str,
+    records: list[Record],
+    columns: Columns,
+    task: str | None,
+    decimal: str | None,
+    notes: list[str],
+) -> Bunch:
+    """Read the labels of all files together, so that they are spelled and typed alike."""
+    places = [_describe_place(record.source, main_name) for record in records]
+    label_rows = [record.label_cells for record in records]
+    is_labelled, target = make_target(columns.labels, label_rows, places, task, decimal, notes)
+    if not is_labelled.any() or (isinstance(target, list) and not any(target)):
+        raise ValueError(f"The label column {columns.labels[0]!r} is empty.")
+    if not is_labelled.all():
+        first = places[is_labelled.argmin()]
+        notes.append(f"Left out {(~is_labelled).sum()} row(s) with no label, the first in {first}.")
+    records = list(compress(records, is_labelled))
+
+    if n_empty := sum(not "".join(record.texts).strip() for record in records):
+        notes.append(f"Kept {n_empty:,} row(s) whose text is empty.")
+    has_split = records[0].split is not None
+    return Bunch(
+        data=_documents(records, columns.texts),
+        target=target,
+        split=np.array([record.split for record in records]) if has_split else None,
+        source=[record.source for record in records],
+    )
+
+
+def _describe_place(source: str, main_name: str) -> str:
+    """Shorten a source for a message that starts with the main file's name."""
+    name, _, line = source.rpartition(":")
+    return f"line {line}" if name == main_name else source
+
+
+def _documents(records: list[Record], names: list[str]) -> Any:
+    if len(names) == 1:
+        return [record.texts[0] for record in records]
+    import pandas as pd
+
+    return pd.DataFrame([record.texts for record in records], columns=names, dtype=object)

@@ -1,4 +1,4 @@
-"""From the cells of a label column to an array of classes or numbers."""
+"""From cells with one label each to an array of classes or numbers."""
 
 import re
 from collections import Counter
@@ -8,83 +8,107 @@ from unicodedata import normalize
 import numpy as np
 
 from skxai._utils import Array
+from skxai.datasets._numbers import parse_numbers
+from skxai.datasets._sheet import NUMBER, is_blank
 
-NUMBER = re.compile(r"[-+−]?(?:\d[\d.,'’ ]*|[.,]\d+)(?:[eE][-+]?\d+)?")
 # Among numbers these stand for a missing value. Among classes they may be classes.
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
-_GROUPING = r"[{other}'’ ]"
-
-
-def is_blank(cell: Any) -> bool:
-    """Tell whether a cell is empty."""
-    return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
+_WHOLE_NUMBER = re.compile(r"[-+−]?\d+([.,]00?)?")
+_CODE = re.compile(r"0\d.*|\d{16,}")  # such as 007, or too long for a float to keep apart
+_MAX_NUMBERED_CLASSES = 20
 
 
 def parse_labels(
-    cells: list[Any], lines: list[int], decimal: str | None, notes: list[str]
+    cells: list[Any], places: list[str], task: str | None, decimal: str | None, notes: list[str]
 ) -> tuple[Array, Array]:
     """Return which cells hold a label, and those labels."""
-    for line, cell in zip(lines, cells, strict=True):
+    for place, cell in zip(places, cells, strict=True):
         if isinstance(cell, list | dict):
-            raise ValueError(
-                f"The label in line {line} is {cell!r:.40}. Each text needs one label."
-            )
-    present = np.array([not is_blank(cell) for cell in cells])
+            raise ValueError(f"The label in {place} is {cell!r:.40}. Each text needs one label.")
+    is_present = np.array([not is_blank(cell) for cell in cells])
     values = [cell for cell in cells if not is_blank(cell)]
     if all(isinstance(value, bool) for value in values):
-        return present, np.array(values)
+        return is_present, np.array(values)
 
-    words = [normalize("NFKC", "" if is_blank(cell) else str(cell)).strip() for cell in cells]
+    words = ["" if is_blank(cell) else normalize("NFKC", str(cell)).strip() for cell in cells]
     is_number = np.array([bool(NUMBER.fullmatch(word)) for word in words])
-    others = [i for i in np.flatnonzero(present & ~is_number) if words[i].lower() not in _MISSING]
-    numbers = {words[i]: lines[i] for i in np.flatnonzero(is_number)[::-1]}
-    are_amounts = len(numbers) > 20 or any(re.search(r"[.,]\d", word) for word in numbers)
-    if others and are_amounts and len(others) < is_number.sum():
-        raise ValueError(
-            f"The labels are numbers, except for {words[others[0]]!r} in line {lines[others[0]]}. "
-            "Correct it, or leave the cell empty."
-        )
-    # Codes such as 007 and 1.2.3 are names of classes.
-    if numbers and not others and not any(re.match(r"0\d", word) for word in numbers):
-        parsed = _parse_numbers(numbers, decimal)
-        if parsed is not None:
-            array = np.array([parsed[words[i]] for i in np.flatnonzero(is_number)])
+    number_places: dict[str, str] = {}
+    for row in np.flatnonzero(is_number):
+        number_places.setdefault(words[row], places[row])
+    name_rows = [
+        row for row in np.flatnonzero(is_present & ~is_number) if words[row].lower() not in _MISSING
+    ]
+    if name_rows:
+        are_mostly_amounts = _are_amounts(list(number_places)) and len(name_rows) < is_number.sum()
+        if task == "regression" or (task is None and are_mostly_amounts):
+            raise _not_a_number(words[name_rows[0]], places[name_rows[0]], task)
+    elif task == "regression" and not number_places:
+        first = is_present.argmax()
+        raise _not_a_number(words[first], places[first], task)
+    elif number_places:
+        numbers = _as_numbers(number_places, task, decimal, notes)
+        if numbers is not None:
+            array = np.array([numbers[words[row]] for row in np.flatnonzero(is_number)])
             is_whole = (array == array.round()).all() and np.abs(array).max() < 2**53
             return is_number, array.astype(np.int64) if is_whole else array
-    return present, _merge_spellings([str(value) for value in values], notes)
+    labels = [str(value).strip() for value in values]
+    spellings = choose_spellings(labels, notes)
+    return is_present, np.array([spellings[label] for label in labels])
 
 
-def _parse_numbers(lines: dict[str, int], decimal: str | None) -> dict[str, float] | None:
-    """Read all words by one convention, or return None if they fit neither."""
-    readings = []
-    for mark in [decimal] if decimal else [".", ","]:
-        grouping = _GROUPING.format(other="," if mark == "." else ".")
-        pattern = rf"[-+−]?([1-9]\d?\d?({grouping}\d\d\d)+|\d*)([{mark}]\d*)?([eE][-+]?\d+)?"
-        if all(re.fullmatch(pattern, word) for word in lines):
-            plain = (re.sub(grouping, "", word).replace(mark, ".") for word in lines)
-            numbers = (float(word.replace("−", "-")) for word in plain)
-            readings.append(dict(zip(lines, numbers, strict=True)))
-    if len(readings) == 2 and readings[0] != readings[1]:
-        word = min((w for w in lines if readings[0][w] != readings[1][w]), key=lines.__getitem__)
-        raise ValueError(
-            f"The label {word!r} in line {lines[word]} may be {readings[0][word]:g} or "
-            f"{readings[1][word]:g}. Give the decimal mark with the option decimal."
+def choose_spellings(labels: list[str], notes: list[str]) -> dict[str, str]:
+    """Map labels that differ only in case to their commonest spelling."""
+    commonest: dict[str, str] = {}
+    spellings = {}
+    for label, count in Counter(labels).most_common():
+        spellings[label] = commonest.setdefault(label.casefold(), label)
+        if spellings[label] != label:
+            notes.append(f"Read the label {label!r} as {spellings[label]!r} in {count} row(s).")
+    return spellings
+
+
+def _are_amounts(words: list[str]) -> bool:
+    has_decimals = any(re.search(r"[.,]\d", word) for word in words)
+    return has_decimals or len(words) > _MAX_NUMBERED_CLASSES
+
+
+def _not_a_number(word: str, place: str, task: str | None) -> ValueError:
+    if task == "regression":
+        problem = f"Regression needs numbers as labels, but there is {word!r:.40} in {place}."
+    else:
+        problem = f"The labels are numbers, except for {word!r:.40} in {place}."
+    return ValueError(
+        f"{problem} Correct it, or leave the cell empty. If the labels are classes, set the "
+        "option task to classification."
+    )
+
+
+def _as_numbers(
+    places: dict[str, str], task: str | None, decimal: str | None, notes: list[str]
+) -> dict[str, float] | None:
+    """Return the value of each word, or None if the words are the names of classes."""
+    if task != "regression" and any(_CODE.fullmatch(word) for word in places):
+        return None
+    if task == "classification" and not all(_WHOLE_NUMBER.fullmatch(word) for word in places):
+        return None
+    if task is None and decimal is None and (pair := _find_section_numbers(list(places))):
+        notes.append(
+            f"Kept the labels {pair[0]!r} and {pair[1]!r} apart, as classes; set the option task "
+            "to regression to read numbers."
         )
-    if not readings and (decimal or all(re.fullmatch(r"\D?\d*[.,]?\d*", word) for word in lines)):
-        odd = min((w for w in lines if ("." if decimal == "," else ",") in w), default=min(lines))
-        raise ValueError(
-            f"The label {odd!r} in line {lines[odd]} is not written like the other numbers. Use "
-            "one decimal mark throughout, and give that one with the option decimal."
-        )
-    return readings[0] if readings else None
+        return None
+    numbers = parse_numbers(places, decimal)
+    if numbers is None and task == "regression":
+        word = max(places, key=lambda word: len(re.findall(r"\D", word)))
+        raise _not_a_number(word, places[word], task)
+    return numbers
 
 
-def _merge_spellings(labels: list[str], notes: list[str]) -> Array:
-    """Give labels that differ only in case or surrounding spaces their commonest spelling."""
-    counts = Counter(label.strip() for label in labels)
-    spellings: dict[str, str] = {}
-    for label, _ in counts.most_common():
-        chosen = spellings.setdefault(label.casefold(), label)
-        if chosen != label:
-            notes.append(f"Read the label {label!r} as {chosen!r} in {counts[label]} row(s).")
-    return np.array([spellings[label.strip().casefold()] for label in labels])
+def _find_section_numbers(words: list[str]) -> tuple[str, str] | None:
+    """Return two labels such as 1.1 and 1.10, unless the others show that all are amounts."""
+    if not all(re.fullmatch(r"\d+(\.[1-9]\d?)?", word) for word in words):
+        return None
+    known = set(words)
+    # People write a half as both 4.5 and 4.50.
+    pairs = ((word, word + "0") for word in words if re.fullmatch(r"\d+\.[1-46-9]", word))
+    return next((pair for pair in pairs if pair[1] in known), None)

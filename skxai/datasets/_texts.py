@@ -1,15 +1,23 @@
 """Reading texts without labels, from files of any size."""
 
-import re
 import warnings
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
-from skxai.datasets._decoding import open_text
-from skxai.datasets._delimited import read_head
-from skxai.datasets._files import KINDS, files_in, kind_of, read_sheet, read_whole
-from skxai.datasets._table import MAX_TITLE_ROWS, USUAL_NAMES, Table, as_text, key
+from skxai.datasets._columns import guess_text
+from skxai.datasets._decoding import TextFile
+from skxai.datasets._dialect import find_separator, read_head, split_head
+from skxai.datasets._files import naming_errors, read_sheet
+from skxai.datasets._folders import files_in, find_split_tables, read_document
+from skxai.datasets._header import MAX_TITLE_ROWS, USUAL_NAMES, plain_name
+from skxai.datasets._kinds import KINDS, kind_of
+from skxai.datasets._labelled_lines import read_labelled_lines
+from skxai.datasets._sheet import Layout, as_text, cell_at
+from skxai.datasets._table import Table, column_names
+
+Document = str | dict[str, str]
 
 _HEAD_ROWS = 1000  # the header and the column are judged by these
 
@@ -17,72 +25,118 @@ _HEAD_ROWS = 1000  # the header and the column are judged by these
 def read_texts(
     path: Path,
     *,
-    text: str | None = None,
+    text: str | int | Sequence[str | int] | None = None,
+    quote: str | None = None,
     header: bool | None = None,
     separator: str | None = None,
     encoding: str | None = None,
-) -> Iterator[tuple[str, str]]:
-    """Yield where each text stands, and the text. The options are those of `read_corpus`."""
-    try:
-        if path.is_dir():
-            if not (files := files_in(path)):
-                raise ValueError("The folder is empty.")
-            yield from ((file.as_posix(), read_whole(path, file, encoding)) for file in files)
+) -> Iterator[tuple[str, Document]]:
+    """Yield where each document stands, and the document. The options are `read_corpus`'s.
+
+    With two or more text columns, a document maps each name, as it was asked for, to its text.
+    """
+    layout = Layout(header=header, separator=separator, quote=quote, encoding=encoding)
+    asked = column_names(text)
+    notes: list[str] = []
+    with naming_errors(path.name):
+        if not path.is_dir():
+            documents = _read_file(path, path.name, asked, layout, notes)
+        elif tables := find_split_tables(path, notes):
+            documents = _read_tables(path, list(tables), asked, layout, notes)
         else:
-            for line, found in _read_file(path, text, header, separator, encoding):
-                yield f"{path.name}:{line}", found
-    except ValueError as error:
-        raise ValueError(f"{path.name}: {error}") from error
+            documents = _read_folder(path, asked, encoding, notes)
+        reported: set[str] = set()
+        for document in documents:
+            _report(path, notes, reported)
+            yield document
+        _report(path, notes, reported)
+
+
+def _report(path: Path, notes: list[str], reported: set[str]) -> None:
+    while notes:
+        note = notes.pop(0)
+        if note not in reported:
+            reported.add(note)
+            warnings.warn(f"{path.name}: {note}", stacklevel=3)
+
+
+def _read_folder(
+    root: Path, asked: list[str], encoding: str | None, notes: list[str]
+) -> Iterator[tuple[str, Document]]:
+    if len(asked) > 1:
+        raise ValueError("A folder of text files has no columns for the option text.")
+    paths = files_in(root)
+    if not paths:
+        raise ValueError("The folder is empty.")
+    for path in paths:
+        yield path.as_posix(), read_document(root, path, encoding, notes)
+
+
+def _read_tables(
+    root: Path, paths: list[Path], asked: list[str], layout: Layout, notes: list[str]
+) -> Iterator[tuple[str, Document]]:
+    for path in paths:
+        with naming_errors(path.as_posix()):
+            yield from _read_file(root / path, path.as_posix(), asked, layout, notes)
 
 
 def _read_file(
-    path: Path, text: str | None, header: bool | None, separator: str | None, encoding: str | None
-) -> Iterator[tuple[int, str]]:
+    path: Path, name: str, asked: list[str], layout: Layout, notes: list[str]
+) -> Iterator[tuple[str, Document]]:
     kind = kind_of(path)
     is_plain = kind == ".txt" or kind not in KINDS
     if is_plain or kind in (".csv", ".tsv"):
-        with open_text(path, encoding) as file:
-            top = [line for line in read_head(file).split("\n", 100)[:100] if line.strip()]
-        names = [key(text)] if text else USUAL_NAMES["text"]
-        rows = [[key(c.strip(' "')) for c in re.split("[,;\t]", line)] for line in top]
-        headers = [
-            cells
-            for cells in rows[: MAX_TITLE_ROWS + 1]
-            if {*cells} & {*names} and all(len(cell.split()) <= 3 for cell in cells)
-        ]
-        has_tabs = 2 * sum("\t" in line.strip() for line in top) > len(top)
-        is_table = headers or has_tabs or text or header
-        if is_plain and top and (separator == "none" or not (separator or is_table)):
-            if not separator:
-                _note(path, "Read each line as one text; the option separator reads a table.")
-            yield from _read_lines(path, encoding, skip=bool(header))
-            return
-        if not separator and headers and len(headers[0]) == 1:
-            separator = "none"  # a name by itself heads one column, whose commas are text
+        file = TextFile(path, layout.encoding, notes)
+        head = read_head(file)
+        header_width = _find_header_width(head, asked)
+        if is_plain and head and _has_one_text_a_line(file, head, header_width, asked, layout):
+            if layout.separator is None:
+                notes.append("Read each line as one text; the option separator reads a table.")
+            return _read_lines(file, name, has_header=bool(layout.header))
+        if layout.separator is None and header_width == 1:
+            # A name by itself heads one column, whose commas are text.
+            layout = replace(layout, separator="none")
+    table = Table(read_sheet(path, layout, notes), asked, layout.header, notes, n_rows=_HEAD_ROWS)
+    return _read_columns(table, name, asked)
 
-    notes: list[str] = []
-    sheet = read_sheet(path, encoding, separator, notes)
-    table = Table(sheet, [text] if text else [], header, notes, n_rows=_HEAD_ROWS)
-    column = table.find("text", text)
-    column = table.guess_text([]) if column is None else column
-    for note in notes:
-        _note(path, note)
+
+def _find_header_width(head: list[str], asked: list[str]) -> int:
+    """Return the number of names in the row that names the text column, or 0 if none does."""
+    wanted = set(map(plain_name, asked or USUAL_NAMES["text"]))
+    for cells in split_head(head, find_separator(head, None))[: MAX_TITLE_ROWS + 1]:
+        names = [plain_name(cell.strip(" \"'")) for cell in cells]
+        if not wanted.isdisjoint(names) and all(len(name.split()) <= 3 for name in names):
+            return len(names)
+    return 0
+
+
+def _has_one_text_a_line(
+    file: TextFile, head: list[str], header_width: int, asked: list[str], layout: Layout
+) -> bool:
+    if layout.separator is not None:
+        return layout.separator == "none" and len(asked) < 2
+    has_tabs = 2 * sum("\t" in line.strip() for line in head) > len(head)
+    is_table = header_width or has_tabs or asked or layout.header
+    return not is_table and read_labelled_lines(file, head) is None
+
+
+def _read_lines(file: TextFile, name: str, has_header: bool) -> Iterator[tuple[str, Document]]:
+    lines = ((number, line) for number, line in enumerate(file.lines(), start=1) if line.strip())
+    for number, line in islice(lines, 1 if has_header else 0, None):
+        yield f"{name}:{number}", line.rstrip("\r\n")
+
+
+def _read_columns(table: Table, name: str, asked: list[str]) -> Iterator[tuple[str, Document]]:
+    columns = table.find_asked("text", asked)
+    if not columns:
+        usual = table.find_usual("text")
+        columns = [guess_text(table, []) if usual is None else usual]
     n_empty = 0
     for line, cells in chain(table.rows, table.later_rows):
-        found = as_text(cells[column] if column < len(cells) else None, line)
-        n_empty += not found.strip()
-        yield line, found
+        texts = [as_text(cell_at(cells, column), line) for column in columns]
+        if not any(map(str.strip, texts)):
+            n_empty += 1
+        document = texts[0] if len(texts) == 1 else dict(zip(asked, texts, strict=True))
+        yield f"{name}:{line}", document
     if n_empty:
-        _note(path, f"Kept {n_empty:,} row(s) whose text is empty.")
-
-
-def _read_lines(path: Path, encoding: str | None, skip: bool) -> Iterator[tuple[int, str]]:
-    with open_text(path, encoding) as file:
-        lines = ((n, line.rstrip("\r\n")) for n, line in enumerate(file, start=1) if line.strip())
-        if skip:
-            next(lines)
-        yield from lines
-
-
-def _note(path: Path, note: str) -> None:
-    warnings.warn(f"{path.name}: {note}", stacklevel=3)
+        table.notes.append(f"Kept {n_empty:,} row(s) whose text is empty.")

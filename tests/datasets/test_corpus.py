@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import json
-import warnings
 
 import pandas as pd
 import pytest
@@ -41,18 +40,6 @@ def saved(method, **settings):
     return out.getvalue()
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, name="data.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        with warnings.catch_warnings(record=True, action="always") as notes:
-            corpus = read_corpus(tmp_path / name, **options)
-        corpus.notes = " ".join(str(note.message) for note in notes)
-        return corpus
-
-    return write_and_read
-
-
 SAME = {
     "clean.csv": (table(), ""),
     "semicolons.csv": (table(delimiter=";"), ""),
@@ -60,7 +47,7 @@ SAME = {
     "all quoted.csv": (table(quoting=csv.QUOTE_ALL), ""),
     "bom.csv": (table().encode("utf-8-sig"), ""),
     "utf16.txt": (table(delimiter="\t").encode("utf-16"), ""),
-    "windows.csv": (table(delimiter=";").encode("cp1252"), ""),
+    "windows.csv": (table(delimiter=";").encode("cp1252"), "encoding cp1252"),
     "packed.csv.gz": (gzip.compress(table().encode()), ""),
     "header case.csv": (table([[" Text", "LABEL "], *ROWS]), ""),
     "empty rows.csv": (table([[], HEADER, ["", ""], *ROWS[:3], [], *ROWS[3:], ["", ""]]), ""),
@@ -144,6 +131,7 @@ def test_quotes_escaped_by_backslashes(read):
     assert read('text,label\n"a \\"b\\", c",x\nd,y\n').data == ['a "b", c', "d"]
 
 
+@pytest.mark.filterwarnings("ignore:.*Guessed the encoding cp1252")
 @pytest.mark.parametrize("folders", [["{label}"], ["Train", "{label}"]])
 def test_a_folder_for_each_class(folders, tmp_path):
     for index, (text, label) in enumerate(ROWS):
@@ -216,7 +204,11 @@ def test_decimal_commas_are_no_separators(read):
         ('text,label\nfine,a\n"never closed,b\nbad,b\n', {}, "quotes of the row at line 3"),
         (b"\x81\x8d\x00\xff\xd8\x00\xd8", {}, "option encoding"),
         ('{"text": "a", "label": 1}\n{"text": \n', {"name": "a.jsonl"}, "Line 2 is not valid JSON"),
-        ('{"text": "a", "label": [1, 2]}', {"name": "a.jsonl"}, "needs one label"),
+        (
+            '{"text": "a", "label": [1, 2]}',
+            {"name": "a.jsonl", "task": "classification"},
+            "needs one label",
+        ),
         (gzip.compress(table().encode())[:-9], {"name": "a.csv.gz"}, "not a complete gzip"),
         (table(), {"name": "a.xlsx"}, "not a valid xlsx"),
         (table(), {"name": "a.parquet"}, "not valid Parquet"),
