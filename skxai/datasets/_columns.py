@@ -62,6 +62,11 @@ def find_labels(table: Table, taken: list[int], task: str | None) -> list[int]:
     likeliest = repeating or candidates
     if len(indicators) > 1 and set(likeliest) <= set(indicators):
         return _take_indicators(table, indicators)
+    if len(indicators) > 1:
+        raise ValueError(
+            f"{table.undecided('label', likeliest)} If each column of 0 and 1 is a label, set the "
+            "option task to multilabel."
+        )
     return [_take_only(table, "label", likeliest)]
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from skxai.datasets._decoding import TextFile
-from skxai.datasets._dialect import find_dialect, split_head
 from skxai.datasets._sheet import Layout, Row
+from skxai.datasets._sniffing import find_dialect, split_head
 
 
 def read_delimited(
@@ -17,7 +17,11 @@ def read_delimited(
         notes.append(f"Read {reading}; the option quote changes that.")
     known_values = {cell for cells in split_head(head, dialect.separator) for cell in cells}
     known_values.discard("")
+    # A table that was copied from Markdown ends in a fence, as it starts.
+    is_fenced = bool(head) and head[0].startswith("```")
     for line, cells in dialect.split(file.lines()):
+        if is_fenced and cells == ["```"]:
+            continue
         if layout.quote is None and _joins_rows(cells, dialect.separator, known_values):
             raise ValueError(
                 f"The quote in line {line} joins several lines into one row, but each of them "
@@ -38,6 +42,6 @@ def _joins_rows(cells: list[str], separator: str, known_values: set[str]) -> boo
     if separator == "\t" and len(rows) > 2:
         return True
     return any(
-        all(cell in known_values or cell.isdecimal() for cell in column)
+        known_values.issuperset(column) or all(map(str.isdecimal, column))
         for column in zip(*rows, strict=True)
     )

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from skxai.datasets._decoding import TextFile
 from skxai.datasets._delimited import read_delimited
-from skxai.datasets._dialect import read_head
 from skxai.datasets._folders import read_classes
 from skxai.datasets._json import read_json
 from skxai.datasets._kinds import JSON_KINDS, KINDS, UNREADABLE_KINDS, kind_of
 from skxai.datasets._labelled_lines import read_labelled_lines
 from skxai.datasets._parquet import read_parquet
 from skxai.datasets._sheet import Layout, Sheet
+from skxai.datasets._sniffing import read_head
 from skxai.datasets._workbook import read_workbook
 
 __all__ = ["KINDS", "kind_of", "naming_errors", "read_sheet"]

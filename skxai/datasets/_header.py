@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from skxai.datasets._sheet import NUMBER, Row, is_blank
+from skxai.datasets._sheet import NUMBER, Row, cell_at, is_blank
 
 # The first name of each list wins over the others; between those, the user has to choose.
 USUAL_NAMES = {
@@ -39,11 +39,12 @@ def count_title_rows(rows: list[Row], asked: list[str], header: bool | None) -> 
         if is_wide and (n_known[index] or n_filled[index] >= usual_filled - 1):
             first = index
             break
+    best = n_known.index(max(n_known))
+    if header is False or n_known[best] == n_known[first]:
+        return first
     # Beside other cells, one known name may be chance.
-    n_by_chance = 1 if usual_filled > 1 else 0
-    if header is not False and max(n_known) > max(n_known[first], n_by_chance):
-        return n_known.index(max(n_known))
-    return first
+    is_sure = n_known[best] > 1 or usual_filled == 1 or _heads_numbers(rows[best : best + 1000])
+    return best if is_sure else first
 
 
 def starts_with_header(rows: list[Row], asked: list[str], notes: list[str]) -> bool:
@@ -58,6 +59,17 @@ def starts_with_header(rows: list[Row], asked: list[str], notes: list[str]) -> b
         role = "the header" if is_header else "data"
         notes.append(f"Took line {line} as {role}; the option header changes that.")
     return is_header
+
+
+def _heads_numbers(rows: list[Row]) -> bool:
+    """Tell whether the first row has a word in a column that otherwise holds only numbers."""
+    for column, name in enumerate(rows[0][1]):
+        if is_blank(name) or NUMBER.fullmatch(str(name).strip()):
+            continue
+        below = [str(cell_at(cells, column)).strip() for _, cells in rows[1:]]
+        if len(below) > 1 and all(map(NUMBER.fullmatch, below)):
+            return True
+    return False
 
 
 def _looks_like_names(cells: list[Any], body: list[Row]) -> bool:

@@ -4,10 +4,8 @@ from typing import Any
 
 from skxai.datasets._sheet import is_blank
 
-_MARKS = {
-    **dict.fromkeys(["1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "x"], True),
-    **dict.fromkeys(["0", "0.0", "0,0", "0.00", "0,00", "false", "no"], False),
-}
+_WORD_MARKS = {"true": True, "yes": True, "x": True, "false": False, "no": False}
+_NUMBER_MARKS = {1.0: True, 0.0: False}
 
 
 def is_indicator(cells: list[Any]) -> bool:
@@ -42,4 +40,8 @@ def marked_names(
 
 
 def _read_mark(cell: Any) -> bool | None:
-    return _MARKS.get(str(cell).strip().lower())
+    word = str(cell).strip().lower()
+    try:
+        return _NUMBER_MARKS.get(float(word.replace(",", ".")))
+    except ValueError:
+        return _WORD_MARKS.get(word)

@@ -119,9 +119,10 @@ def _spell(value: Any, place: str) -> str:
 
 
 def _unquote(label: str) -> str:
-    for parse in [json.loads, ast.literal_eval]:
-        with suppress(ValueError, SyntaxError):
-            return str(parse(label))
+    with suppress(ValueError):
+        return json.loads(label)
+    with suppress(ValueError, SyntaxError):
+        return ast.literal_eval(label)
     return label[1:-1]
 
 

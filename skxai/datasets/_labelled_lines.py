@@ -30,9 +30,11 @@ def _mostly(matches: list[bool]) -> bool:
 
 
 def _is_fasttext(line: str) -> bool:
-    # In "__label__pos,text", the comma makes it a table.
     labels = _FASTTEXT_LABEL.findall(line)
-    return bool(labels) and not re.search(r"[,;]\S", labels[0])
+    if not labels or not _FASTTEXT_EDGES.search(line):
+        return False
+    # A table may have a column of such labels, as in "__label__pos,text".
+    return line.count("\t") <= 1 and not re.search(r"[,;]\S", labels[0])
 
 
 def _split_fasttext(line: str) -> list[object]:

@@ -57,11 +57,12 @@ def parse_labels(
 
 
 def choose_spellings(labels: list[str], notes: list[str]) -> dict[str, str]:
-    """Map labels that differ only in case to their commonest spelling."""
+    """Map labels that differ only in case, Unicode form or a full stop to the commonest one."""
     commonest: dict[str, str] = {}
     spellings = {}
     for label, count in Counter(labels).most_common():
-        spellings[label] = commonest.setdefault(label.casefold(), label)
+        plain = normalize("NFKC", label).casefold().removesuffix(".")
+        spellings[label] = commonest.setdefault(plain, label)
         if spellings[label] != label:
             notes.append(f"Read the label {label!r} as {spellings[label]!r} in {count} row(s).")
     return spellings

@@ -79,7 +79,9 @@ def make_reviews(n_samples: int = 1000, *, random_state: Any = None) -> Bunch:
     """
     check_count("n_samples", n_samples)
     random = check_random_state(random_state)
-    texts, verdicts, rationales = [], np.zeros(n_samples), []
+    texts = []
+    rationales = []
+    verdicts = np.zeros(n_samples)
     for row in range(n_samples):
         while abs(verdicts[row]) < 0.5:  # a review on the fence has no true label
             pieces = _review(random)
@@ -108,7 +110,8 @@ def _review(random: np.random.RandomState) -> list[_Piece]:
     for _ in range(random.randint(1, 5)):
         sign = mood if random.rand() < 0.8 else -mood
         if random.rand() < 0.3:
-            first, second = _opinion(random, -sign, 0.3), _opinion(random, sign, 1.2)
+            first = _opinion(random, -sign, 0.3)
+            second = _opinion(random, sign, 1.2)
             pieces = [*first, _Piece(", but "), *second]
         else:
             pieces = _opinion(random, sign, 1.0)
@@ -118,7 +121,10 @@ def _review(random: np.random.RandomState) -> list[_Piece]:
         words = {name: _pick(random, options) for name, options in _FILLER_WORDS.items()}
         sentences.append([_Piece(_FILLER[index].format(**words))])
     order = random.permutation(len(sentences))
-    return [piece for index in order for piece in [*sentences[index], _Piece(" ")]][:-1]
+    review = []
+    for index in order:
+        review += [*sentences[index], _Piece(" ")]
+    return review[:-1]  # without the last space
 
 
 def _opinion(random: np.random.RandomState, sign: int, weight: float) -> list[_Piece]:
@@ -126,12 +132,15 @@ def _opinion(random: np.random.RandomState, sign: int, weight: float) -> list[_P
     style = random.rand()
     if style < 0.25:
         adjectives = _BLAME if sign > 0 else _PRAISE
-        words, strength = f"{_pick(random, _NEGATIONS)} {_pick(random, adjectives[1.0])}", 1.0
+        strength = 1.0
+        words = f"{_pick(random, _NEGATIONS)} {_pick(random, adjectives[strength])}"
     else:
         strength = _pick(random, [1.0, 1.0, 1.5])
-        words = _pick(random, (_PRAISE if sign > 0 else _BLAME)[strength])
+        adjectives = _PRAISE if sign > 0 else _BLAME
+        words = _pick(random, adjectives[strength])
         if style > 0.8:
-            words, strength = f"{_pick(random, _INTENSIFIERS)} {words}", 1.3 * strength
+            words = f"{_pick(random, _INTENSIFIERS)} {words}"
+            strength *= 1.3
     clause = _pick(random, _CLAUSES).format(_pick(random, _ASPECTS))
     return [_Piece(clause), _Piece(words, sign * strength * weight)]
 

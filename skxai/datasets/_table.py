@@ -1,5 +1,6 @@
 """A sheet's rows under the names of their columns."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -70,11 +71,13 @@ class Table:
         return columns
 
     def drop_total(self, text_column: int) -> None:
-        """Leave out a last row that has no text and sums up the others."""
+        """Leave out a last row that has no text but "total" and sums up the others."""
         line, cells = self.rows[-1]
-        words = {plain_name(cell).rstrip(":") for cell in cells}
-        is_total = not words.isdisjoint(["total", "sum", "grand total"])
-        if is_total and len(self.rows) > 1 and is_blank(cell_at(cells, text_column)):
+        if len(self.rows) < 2 or not any(map(_says_total, cells)):
+            return
+        text = cell_at(cells, text_column)
+        has_sum = any(_ends_in_sum(self.column(column)) for column in self.filled_columns())
+        if is_blank(text) or (_says_total(text) and has_sum):
             self.notes.append(f"Left out the total in line {line}.")
             self.rows.pop()
 
@@ -128,6 +131,20 @@ def column_names(option: str | int | Sequence[str | int] | None) -> list[str]:
     if isinstance(option, str) or not isinstance(option, Iterable):
         return [str(option)]
     return [str(name) for name in option]
+
+
+def _says_total(cell: Any) -> bool:
+    return plain_name(cell).rstrip(":") in ("total", "sum", "grand total")
+
+
+def _ends_in_sum(cells: list[Any]) -> bool:
+    try:
+        numbers = [float(str(cell).replace(",", ".")) for cell in cells if not is_blank(cell)]
+    except ValueError:
+        return False
+    if len(numbers) < 3 or is_blank(cells[-1]):
+        return False
+    return math.isclose(sum(numbers[:-1]), numbers[-1], rel_tol=1e-3)
 
 
 def _check_width(rows: Iterable[Row], first_line: int, width: int) -> Iterator[Row]:

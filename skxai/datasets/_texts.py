@@ -8,13 +8,13 @@ from pathlib import Path
 
 from skxai.datasets._columns import guess_text
 from skxai.datasets._decoding import TextFile
-from skxai.datasets._dialect import find_separator, read_head, split_head
 from skxai.datasets._files import naming_errors, read_sheet
 from skxai.datasets._folders import files_in, find_split_tables, read_document
 from skxai.datasets._header import MAX_TITLE_ROWS, USUAL_NAMES, plain_name
 from skxai.datasets._kinds import KINDS, kind_of
 from skxai.datasets._labelled_lines import read_labelled_lines
 from skxai.datasets._sheet import Layout, as_text, cell_at
+from skxai.datasets._sniffing import find_separator, read_head, split_head
 from skxai.datasets._table import Table, column_names
 
 Document = str | dict[str, str]

@@ -7,7 +7,7 @@ import tracemalloc
 import pandas as pd
 import pytest
 
-from skxai.datasets import _decoding, _dialect
+from skxai.datasets import _decoding, _sniffing
 from skxai.datasets._texts import read_texts
 from tests.datasets.test_corpus import SAME, TEXTS, table
 
@@ -54,7 +54,7 @@ def test_each_text_comes_with_its_place(tmp_path):
 @pytest.mark.parametrize("size", range(60, 72, 2))
 def test_what_comes_after_the_head_is_read_alike(encoding, size, read, monkeypatch):
     monkeypatch.setattr(_decoding, "_BLOCK_BYTES", size)
-    monkeypatch.setattr(_dialect, "_HEAD_CHARACTERS", size)
+    monkeypatch.setattr(_sniffing, "_HEAD_CHARACTERS", size)
     texts = ["a;\nb,\nc"] * 9 + ["€é€ ’€€"] * 9 + TEXTS
     content = table([["text", "id"], *([text, 1] for text in texts)], delimiter=";")
     assert read(content.encode(encoding), "a.csv") == texts
@@ -68,7 +68,7 @@ def test_a_fault_far_down_names_its_line(read):
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl.gz", "a.parquet", "a.txt"])
 def test_memory_does_not_grow_with_the_file(name, tmp_path, monkeypatch):
     monkeypatch.setattr(_decoding, "_BLOCK_BYTES", 10_000)
-    monkeypatch.setattr(_dialect, "_HEAD_CHARACTERS", 10_000)
+    monkeypatch.setattr(_sniffing, "_HEAD_CHARACTERS", 10_000)
     texts, path = [f"{n} " + "long " * 200 for n in range(20_000)], tmp_path / name
     if name == "a.jsonl.gz":
         path.write_bytes(gzip.compress("\n".join(json.dumps({"text": t}) for t in texts).encode()))
