@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo ui test lint bench compare
+.PHONY: demo ui test lint lowest bench compare
 
 demo: .venv/installed
 	$(BIN)/skxai demo
@@ -19,6 +19,11 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Runs the demo with the lowest versions that pyproject.toml allows, and leaves mlruns/ alone.
+lowest: .venv-lowest/installed
+	store="$$(mktemp -d)" && trap 'rm -rf "$$store"' EXIT && \
+		.venv-lowest/bin/skxai demo --store "$$store"
+
 # Needs SKXAI_DATA; see docs/figures.md. ONLY=cnn runs the rows whose key starts so.
 bench: .venv-peers/installed
 	.venv-peers/bin/python -m benchmarks $(ONLY)
@@ -34,6 +39,13 @@ compare: .venv-peers/installed
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+.venv-lowest/installed: pyproject.toml constraints.txt .ci/lowest.py
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/python .ci/lowest.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/pip install --quiet --no-compile --constraint .venv-lowest/constraints.txt \
+		--editable .
 	touch $@
 
 # The peers get an environment of their own, where they cannot disturb what skxai is tested with.
