@@ -18,11 +18,11 @@ from skxai import (
     LRPExplainer,
     SensitivityExplainer,
 )
-from skxai._report.decisions import Decisions
+from skxai._report.decisions import decisions_of
 from skxai._report.shortcuts import ShortcutSearch
 from skxai.datasets import make_reviews
 from skxai.metrics import compare_explainers, deletion_curve
-from skxai.metrics._comparison import Comparison
+from skxai.metrics._evaluation import EvaluationSet
 from skxai.models import make_svm
 
 N_DOCUMENTS = 200
@@ -153,7 +153,7 @@ def planted_shortcuts():
             marked = (reviews.target == "positive") & (random.random(1000) < share)
             X = [text + " zorblax" * int(it) for text, it in zip(reviews.data, marked, strict=True)]
             svm = make_svm(random_state=0).fit(X[200:], reviews.target[200:])
-            decisions = Decisions(Comparison(svm, X[:200], reviews.target[:200]))
+            decisions = decisions_of(EvaluationSet.of(svm, X[:200], reviews.target[:200]))
             found.append([it.text for it in ShortcutSearch(decisions, np.arange(200)).run()])
         n_first = sum(texts[:1] == ["zorblax"] for texts in found)
         print(

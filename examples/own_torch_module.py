@@ -2,7 +2,7 @@
 
 import torch
 from torch import nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_sequence
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
 from skxai import LRPExplainer, TorchTextModel
 from skxai.datasets import make_reviews
@@ -22,8 +22,8 @@ class Net(nn.Module):
 
     def forward(self, ids, lengths):
         packed = pack_padded_sequence(self.embedding(ids), lengths, True, enforce_sorted=False)
-        _, (last, _) = self.lstm(packed)
-        return self.head(torch.cat([last[0], last[1]], dim=1))
+        states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
+        return self.head(states.sum(dim=1) / lengths[:, None])
 
 
 reviews = make_reviews(2000, random_state=0)  # generated

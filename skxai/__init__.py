@@ -11,6 +11,7 @@ from skxai._explainers import (
     EIExplainer,
     ExternalExplainer,
     LRPExplainer,
+    MaskingExplainer,
     SensitivityExplainer,
 )
 from skxai._explanation import Explanation, Explanations, Phrase
@@ -26,6 +27,7 @@ __all__ = [
     "ExternalExplainer",
     "FunctionTextModel",
     "LRPExplainer",
+    "MaskingExplainer",
     "Phrase",
     "Report",
     "SensitivityExplainer",

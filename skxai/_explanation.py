@@ -1,13 +1,14 @@
 """The results of explainers, as plain data."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
-from skxai._utils import Array, check_choice, check_count, public, quote
+from skxai._saved import Versioned, public
+from skxai._utils import Array, check_choice, check_count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,13 +44,16 @@ class Phrase(NamedTuple):
 
 @public("skxai")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Explanation:
+class Explanation(Versioned):
     """Why a model gave one output for one document. Immutable; a heatmap in a notebook.
 
     Attributes
     ----------
     text : str
-        The original document.
+        The original document. Several segments are joined by line breaks.
+    segments : tuple of (name, start, stop)
+        Where each segment stands in `text`, in characters; empty for a single text. A name is
+        that of a column, or a position in a tuple.
     offsets : ndarray of shape (n_words, 2)
         Where each word that the model saw starts and stops in `text`.
     tokens : tuple of str
@@ -72,8 +76,9 @@ class Explanation:
         Whether the scores are of the target's lead over other classes.
     against : label or None
         The one class that it is contrasted with; None for all the others, or for no contrast.
-    prediction : label or float
-        What the model predicts for the whole text.
+    prediction : label, tuple of labels, or float
+        What the model predicts for the whole text. A multi-label model gives a tuple, which may
+        be empty.
     value : float
         The model output that the scores refer to.
     residual : float or None
@@ -83,16 +88,22 @@ class Explanation:
     masked : ndarray of bool, of shape (n_words,), or None
         The words that the importance step of Exclusion-Inclusion set aside, if it ran.
     truncated : bool
-        Whether the model stopped reading before the end of `text`.
+        Whether the text was too long for the model to read all of it.
+    unread : tuple of (start, stop)
+        The characters that it then left out.
     method, unit : str
         What made the scores, and what they are measured in.
     algorithm : str or None
         For Exclusion-Inclusion, ``"brute"`` or the name of the fast path that ran.
-    counterfactual : label, float or None
-        From :class:`CounterfactualExplainer`: what the model predicts for the text without
-        `phrases`, or None if no removal was found.
+    is_counterfactual : bool
+        Whether this is the result of a search for words whose removal changes the prediction.
+    counterfactual : label, tuple of labels, float or None
+        What the model then predicts for the text without `phrases`, or None if no removal was
+        found.
     threshold : float or None
         What a regressor's counterfactual had to pass.
+    note : str
+        A caveat that a reader of these scores needs, or "". Heatmaps show it.
 
     Examples
     --------
@@ -128,6 +139,10 @@ class Explanation:
     against: Any = None
     counterfactual: Any = None
     threshold: float | None = None
+    segments: tuple[tuple[Hashable, int, int], ...] = ()
+    unread: tuple[tuple[int, int], ...] = ()
+    is_counterfactual: bool = False
+    note: str = ""
 
     def __post_init__(self) -> None:
         state = vars(self)
@@ -143,6 +158,11 @@ class Explanation:
                 "offsets, scores and unknown need one entry a word, but have "
                 f"{len(self.offsets)}, {len(self.scores)} and {len(self.unknown)}."
             )
+        state["segments"] = tuple(map(tuple, self.segments))
+        state["is_counterfactual"] = self.is_counterfactual or self.counterfactual is not None
+        after_last_word = int(self.offsets[:, 1].max(initial=0)), len(self.text)
+        unread = tuple(map(tuple, self.unread)) or (after_last_word,)
+        state["unread"] = unread if self.truncated else ()
 
     @property
     def tokens(self) -> tuple[str, ...]:
@@ -165,7 +185,7 @@ class Explanation:
         """
         import pandas as pd
 
-        if self.method != "EI":
+        if not self._has_word_effects():
             raise ValueError(
                 f"Interactions need the effects of spans and of their words, which {self.method} "
                 "does not give. Use EIExplainer with granularity='word'."
@@ -174,6 +194,12 @@ class Explanation:
         texts = [self._excerpt(*span) for span in spans.tolist()]
         columns = {"start": spans[:, 0], "stop": spans[:, 1], "text": texts, "score": scores}
         return pd.DataFrame({**columns, "sum_of_words": sums, "interaction": scores - sums})
+
+    def _has_word_effects(self) -> bool:
+        """Tell whether spans were scored, and among them each single word."""
+        if self.spans is None or self.span_scores is None:
+            return False
+        return np.sum(np.diff(self.spans) == 1) == len(self.scores)
 
     def _interactions(self) -> tuple[Array, Array, Array]:
         """Return the spans of several words, their effects, and the sums of their words'."""
@@ -190,15 +216,11 @@ class Explanation:
     def _excerpt(self, start: int, stop: int) -> str:
         return self.text[self.offsets[start, 0] : self.offsets[stop - 1, 1]]
 
-    def _outcome(self) -> str | None:
-        """Say what came of a search for a counterfactual, if this is one."""
-        if self.method != "counterfactual":
-            return None
-        if self.counterfactual is None:
-            return "No removal within the limit was found to change the prediction."
-        removed = ", ".join(quote(phrase.text) for phrase in self.phrases)
-        after = f"{self.counterfactual:.4g}" if self.target is None else self.counterfactual
-        return f"Without {removed}, the prediction is {after}."
+    def _word_segments(self) -> list[Hashable]:
+        """Return the name of each word's segment, or None for each word of a single text."""
+        names = [None, *(name for name, _, _ in self.segments)]
+        starts = [start for _, start, _ in self.segments]
+        return [names[index] for index in np.searchsorted(starts, self.offsets[:, 0], "right")]
 
     def to_html(self) -> str:
         """Return the heatmap as a self-contained HTML page."""
@@ -207,33 +229,26 @@ class Explanation:
     def _repr_html_(self) -> str:
         return Explanations([self])._repr_html_()
 
-    def _strongest(self) -> list[tuple[str, float]]:
-        """List the phrases, or else the words, by falling size of their scores."""
-        parts = [(phrase.text, phrase.score) for phrase in self.phrases]
-        parts = parts or list(zip(self.tokens, self.scores.tolist(), strict=True))
-        return sorted(parts, key=lambda part: -abs(part[1]))
-
     def __repr__(self) -> str:
-        parts = self._strongest()
-        shown = [f"{text!r} {score:{'+' * self.signed}.3g}" for text, score in parts[:5]]
-        subject = f"{self.prediction:.4g}" if self.target is None else repr(self.target)
-        if self.contrastive:
-            subject += f" against {'the rest' if self.against is None else repr(self.against)}"
-        listing = self._outcome() or ", ".join(shown + ["..."] * (len(parts) > 5)) or "no words"
-        return f"<Explanation of {subject} by {self.method}: {listing}>"
+        from skxai.display._prose import summarise
+
+        return summarise(self)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Explanation):
             return NotImplemented
         pairs = ((getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
-        return all(np.array_equal(a, b) if isinstance(a, np.ndarray) else a == b for a, b in pairs)
+        return all(
+            np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else ours == theirs
+            for ours, theirs in pairs
+        )
 
     def __hash__(self) -> int:
         return hash((self.text, self.method, self.target))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Unpickled arrays are writeable again.
-        vars(self).update(state)
+        super().__setstate__(state)
         self.__post_init__()
 
 
@@ -248,7 +263,7 @@ _ARRAYS: list[tuple[str, type, tuple[int, ...]]] = [
 
 
 @public("skxai")
-class Explanations(Sequence[Explanation]):
+class Explanations(Versioned, Sequence[Explanation]):
     """An immutable sequence of :class:`Explanation`.
 
     Parameters
@@ -313,9 +328,10 @@ class Explanations(Sequence[Explanation]):
 
         Returns
         -------
-        DataFrame of shape (n_words, 9)
+        DataFrame of shape (n_words, 9) or (n_words, 10)
             Columns ``document`` (the position in this sequence), ``token``, ``start``, ``stop``,
-            ``score``, ``unknown``, ``target``, ``prediction`` and ``method``.
+            ``score``, ``unknown``, ``target``, ``prediction`` and ``method``. Documents with
+            several segments add each word's ``segment``.
         """
         import pandas as pd
 
@@ -327,7 +343,10 @@ class Explanations(Sequence[Explanation]):
             )
         ]
         columns = "document token start stop score unknown target prediction method"
-        return pd.DataFrame(rows, columns=columns.split())
+        frame = pd.DataFrame(rows, columns=columns.split())
+        if any(why.segments for why in self):
+            frame["segment"] = [name for why in self for name in why._word_segments()]
+        return frame
 
     def top_words(self, n: int = 10, *, by: str = "sum") -> "pd.DataFrame":
         """Return the words with the highest scores, for each target class.

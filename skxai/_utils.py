@@ -4,7 +4,8 @@ import importlib
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import tempfile
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral, Real
 from pathlib import Path
@@ -16,11 +17,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
+from skxai._saved import Versioned
+
 Array = NDArray[Any]
 T = TypeVar("T")
+Key = TypeVar("Key", bound=Hashable)
 
 
-class TextEstimator(BaseEstimator):
+class TextEstimator(Versioned, BaseEstimator):
     """An estimator that tells scikit-learn that it takes strings."""
 
     def __sklearn_tags__(self) -> Any:
@@ -28,16 +32,6 @@ class TextEstimator(BaseEstimator):
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
         return tags
-
-
-def public(module: str) -> Callable[[type[T]], type[T]]:
-    """Give a class its public module path, so that pickles outlive a move of its file."""
-
-    def rename(cls: type[T]) -> type[T]:
-        cls.__module__ = module
-        return cls
-
-    return rename
 
 
 def import_extra(name: str, *, extra: str, purpose: str) -> ModuleType:
@@ -51,17 +45,24 @@ def import_extra(name: str, *, extra: str, purpose: str) -> ModuleType:
         ) from error
 
 
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Give a file to write, which takes the place of `path` only once the block has ended well."""
+def check_writable(path: str | os.PathLike[str]) -> Path:
+    """Return the file that `path` leads to, or say why it cannot be written."""
     target = Path(path).expanduser().resolve()
-    draft = target.with_name(f".skxai-{secrets.token_hex(4)}.part")
     try:
         if target.is_dir() or (target.exists() and not os.access(target, os.W_OK)):
             raise OSError(0, "it is a folder" if target.is_dir() else "it is read-only")
-        draft.touch()
+        tempfile.TemporaryFile(dir=target.parent).close()
     except OSError as error:
         raise OSError(f"{path} cannot be written ({error.strerror}).") from error
+    return target
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Give a file to write, which takes the place of `path` only once the block has ended well."""
+    target = check_writable(path)
+    draft = target.with_name(f".skxai-{secrets.token_hex(4)}.part")
+    draft.touch()
     try:
         if target.exists():
             shutil.copymode(target, draft)
@@ -75,6 +76,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
     """Raise unless `value` is one of `choices`."""
+    value = plain(value)
     if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
 
@@ -95,9 +97,23 @@ def is_number(value: object) -> bool:
     return isinstance(value, Real) and bool(np.isfinite(float(value)))
 
 
+def n_rows(y: Any) -> int:
+    """Count the rows of a list, an array or a sparse matrix. A single value has none."""
+    if getattr(y, "ndim", 0):
+        return y.shape[0]
+    return len(y) if isinstance(y, Sequence) and not isinstance(y, str) else 0
+
+
 def plain(value: Any) -> Any:
     """Turn a numpy scalar into its Python value."""
     return value.item() if isinstance(value, np.generic) else value
+
+
+def brief_list(items: Sequence[Any], limit: int = 100) -> str:
+    """Write a list for a message, without flooding it."""
+    if len(items) <= limit:
+        return repr(list(items))
+    return f"{list(items[:limit])!r} and {len(items) - limit:,} more"
 
 
 def quote(text: str) -> str:
@@ -118,6 +134,13 @@ def batches(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterat
         used += cost
     if batch:
         yield batch
+
+
+def deduplicate(keys: Sequence[Key]) -> tuple[list[Key], list[int]]:
+    """Return the distinct keys, and the place of each key among them."""
+    places: dict[Key, int] = {}
+    inverse = [places.setdefault(key, len(places)) for key in keys]
+    return list(places), inverse
 
 
 def length_batches(

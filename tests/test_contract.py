@@ -239,7 +239,7 @@ def test_summaries_have_fixed_named_columns(case):
         for method in ("lrp", "sensitivity")
         for name, obstacle in zip(
             zoo.BLACK_BOXES,
-            "TruncatedSVD GradientBoostingRegressor Calibrated MultinomialNB FunctionText".split(),
+            "TruncatedSVD GradientBoostingRegressor Calibrated FunctionText".split(),
             strict=True,
         )
     ]

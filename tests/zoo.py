@@ -13,11 +13,13 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
 from sklearn.feature_selection import SelectKBest, chi2
-from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier, SGDClassifier
 from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.multioutput import MultiOutputClassifier
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline, make_union
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 from skorch import NeuralNetClassifier
 from torch import nn
@@ -34,6 +36,12 @@ RATIONALES = _REVIEWS.rationales
 THREE = np.array(["low", "middle", "high"])[np.digitize(RATINGS, [4.2, 6.8])]
 WORDS = sorted({word for text in X for word in re.findall(r"\w+", text.lower())})
 VOCABULARY = {word: index for index, word in enumerate(WORDS)}
+
+TAG_WORDS = {"acting": "acting|cast", "music": "music", "praise": "good|superb|brilliant"}
+TAGS = [[tag for tag, words in TAG_WORDS.items() if re.search(words, text)] for text in X]
+INDICATOR = np.array([[tag in tags for tag in TAG_WORDS] for tags in TAGS], int)
+PAIRS = [(text.partition(". ")[0], text.partition(". ")[2]) for text in X]
+TABLE = pd.DataFrame(PAIRS, columns=["subject", "body"]).assign(year=RATINGS + 2000)
 
 NET = {"embedding_dim": 8, "max_epochs": 2, "random_state": 0}
 
@@ -82,11 +90,30 @@ def count_praise(texts):
     return 1 / (1 + np.exp(0.3 - praise))
 
 
+def count_tags(texts):
+    counts = [[len(re.findall(words, text)) for words in TAG_WORDS.values()] for text in texts]
+    return 1 / (1 + np.exp(np.array([0.5, 0.6, 0.7]) - np.reshape(counts, (-1, 3))))
+
+
+def weigh_pair(pairs):
+    subjects, bodies = zip(*pairs, strict=True)
+    return 0.7 * count_praise(subjects) + 0.3 * count_praise(bodies)
+
+
+def join_columns(table):
+    return table["subject"] + " " + table["body"]
+
+
+def with_sigmoid(module, ids, lengths):
+    return module(ids).sigmoid()
+
+
 def word_lengths(model, text, target):
+    text = " ".join(text) if isinstance(text, tuple) else text
     return {word: len(word) for word in text.split()}
 
 
-def tiny_bert(n_labels=2, max_length=128):
+def tiny_bert(n_labels=2, max_length=128, **settings):
     import tokenizers
     import transformers
 
@@ -99,7 +126,11 @@ def tiny_bert(n_labels=2, max_length=128):
     special = {
         f"{name}_token": f"[{name.upper()}]" for name in ("pad", "unk", "cls", "sep", "mask")
     }
-    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **special)
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        model_input_names=["input_ids", "token_type_ids", "attention_mask"],
+        **special,
+    )
     config = transformers.BertConfig(
         vocab_size=len(pieces),
         hidden_size=8,
@@ -109,6 +140,7 @@ def tiny_bert(n_labels=2, max_length=128):
         max_position_embeddings=max_length,
         num_labels=n_labels,
         initializer_range=0.5,
+        **settings,
     )
     return seeded(transformers.BertForSequenceClassification, config), tokenizer
 
@@ -179,13 +211,58 @@ _MAKERS = {
 
 NAMES = list(_MAKERS)
 BUILT_IN = NAMES[:7]
-BLACK_BOXES = ["forest", "boosting", "calibrated", "bayes", "function"]
+BLACK_BOXES = ["forest", "boosting", "calibrated", "function"]
 WITH_VECTORS = [name for name in NAMES if re.search("cnn|lstm|torch|bert", name)] + ["skorch"]
+
+
+def _two_columns(final, y=LABELS, **settings):
+    columns = [
+        ("body", TfidfVectorizer(ngram_range=(1, 2)), "body"),
+        ("numbers", StandardScaler(), ["year"]),
+        ("subject", CountVectorizer(), "subject"),
+    ]
+    return lambda: make_pipeline(ColumnTransformer(columns, **settings), final).fit(TABLE, y)
+
+
+_MULTILABEL = {
+    "tags-svm": lambda: make_svm(task="multilabel", random_state=0).fit(X, TAGS),
+    "tags-cnn": lambda: make_cnn(task="multilabel", n_filters=12, **NET).fit(X, TAGS),
+    "tags-lstm": lambda: make_lstm(task="multilabel", hidden_size=6, **NET).fit(X, TAGS),
+    "tags-one-vs-rest": _pipe(
+        TfidfVectorizer(), OneVsRestClassifier(LogisticRegression(C=30)), y=INDICATOR
+    ),
+    "tags-multi-output": _pipe(CountVectorizer(), MultiOutputClassifier(LinearSVC()), y=INDICATOR),
+    "tags-ridge": _pipe(TfidfVectorizer(), RidgeClassifier(), y=INDICATOR),
+    "tags-forest": _pipe(CountVectorizer(), RandomForestClassifier(5, random_state=0), y=INDICATOR),
+    "tags-function": lambda: FunctionTextModel(
+        count_tags, classes=list(TAG_WORDS), task="multilabel"
+    ),
+    "tags-torch": lambda: TorchTextModel(
+        seeded(KimCNN), VOCABULARY, classes=list(TAG_WORDS), forward=with_sigmoid
+    ),
+    "tags-bert": lambda: TransformersTextModel(
+        *tiny_bert(3, problem_type="multi_label_classification")
+    ),
+}
+_SEGMENTED = {
+    "pairs-svm": lambda: make_svm(random_state=0).fit(PAIRS, LABELS),
+    "pairs-cnn": lambda: make_cnn(n_filters=12, window=3, **NET).fit(PAIRS, THREE),
+    "pairs-lstm": lambda: make_lstm(task="regression", hidden_size=6, **NET).fit(PAIRS, RATINGS),
+    "pairs-function": lambda: FunctionTextModel(weigh_pair, classes=["negative", "positive"]),
+    "pairs-bert": lambda: TransformersTextModel(*tiny_bert(3)),
+    "columns-linear": _two_columns(LogisticRegression(), transformer_weights={"body": 2}),
+    "columns-tags": _two_columns(OneVsRestClassifier(LinearSVC()), y=INDICATOR),
+    "columns-forest": _two_columns(RandomForestClassifier(3, random_state=0)),
+    "columns-joined": lambda: make_pipeline(
+        FunctionTransformer(join_columns), TfidfVectorizer(), LinearSVC()
+    ).fit(TABLE, LABELS),
+}
+MULTILABEL, SEGMENTED = list(_MULTILABEL), list(_SEGMENTED)
 
 
 @cache
 def model(name):
-    return _MAKERS[name]()
+    return {**_MAKERS, **_MULTILABEL, **_SEGMENTED}[name]()
 
 
 @cache
@@ -195,7 +272,9 @@ def retrained(name):
 
 
 def inputs(name, texts):
-    """Return the texts as the named model reads them."""
+    """Return the texts, or the pairs, as the named model reads them."""
+    if name.startswith("columns"):
+        return pd.DataFrame(list(texts), columns=["subject", "body"]).assign(year=2004.0)
     return pd.DataFrame({"year": 2004.0, "text": texts}) if name == "table" else texts
 
 

@@ -1,27 +1,29 @@
 """What explainers can ask of a model, whatever its family."""
 
-from skxai._adapters.base import Adapter, Method, Relevance, Sensitivity, WordScores
-from skxai._adapters.documents import Document, Inputs
-from skxai._adapters.pipelines import flatten, unwrap
-from skxai._adapters.selection import adapt, is_fitted
-from skxai._adapters.targets import NOTHING, PREDICTED, THE_REST, Target, resolve_targets
+from skxai._adapters.base import BRUTE_FORCE, Adapter, Predictions
+from skxai._adapters.documents import Document
+from skxai._adapters.inputs import Inputs
+from skxai._adapters.memory import ReadingMemory
+from skxai._adapters.pipelines import flatten, is_fitted, unwrap
+from skxai._adapters.table import KeptAdapter, adapt
+from skxai._adapters.targets import OutputWeights, Question, Questions, Target, resolve_targets
 from skxai._adapters.wrappers import FunctionTextModel, TorchTextModel, TransformersTextModel
 
 __all__ = [
-    "NOTHING",
-    "PREDICTED",
-    "THE_REST",
+    "BRUTE_FORCE",
     "Adapter",
     "Document",
     "FunctionTextModel",
     "Inputs",
-    "Method",
-    "Relevance",
-    "Sensitivity",
+    "KeptAdapter",
+    "OutputWeights",
+    "Predictions",
+    "Question",
+    "Questions",
+    "ReadingMemory",
     "Target",
     "TorchTextModel",
     "TransformersTextModel",
-    "WordScores",
     "adapt",
     "flatten",
     "is_fitted",

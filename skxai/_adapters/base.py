@@ -1,154 +1,202 @@
-"""The capabilities that an adapter may offer."""
+"""The core of an adapter: reading documents, and the outputs of their masked copies."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import copy
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import wraps
 from itertools import chain, islice
-from typing import Any, ClassVar, NamedTuple, NoReturn
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from skxai._adapters.documents import Document, Inputs
-from skxai._adapters.targets import PREDICTED
-from skxai._text import check_texts
-from skxai._utils import Array, batches, plain
+from skxai._adapters.documents import Document, Encoding
+from skxai._adapters.inputs import Container, Inputs
+from skxai._adapters.memory import ReadingMemory
+from skxai._tasks import Task
+from skxai._text import Names, Parts, check_texts
+from skxai._utils import Array, batches
 
+T = TypeVar("T")
+
+BRUTE_FORCE = "brute"
 # Masked copies go to the model in batches of about this many characters, which bounds memory.
 _BATCH_CHARACTERS = 1_000_000
 
 
-@dataclass(frozen=True)
-class Relevance:
-    """Layer-wise relevance propagation."""
+class Predictions(NamedTuple):
+    """A model's answers for several documents."""
 
-    name: ClassVar[str] = "LRP"
-    epsilon: float
-    bias_factor: float | None  # None leaves the choice to the adapter
+    outputs: Array  # (n_documents, n_outputs)
+    decisions: Array  # in the form of the model's task
 
 
-@dataclass(frozen=True)
-class Sensitivity:
-    """Squared gradients."""
+def found_once(find: Callable[[Any], T]) -> T:
+    """Make a property that is computed once a fit, and shared by the adapter's working copies."""
 
-    name: ClassVar[str] = "Sensitivity analysis"
+    @wraps(find)
+    def look_up(adapter: Any) -> T:
+        if find.__name__ not in adapter._found:
+            adapter._found[find.__name__] = find(adapter)
+        return adapter._found[find.__name__]
 
-
-Method = Relevance | Sensitivity
-
-
-class WordScores(NamedTuple):
-    """What a method gives for one document."""
-
-    outputs: Array  # (n_outputs,), of the "score" response
-    scores: Array  # (n_targets, n_words)
+    return property(look_up)  # type: ignore[return-value]
 
 
-class Adapter:
-    """A model, seen through what explainers need of it.
+class Adapter(Generic[Encoding]):
+    """A model, seen through what every explainer needs of it.
 
-    Outputs are float64 with one column a class, also for a binary model, and one column for a
-    regressor. A subclass must write `read` and `outputs`; the rest has a default or a refusal.
+    A subclass sets `task` and `responses`, and writes `_tokenize` and `_outputs`. It may add fast
+    paths, which callers never see, and the protocols of `protocols.py`. Outputs are float64.
     """
 
-    classes: Array | None = None
-    responses: tuple[str, ...]  # "probability" first, where there is one
-    score_name = "score"  # what a classifier's "score" response is called
-    precision = 1e-12  # the relative rounding error of a score
-    fast_path: str | None = None  # the name of `fast_span_outputs`, if there is one
+    task: Task
+    responses: tuple[str, ...]  # those that the model gives itself; "probability" comes first
+    score_name = "score"  # what a classifier's own score is called
+    text_columns: Names = ()  # those that the model is known to read; none for single texts
+    takes_segments = False  # whether every column of a table is read as a segment
+    checks_segments = True  # whether `check` refuses segments that the model does not read
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self._found: dict[str, Any] = {}
+        self._uses_fast_paths = True
 
     @property
-    def has_cheap_spans(self) -> bool:
-        """Whether all spans of a document cost about as much as one prediction."""
-        return self.fast_path in ("linear", "convolution")
+    def precision(self) -> float:
+        """The relative change of a score below which it counts as rounding."""
+        return self._found.get("precision", 1e-12)
+
+    def _note_precision(self, precision: float) -> None:
+        """Learn that some of the model's arithmetic is no finer than this."""
+        self._found["precision"] = max(self.precision, precision)
+
+    # What a subclass writes
+
+    def _tokenize(self, documents: list[Parts]) -> list[Document[Encoding]]:
+        """Find the words that the model sees in each document."""
+        raise NotImplementedError
+
+    def _outputs(self, documents: Sequence[Document[Encoding]], response: str) -> Array:
+        """Run the real model. The result has shape (n_documents, n_outputs)."""
+        raise NotImplementedError
+
+    def check(self, X: Any) -> Inputs:
+        """Validate the user's `X`. By default a model reads single texts."""
+        return Inputs.of([(text,) for text in check_texts(X)], Container())
+
+    def own_decisions(self, documents: Sequence[Document[Encoding]], response: str) -> Array | None:
+        """Ask the model for its decisions, or return None if they follow from that response."""
+        return None
+
+    def verify(self, documents: Sequence[Document[Encoding]]) -> None:
+        """Raise or warn if something that this family assumes does not hold for the model."""
+
+    def watched(self) -> list[Any]:
+        """List what, beside the steps' attributes, outdates this adapter when it is replaced."""
+        return []
+
+    def _fast_path(self, response: str) -> str | None:
+        """Name the algorithm of `_fast_span_outputs`, if it serves that response."""
+        return None
+
+    def _fast_span_outputs(
+        self, documents: Sequence[Document[Encoding]], spans: Sequence[Array], response: str
+    ) -> Iterator[Array]:
+        raise NotImplementedError
+
+    def _fast_outputs(self, copies: Sequence[Document[Encoding]], response: str) -> Array:
+        """Return the same as `_outputs`, sooner if the copies share most of their words."""
+        return self._outputs(copies, response)
+
+    def _fast_deletion_outputs(
+        self, documents: Sequence[Document[Encoding]], orders: Sequence[Array], n_deletions: int
+    ) -> Array | None:
+        """Return the first response after each deletion, or None if there is no quick way."""
+        return None
 
     # Reading
 
-    def check(self, X: Any) -> Inputs:
-        """Validate the user's `X`."""
-        return Inputs(check_texts(X))
+    def read(self, inputs: Inputs) -> list[Document[Encoding]]:
+        """Find the words that the model sees in each document."""
+        if not len(inputs):
+            return []
+        memory = ReadingMemory.of(self.model)
+        parts = inputs.parts
+        documents = memory.read(parts, self._tokenize) if memory else self._tokenize(parts)
+        return [
+            document._replace(container=inputs.container, row=row).holding(inputs.held)
+            for document, row in zip(documents, inputs.rows.tolist(), strict=True)
+        ]
 
-    def read(self, inputs: Inputs) -> list[Document]:
-        """Find the words that the model sees in each text."""
-        raise NotImplementedError
-
-    def vocabulary(self) -> list[str] | None:
-        """Return the model's words, if it has a list of them."""
-        return None
-
-    def term_weights(self) -> tuple[dict[str, float], bool] | None:
-        """Return the model's idf of each word, and whether it takes the logarithm of counts."""
-        return None
-
-    def reread(self, documents: Sequence[Document]) -> list[Document]:
+    def reread(self, documents: Sequence[Document[Encoding]]) -> list[Document[Encoding]]:
         """Cut the excluded words out of the texts, as a person would, and read what is left."""
-        return self.read(Inputs([document.edited_text() for document in documents]))
+        return self.read(edited_inputs(documents))
 
     # Outputs
 
-    def outputs(self, documents: Sequence[Document], response: str) -> Array:
-        """Return the outputs, of shape (n_documents, n_outputs), less any excluded words."""
-        raise NotImplementedError
+    def brute_force(self) -> Self:
+        """Return an adapter that runs the real model on every copy."""
+        twin = copy.copy(self)
+        twin._uses_fast_paths = False
+        return twin
 
-    def own_predictions(self, documents: Sequence[Document]) -> Array:
-        """Return each predicted class's column, or `PREDICTED` if it has the largest output."""
-        return np.full(len(documents), PREDICTED)
+    def algorithm(self, response: str) -> str:
+        """Name the way in which `span_outputs` works."""
+        fast_path = self._uses_fast_paths and self._fast_path(self._source_of(response))
+        return fast_path or BRUTE_FORCE
 
-    def predicted_columns(self, documents: Sequence[Document], outputs: Array) -> Array:
-        """Return the column of the class that the model predicts, or 0 for a regressor."""
-        own = self.own_predictions(documents)
-        return np.where(own == PREDICTED, outputs.argmax(axis=1), own)
+    def predict(self, copies: Iterable[Document[Encoding]], response: str) -> Predictions:
+        """Return the outputs and the decisions of one or more documents."""
+        outputs, decisions = zip(*self._predict_in_batches(copies, response), strict=True)
+        return Predictions(np.concatenate(outputs), np.concatenate(decisions))
 
-    def answers(self, copies: Iterable[Document], response: str) -> tuple[Array, Array]:
-        """Return the outputs and the predicted columns of any number of copies, from one on."""
-        outputs, columns = [], []
-        for batch in self.copy_batches(copies):
-            outputs.append(self.outputs(batch, response))
-            columns.append(self.predicted_columns(batch, outputs[-1]))
-        return np.concatenate(outputs), np.concatenate(columns)
+    def decide(
+        self, documents: Sequence[Document[Encoding]], outputs: Array, response: str
+    ) -> Array:
+        """Return the model's decisions for documents whose outputs are at hand."""
+        own = self.own_decisions(documents, response)
+        return self.task.decide(outputs, response) if own is None else own
 
-    def stream_outputs(self, copies: Iterable[Document], response: str) -> Iterator[Array]:
-        """Yield the outputs of any number of copies, one by one, in bounded memory."""
-        for batch in self.copy_batches(copies):
-            yield from self.outputs(batch, response)
-
-    def copy_outputs(self, copies: Iterable[Document], response: str) -> Iterator[Array]:
-        """Yield the same as `stream_outputs`, by a fast path if many copies share their words."""
-        return self.stream_outputs(copies, response)
-
-    def copy_batches(self, copies: Iterable[Document]) -> Iterator[list[Document]]:
-        """Group copies into batches that the model can take at once."""
-        return batches(copies, lambda copy: len(copy.text) + 100, _BATCH_CHARACTERS)
+    def copy_outputs(self, copies: Iterable[Document[Encoding]], response: str) -> Iterator[Array]:
+        """Yield the outputs of any number of masked copies, one by one, in bounded memory."""
+        for batch in self._batches(copies):
+            yield from self._batch_outputs(batch, response)
 
     def span_outputs(
-        self, documents: Sequence[Document], spans: Sequence[Array], response: str
+        self, documents: Sequence[Document[Encoding]], spans: Sequence[Array], response: str
     ) -> Iterator[Array]:
         """Yield, for each document, its outputs whole (row 0) and without each span in turn."""
-        copies = chain.from_iterable(map(_copies, documents, spans))
-        rows = self.stream_outputs(copies, response)
-        for its_spans in spans:
-            yield np.fromiter(islice(rows, len(its_spans) + 1), dtype=(float, (self.n_outputs,)))
-
-    def fast_span_outputs(
-        self, documents: Sequence[Document], spans: Sequence[Array], response: str
-    ) -> Iterator[Array]:
-        """Yield the same as `span_outputs`, without running the model on each copy."""
-        raise NotImplementedError
+        if self.algorithm(response) != BRUTE_FORCE:
+            source = self._source_of(response)
+            for outputs in self._fast_span_outputs(documents, spans, source):
+                yield outputs if source == response else self.task.log_odds(outputs)
+            return
+        copies = chain.from_iterable(map(_span_copies, documents, spans))
+        rows = self.brute_force().copy_outputs(copies, response)
+        for document_spans in spans:
+            n_rows = len(document_spans) + 1
+            yield np.fromiter(islice(rows, n_rows), (float, (self.task.n_outputs,)), n_rows)
 
     def deletion_outputs(
-        self, documents: Sequence[Document], orders: Sequence[Array], n_deletions: int
-    ) -> tuple[Array, Array]:
+        self, documents: Sequence[Document[Encoding]], orders: Sequence[Array], n_deletions: int
+    ) -> Predictions:
         """Exclude each document's words one after another, in an order of at most that many.
 
-        Return the first response, of shape (n_documents, n_deletions + 1, n_outputs), and the
-        predicted columns.
+        The outputs are the first response, with shape (n_documents, n_deletions + 1, n_outputs).
         """
+        response = self.responses[0]
+        if self._uses_fast_paths:
+            outputs = self._fast_deletion_outputs(documents, orders, n_deletions)
+            if outputs is not None:
+                return Predictions(outputs, self.task.decide(outputs, response))
         copies = (
             document.without(order[:count])
             for document, order in zip(documents, orders, strict=True)
             for count in range(n_deletions + 1)
         )
-        outputs, columns = self.answers(copies, self.responses[0])
         shape = len(documents), n_deletions + 1
-        return outputs.reshape(*shape, -1), columns.reshape(shape)
+        return Predictions(
+            *(rows.reshape(*shape, *rows.shape[1:]) for rows in self.predict(copies, response))
+        )
 
     def rounding(self, outputs: Array, response: str) -> Array:
         """Return, for each of a document's outputs, the largest change that may be only noise."""
@@ -158,83 +206,44 @@ class Adapter:
         logit_scale = max(1.0, -np.log(outputs[outputs > 0].min(initial=1.0)))
         return self.precision * logit_scale * outputs * (1 - outputs) + 1e-15 * outputs + 1e-300
 
-    # Gradients and relevances
-
-    def require(self, method: Method) -> None:
-        """Raise, naming the obstacle, unless the model allows `method`."""
-        raise NotImplementedError
-
-    def word_scores(
-        self, documents: Sequence[Document], method: Method, targets: Array
-    ) -> list[WordScores]:
-        """Score the words for each of the targets, of shape (n_documents, n_targets, 2)."""
-        raise NotImplementedError
-
-    def summaries(
-        self, inputs: Inputs, method: Method, targets: Array, *, elementwise: bool
-    ) -> Any:
-        """Return the summary vectors, for one target a document."""
-        raise NotImplementedError
-
-    def feature_names(self) -> Array:
-        """Name the columns of `summaries`."""
-        return np.array([f"dimension{i}" for i in range(self.embedding_size() or 0)], dtype=object)
-
-    # Weights
-
-    def has_weights(self) -> bool:
-        """Tell whether `randomize` has anything to draw."""
-        return False
-
-    def randomize(self, random: np.random.RandomState) -> None:
-        """Redraw the model's weights in place, with their mean and spread. For copies only."""
-        raise NotImplementedError
-
-    # Word vectors
-
-    def embedding_size(self) -> int | None:
-        """Return the length of the model's word vectors, or None if it has none."""
-        return None
-
-    def weighted_vectors(self, documents: Sequence[Document], weights: Sequence[Array]) -> Array:
-        """Return each document's sum of word vectors, with one weight a word."""
-        raise NotImplementedError
-
-    # Labels and units
-
-    @property
-    def n_outputs(self) -> int:
-        """The number of columns in `outputs`."""
-        return 1 if self.classes is None else len(self.classes)
-
-    def label(self, column: int) -> Any:
-        """Return the user's label for a column, or None for a regressor."""
-        return None if self.classes is None else plain(self.classes[column])
-
-    def columns_of(self, labels: Iterable[Any], argument: str) -> Array:
-        """Return the column of each label."""
-        known = {self.label(column): column for column in range(self.n_outputs)}
-        try:
-            return np.array([known[label] for label in labels], dtype=np.int64)
-        except KeyError as error:
-            raise ValueError(
-                f"{argument} holds {plain(error.args[0])!r}, which is not one of the model's "
-                f"classes: {list(known)}."
-            ) from None
-
     def output_name(self, response: str) -> str:
         """Say what a response is, for the legend of a heatmap."""
-        if self.classes is None:
+        if not self.task.has_classes:
             return "prediction"
-        return self.score_name if response == "score" else response
+        if response == "probability":
+            return response
+        return self.score_name if self._source_of(response) == response else "log-odds"
+
+    def _source_of(self, response: str) -> str:
+        """Return the model's own response that gives `response`: any classifier has log-odds."""
+        return response if response in self.responses else "probability"
+
+    def _batch_outputs(self, batch: Sequence[Document[Encoding]], response: str) -> Array:
+        source = self._source_of(response)
+        run = self._fast_outputs if self._uses_fast_paths else self._outputs
+        outputs = run(batch, source)
+        return outputs if source == response else self.task.log_odds(outputs)
+
+    def _predict_in_batches(
+        self, copies: Iterable[Document[Encoding]], response: str
+    ) -> Iterator[Predictions]:
+        for batch in self._batches(copies):
+            outputs = self._batch_outputs(batch, response)
+            yield Predictions(outputs, self.decide(batch, outputs, response))
+
+    def _batches(self, copies: Iterable[Document[Encoding]]) -> Iterator[list[Document[Encoding]]]:
+        overhead = max(100, self.task.n_outputs)
+        return batches(copies, lambda copy: len(copy.text) + overhead, _BATCH_CHARACTERS)
 
 
-def refuse(method: Method, obstacle: str, alternative: str = "EIExplainer") -> NoReturn:
-    """Raise the error for a method that cannot serve a model."""
-    raise ValueError(f"{method.name} cannot explain this model: {obstacle}. Use {alternative}.")
+def edited_inputs(documents: Sequence[Document[Any]]) -> Inputs:
+    """Return the documents without their excluded words, as inputs of the same container."""
+    rows = np.array([document.row for document in documents], np.int64)
+    container = documents[0].container if documents else Container()
+    return Inputs([document.edited_parts() for document in documents], container, rows)
 
 
-def _copies(document: Document, spans: Array) -> Iterator[Document]:
+def _span_copies(document: Document[Encoding], spans: Array) -> Iterator[Document[Encoding]]:
     yield document
     for start, stop in spans:
         yield document.without(slice(start, stop))

@@ -1,73 +1,172 @@
-"""Documents on their way into a model."""
+"""Documents as a model reads them: segments, words and tokens."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Sequence
+from itertools import compress
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from skxai._adapters.inputs import Container
+from skxai._text import (
+    Parts,
+    SegmentTokens,
+    Tokenizer,
+    group_words,
+    join_segments,
+    locate_segments,
+    segment_spans,
+)
 from skxai._utils import Array, runs
 
-
-@dataclass(frozen=True)
-class Inputs:
-    """Checked texts, with the DataFrame that they are a column of if the model reads one."""
-
-    texts: list[str]
-    table: Any = None
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    def __getitem__(self, rows: slice) -> "Inputs":
-        return Inputs(self.texts[rows], None if self.table is None else self.table.iloc[rows])
+Encoding = TypeVar("Encoding")
+Span = tuple[int, int]
 
 
-class Document(NamedTuple):
-    """One text as a model reads it, perhaps with some words excluded."""
+class Document(NamedTuple, Generic[Encoding]):
+    """One document as a model reads it, perhaps with some words excluded.
 
-    text: str
-    offsets: Array  # (n_words, 2)
+    A *word* is what gets a score. A *token* is what the model reads, and belongs to one word or,
+    like a start marker or a word of a segment that is held fixed, to none.
+    """
+
+    parts: Parts
+    text: str  # the parts, joined
+    offsets: Array  # (n_words, 2), in `text`
     words: list[str]  # as the model's vocabulary spells them
     unknown: Array  # (n_words,)
-    truncated: bool
-    encoded: Any  # the adapter's own form of the text
+    token_to_word: Array  # (n_tokens,); -1 for no word
+    encoding: Encoding  # the tokens, in the form that the adapter needs
+    unread: tuple[Span, ...] = ()  # the characters that the model stopped short of
+    container: Container = Container()
+    row: int = 0  # in the container
     excluded: Array | None = None  # (n_words,)
 
     @property
     def n_words(self) -> int:
-        """How many words the model saw."""
+        """How many words get a score."""
         return len(self.words)
 
-    def without(self, words: slice | Array) -> "Document":
+    @property
+    def segments(self) -> tuple[tuple[Hashable, int, int], ...]:
+        """The name, start and stop of each segment; none for a single text."""
+        if not self.container.names:
+            return ()
+        spans = segment_spans(self.parts)
+        return tuple((name, *span) for name, span in zip(self.container.names, spans, strict=True))
+
+    @property
+    def segment_bounds(self) -> Array:
+        """The first word of each segment and, last, the number of words."""
+        starts = [start for start, _ in segment_spans(self.parts)]
+        return np.append(np.searchsorted(self.offsets[:, 0], starts), self.n_words)
+
+    def excerpt(self, start: int, stop: int) -> str:
+        """Return the text of the words [start, stop)."""
+        return self.text[self.offsets[start, 0] : self.offsets[stop - 1, 1]]
+
+    def without(self, words: slice | Array) -> "Document[Encoding]":
         """Return a copy with more words excluded. All words keep their indices."""
         excluded = np.zeros(self.n_words, bool) if self.excluded is None else self.excluded.copy()
         excluded[words] = True
         return Document(*self[:-1], excluded)
 
-    def edited_text(self) -> str:
-        """Return the text with each run of excluded words replaced by one space."""
+    def holding(self, segments: Sequence[int]) -> "Document[Encoding]":
+        """Return a copy in which those segments have no words. The model still reads them."""
+        if not len(segments):
+            return self
+        word_to_segment = np.repeat(np.arange(len(self.parts)), np.diff(self.segment_bounds))
+        stays = ~np.isin(word_to_segment, segments)
+        new_index = np.append(np.where(stays, np.cumsum(stays) - 1, -1), -1)
+        return self._replace(
+            offsets=self.offsets[stays],
+            words=list(compress(self.words, stays)),
+            unknown=self.unknown[stays],
+            token_to_word=new_index[self.token_to_word],
+        )
+
+    def edited_parts(self, *, cut_unread: bool = False) -> Parts:
+        """Return the segments with each run of excluded words replaced by one space."""
         if self.excluded is None:
-            return self.text
-        parts, position = [], 0
-        for first, after in runs(self.excluded).tolist():
-            parts.append(self.text[position : self.offsets[first, 0]])
-            position = self.offsets[after - 1, 1]
-        return " ".join([*parts, self.text[position:]])
+            return self.parts
+        unread_from = {stop: start for start, stop in self.unread} if cut_unread else {}
+        if len(self.parts) == 1:
+            stop = unread_from.get(len(self.text), len(self.text))
+            return (self._edit(0, stop, runs(self.excluded)),)
+        bounds, edited = self.segment_bounds.tolist(), []
+        for segment, (start, stop) in enumerate(segment_spans(self.parts)):
+            first, after = bounds[segment : segment + 2]
+            cuts = first + runs(self.excluded[first:after])
+            edited.append(self._edit(start, unread_from.get(stop, stop), cuts))
+        return tuple(edited)
 
-    def excluded_tokens(self, owners: Array) -> Array:
-        """Mark the tokens of excluded words, given each token's word or -1 for none."""
+    def _edit(self, start: int, stop: int, cuts: Array) -> str:
+        pieces = []
+        for first, after in cuts.tolist():
+            pieces.append(self.text[start : self.offsets[first, 0]])
+            start = self.offsets[after - 1, 1]
+        return " ".join([*pieces, self.text[start:stop]])
+
+    def excluded_tokens(self) -> Array:
+        """Mark the tokens of excluded words."""
         if self.excluded is None:
-            return np.zeros(len(owners), bool)
-        return np.append(self.excluded, False)[owners]
+            return np.zeros(len(self.token_to_word), bool)
+        return np.append(self.excluded, False)[self.token_to_word]
+
+    def sum_by_word(self, token_values: Array) -> Array:
+        """Add up the values of each word's tokens."""
+        return np.bincount(self.token_to_word + 1, token_values, self.n_words + 1)[1:]
 
 
-def spell_words(text: str, offsets: Array, tokens: list[str], owners: Array) -> list[str]:
+def make_document(
+    parts: Parts, found: SegmentTokens, known: Array, encoding: Encoding
+) -> Document[Encoding]:
+    """Group tokens into words. A word is unknown if none of its tokens is `known`."""
+    text = join_segments(parts)
+    offsets, token_to_word = group_words(found.spans)
+    unknown = np.bincount(token_to_word + 1, known, len(offsets) + 1)[1:] == 0
+    words = spell_words(text, offsets, found.tokens, token_to_word)
+    unread = unread_ends(parts, offsets, found.truncated)
+    return Document(parts, text, offsets, words, unknown, token_to_word, encoding, unread)
+
+
+def read_plainly(parts: Parts) -> Document[None]:
+    """Take the default tokenizer's words, for a model whose own are out of sight."""
+    found = locate_segments(parts, Tokenizer().locate)
+    return make_document(parts, found, np.ones(len(found.tokens), bool), None)
+
+
+def spell_words(text: str, offsets: Array, tokens: list[str], token_to_word: Array) -> list[str]:
     """Name each word by its token or, where it has several, by its text in lower case."""
-    if len(tokens) == len(offsets) and (owners == np.arange(len(owners))).all():
+    if len(tokens) == len(offsets) and (token_to_word == np.arange(len(tokens))).all():
         return tokens
     words = [text[start:stop].lower() for start, stop in offsets.tolist()]
-    sizes = np.bincount(owners + 1, minlength=len(words) + 1)[1:]
-    for token, owner in zip(tokens, owners.tolist(), strict=True):
-        if owner >= 0 and sizes[owner] == 1:
-            words[owner] = token
+    n_tokens = np.bincount(token_to_word + 1, minlength=len(words) + 1)[1:]
+    for token, word in zip(tokens, token_to_word.tolist(), strict=True):
+        if word >= 0 and n_tokens[word] == 1:
+            words[word] = token
     return words
+
+
+def unread_ends(
+    parts: Parts, offsets: Array, truncated: Sequence[int], *, side: str = "right"
+) -> tuple[Span, ...]:
+    """Return what lies after the last word of each truncated segment, or before its first."""
+    unread, places = [], segment_spans(parts)
+    for start, stop in (places[segment] for segment in truncated):
+        inside = offsets[(start <= offsets[:, 0]) & (offsets[:, 1] <= stop)]
+        if side == "right":
+            unread.append((int(inside[:, 1].max(initial=start)), stop))
+        else:
+            unread.append((start, int(inside[:, 0].min(initial=stop))))
+    return tuple(unread)
+
+
+def token_spans(token_to_word: Array, spans: Array) -> Array:
+    """Turn spans of words into spans of the given tokens, whose words are in order."""
+    has_word = token_to_word >= 0
+    if has_word.all():
+        return np.searchsorted(token_to_word, spans)
+    positions = np.append(np.flatnonzero(has_word), len(token_to_word))
+    first, after = np.searchsorted(token_to_word[has_word], spans).T
+    stops = np.where(first < after, positions[after - 1] + 1, positions[first])
+    return np.column_stack([positions[first], stops])

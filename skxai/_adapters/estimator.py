@@ -1,129 +1,172 @@
 """Any fitted scikit-learn estimator that takes text."""
 
 from collections.abc import Sequence
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from skxai._adapters.base import Adapter, Method, refuse
-from skxai._adapters.black_box import check_outputs, deduplicate, note_precision, read_plainly
-from skxai._adapters.documents import Document, Inputs, spell_words
-from skxai._adapters.pipelines import flatten, text_column, trace_features
-from skxai._text import check_texts, group_words
-from skxai._utils import Array
+from skxai._adapters.answers import check_outputs, precision_of
+from skxai._adapters.base import Adapter, edited_inputs, found_once
+from skxai._adapters.containers import ContainerFinder, check_fitted_segments, check_table
+from skxai._adapters.documents import Document, read_plainly, spell_words, unread_ends
+from skxai._adapters.features import find_text_columns, trace_features
+from skxai._adapters.inputs import Inputs
+from skxai._adapters.pipelines import flatten
+from skxai._adapters.responses import (
+    ask_probabilities,
+    ask_scores,
+    binary_models,
+    score_method,
+    task_of,
+)
+from skxai._adapters.terms import Entries
+from skxai._text import Parts, group_words, join_segments, locate_segments
+from skxai._utils import Array, deduplicate
 from skxai.models import WordVectorizer
 from skxai.models._vectorizer import Tokenized
 
-_METHODS = {"probability": "predict_proba", "score": "decision_function"}
-_WEIGHTS = {"coef_", "coefs_", "feature_log_prob_"}
+_WEIGHT_NAMES = {"coef_", "coefs_", "feature_log_prob_"}
 
 
-class Reading(NamedTuple):
-    """What the vectorizers make of one text."""
+class TermTokens(NamedTuple):
+    """What the vectorizers make of one document."""
 
-    table: Any  # the DataFrame that holds the other columns, or None
-    row: int
-    tokens: list[str] | None = None  # of the first vectorizer
-    owners: Any = None  # the word of each of those tokens
-    # One entry for each token of each term, as in `Parts`; a word of -1 is no word.
-    words: Any = None
-    columns: Any = None
-    shares: Any = None
+    tokens: list[str]  # of one vectorizer after another
+    bounds: list[int]  # the first token of each vectorizer and, last, their number
+    entries: Entries
 
 
-class EstimatorAdapter(Adapter):
+class EstimatorAdapter(Adapter[Any]):
     """A black box whose words are those of its own vectorizers, where it starts with some."""
 
-    score_name = "margin"
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-        self.steps = flatten(estimator)
-        if len(self.steps) == 1 and hasattr(estimator, "n_features_in_"):
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        self.steps = flatten(model)
+        if len(self.steps) == 1 and hasattr(model, "n_features_in_"):
             raise ValueError(
                 f"This {type(self.steps[0]).__name__} was fitted on numbers, not on raw text. Pass "
                 "it with its vectorizer, as in make_pipeline(vectorizer, model); both stay fitted."
             )
-        self.column = text_column(self.steps[0])
-        self.features = trace_features(self.steps[:-1] or self.steps, self.column)
-        classes = getattr(estimator, "classes_", None)
-        if classes is None:
+        self._table_columns = find_text_columns(self.steps[0])
+        self.features = trace_features(self.steps[:-1] or self.steps, self._table_columns)
+        vectorizers = [source.vectorizer for source in self.features.sources]
+        self._segments = getattr(vectorizers[0], "segments_", ()) if vectorizers else ()
+        self.text_columns = self._table_columns or self._segments
+        reads_single_texts = vectorizers and not self.text_columns
+        self.task = task_of(model, ["a text"] if reads_single_texts else None)
+        # skxai's vectorizer takes lists of words, from which words can go without any moving up.
+        self._takes_words = isinstance(self.steps[0], WordVectorizer)
+        self._cuts_unread = bool(self._table_columns and vectorizers) and all(
+            isinstance(vectorizer, WordVectorizer) for vectorizer in vectorizers
+        )
+        self.checks_segments = bool(self._table_columns or vectorizers)
+        self._find_responses()
+
+    @classmethod
+    def accepting(cls, model: Any) -> "EstimatorAdapter | None":
+        """Accept any model."""
+        return cls(model)
+
+    def _find_responses(self) -> None:
+        if not self.task.has_classes:
             self.responses = ("score",)
             return
-        if np.ndim(classes[0]) or getattr(self.steps[-1], "multilabel_", False):
-            raise ValueError(
-                "The model predicts several labels a document. Explain one of them by wrapping "
-                "its column of the output in FunctionTextModel."
-            )
-        self.classes = np.asarray(classes)
-        self.responses = tuple(name for name in _METHODS if hasattr(estimator, _METHODS[name]))
-        if getattr(self.steps[-1], "decision_function_shape", None) == "ovo" and len(classes) > 2:
-            self.responses = tuple(name for name in self.responses if name != "score")
+        self._score_method = score_method(self.model, self.task)
+        binary = (binary_models(self.steps[-1]) or [self.model])[-1]
+        has_margin = self._score_method == "decision_function" or (
+            self._score_method == "estimators_" and hasattr(binary, "decision_function")
+        )
+        self.score_name = "margin" if has_margin else "log-odds"
+        offered = {"probability": hasattr(self.model, "predict_proba"), "score": self._score_method}
+        self.responses = tuple(response for response, exists in offered.items() if exists)
         if not self.responses:
             raise ValueError(
                 f"{type(self.steps[-1]).__name__} gives no probability or score for each class. "
                 "Explaining a classifier needs predict_proba or decision_function."
             )
 
+    def watched(self) -> list[Any]:
+        """Watch also the vectorizers inside a union or a ColumnTransformer."""
+        vectorizers = [source.vectorizer for source in self.features.sources]
+        return [value for vectorizer in vectorizers for value in vars(vectorizer).values()]
+
+    # Reading
+
     def check(self, X: Any) -> Inputs:
         """Validate `X`, which is a DataFrame if the model starts with a ColumnTransformer."""
-        if self.column is None:
-            return super().check(X)
-        if self.column not in getattr(X, "columns", ()):
-            raise TypeError(
-                f"The model reads a pandas DataFrame with its text in the column {self.column!r}, "
-                f"but X is a {type(X).__name__} without that column. Pass the whole DataFrame."
-            )
-        return Inputs(check_texts(X[self.column]), X)
+        if self._table_columns:
+            return check_table(X, self._table_columns)
+        if self.features.sources:
+            return check_fitted_segments(X, self._segments)
+        return self._container_finder.check(X)
 
-    def read(self, inputs: Inputs) -> list[Document]:
+    @found_once
+    def _container_finder(self) -> ContainerFinder:
+        return ContainerFinder(lambda X: self._ask(X, self.responses[-1]))
+
+    def _tokenize(self, documents: list[Parts]) -> list[Document[Any]]:
+        return list(map(self._read_terms if self.features.sources else read_plainly, documents))
+
+    def _read_terms(self, parts: Parts) -> Document[TermTokens]:
         """Find the words, and the features that each takes part in."""
-        read = self._read_terms if self.features.sources else read_plainly
-        return [read(text, Reading(inputs.table, row)) for row, text in enumerate(inputs.texts)]
+        text, located, entries, bounds = join_segments(parts), [], [], [0]
+        is_spelling = []
+        read: set[int] = set()  # segments
+        read_to_end: set[int] = set()
+        for source in self.features.sources:
+            segments = range(len(parts)) if source.segment is None else [source.segment]
+            found = locate_segments(parts, source.locate, segments)
+            own_text = text if source.segment is None else parts[source.segment]
+            token_indices, columns, shares = source.entries(own_text, found.tokens)
+            entries.append((bounds[-1] + token_indices, columns, shares))
+            bounds.append(bounds[-1] + len(found.tokens))
+            located.append(found)
+            # The first vectorizer that reads a segment names its words.
+            is_spelling.append(read.isdisjoint(segments))
+            read.update(segments)
+            read_to_end.update({*segments} - {*found.truncated})
 
-    def _read_terms(self, text: str, place: Reading) -> Document:
-        sources = self.features.sources
-        located = [source.locate(text) for source in sources]
-        offsets, owners = group_words(np.concatenate([tokens.spans for tokens in located]))
-        entries, start = [], 0
-        for source, (tokens, _, _) in zip(sources, located, strict=True):
-            parts = source.parts(text, tokens)
-            entries.append((owners[start + parts.tokens], parts.columns, parts.shares))
-            start += len(tokens)
-        words, columns, shares = map(np.concatenate, zip(*entries, strict=True))
-        unknown = np.ones(len(offsets), bool)
-        unknown[words[words >= 0]] = False
-
-        tokens = located[0].tokens
-        owners = owners[: len(tokens)]
-        return Document(
-            text,
-            offsets,
-            spell_words(text, offsets, tokens, owners),
-            unknown,
-            all(tokens.truncated for tokens in located),
-            Reading(place.table, place.row, tokens, owners, words, columns, shares),
+        tokens = list(chain.from_iterable(found.tokens for found in located))
+        offsets, token_to_word = group_words(np.concatenate([found.spans for found in located]))
+        encoding = TermTokens(
+            tokens, bounds, Entries(*map(np.concatenate, zip(*entries, strict=True)))
         )
+        unknown = np.ones(len(offsets) + 1, bool)  # the last place is for tokens of no word
+        unknown[token_to_word[encoding.entries.tokens]] = False
+        if all(is_spelling):
+            words = spell_words(text, offsets, tokens, token_to_word)
+        else:
+            spells = np.repeat(is_spelling, np.diff(bounds))
+            words = spell_words(
+                text, offsets, list(compress(tokens, spells)), token_to_word[spells]
+            )
+        unread = unread_ends(parts, offsets, sorted(read - read_to_end))
+        return Document(parts, text, offsets, words, unknown[:-1], token_to_word, encoding, unread)
 
-    def reread(self, documents: Sequence[Document]) -> list[Document]:
+    def reread(self, documents: Sequence[Document[Any]]) -> list[Document[Any]]:
         """Skip the work where excluding words is cutting them out already."""
-        is_split = isinstance(self.steps[0], WordVectorizer)
-        return super().reread(documents) if is_split else list(documents)
+        if self._takes_words or self._cuts_unread:
+            return self.read(edited_inputs(documents))
+        return list(documents)
 
     def vocabulary(self) -> list[str] | None:
-        """Return the words of the terms, if one word vectorizer reads the text."""
-        if len(self.features.sources) != 1:
+        """Return the words of the terms, if one word vectorizer reads each text."""
+        sources = self.features.sources
+        if not sources or len({source.segment for source in sources}) < len(sources):
             return None
-        [source] = self.features.sources
-        if source.is_hashed or source.kind.startswith("char"):
-            return None
-        terms = source.vectorizer.vocabulary_
-        if source.vectorizer.ngram_range == (1, 1) and source.kind == "word":
-            return sorted(terms, key=terms.get)
-        return sorted({word for term in terms for word in term.split(" ")})
+        words: list[str] = []
+        for source in sources:
+            if source.is_hashed or source.kind.startswith("char"):
+                return None
+            terms = source.vectorizer.vocabulary_
+            if source.vectorizer.ngram_range == (1, 1) and source.kind == "word":
+                words += sorted(terms, key=terms.get)
+            else:
+                words += sorted({word for term in terms for word in term.split(" ")})
+        return list(dict.fromkeys(words))
 
     def term_weights(self) -> tuple[dict[str, float], bool] | None:
         """Return the model's own TF-IDF weighting, if it has one for single words."""
@@ -136,45 +179,75 @@ class EstimatorAdapter(Adapter):
         idf = weighting.idf_.tolist()
         return {term: idf[i] for term, i in first.vocabulary_.items()}, weighting.sublinear_tf
 
-    def model_input(self, documents: Sequence[Document]) -> tuple[Any, list[int]]:
+    # Outputs
+
+    def _model_input(self, documents: Sequence[Document[Any]]) -> tuple[Any, list[int]]:
         """Return the distinct inputs for the model, and the place of each document among them."""
-        if isinstance(self.steps[0], WordVectorizer):
-            # Dropping words from the list, and not from the text, never pulls later ones in.
-            word_lists, inverse = deduplicate([_remaining_tokens(d) for d in documents])
+        if self._takes_words:
+            word_lists, inverse = deduplicate(list(map(_remaining_tokens, documents)))
             return Tokenized(map(list, word_lists)), inverse
-        if self.column is None:
-            return deduplicate([document.edited_text() for document in documents])
-        pairs, inverse = deduplicate([(d.encoded.row, d.edited_text()) for d in documents])
-        table = documents[0].encoded.table.iloc[[row for row, _ in pairs]].reset_index(drop=True)
-        table[self.column] = [text for _, text in pairs]
-        return table, inverse
+        container = documents[0].container
+        keys = [
+            (
+                document.row if container.has_context else 0,
+                document.edited_parts(cut_unread=self._cuts_unread),
+            )
+            for document in documents
+        ]
+        distinct, inverse = deduplicate(keys)
+        rows, edited = zip(*distinct, strict=True)
+        return container.build(rows, edited), inverse
 
-    def outputs(self, documents: Sequence[Document], response: str) -> Array:
-        """Ask the model about each distinct edited text."""
-        X, inverse = self.model_input(documents)
-        method = "predict" if self.classes is None else _METHODS[response]
-        result = getattr(self.estimator, method)(X)
-        note_precision(self, result)
-        source = f"The model's {method}"
-        return check_outputs(result, len(X), self.classes, response, source)[inverse]
+    def _outputs(self, documents: Sequence[Document[Any]], response: str) -> Array:
+        X, inverse = self._model_input(documents)
+        return self._ask(X, response)[inverse]
 
-    def own_predictions(self, documents: Sequence[Document]) -> Array:
+    def _ask(self, X: Any, response: str) -> Array:
+        if not self.task.has_classes:
+            method, result = "predict", self.model.predict(X)
+        elif response == "probability":
+            method, result = "predict_proba", ask_probabilities(self.model, X)
+        else:
+            assert self._score_method is not None
+            method = self._score_method
+            result = ask_scores(self.model, self.task, method, X)
+        outputs = check_outputs(result, len(X), self.task, response, f"The model's {method}")
+        self._note_precision(precision_of(result, outputs))
+        return outputs
+
+    def own_decisions(self, documents: Sequence[Document[Any]], response: str) -> Array | None:
         """Ask the model, since a tuned threshold or an SVC may overrule the largest output."""
-        if self.classes is None:
-            return super().own_predictions(documents)
-        X, inverse = self.model_input(documents)
-        return self.columns_of(self.estimator.predict(X), "The model's prediction")[inverse]
+        if not self.task.has_classes:
+            return None
+        X, inverse = self._model_input(documents)
+        return self._encode_predictions(self.model.predict(X))[inverse]
 
-    def require(self, method: Method) -> None:
-        """Refuse, naming the first step that is not linear in the terms."""
-        obstacle = self.features.obstacle
-        if obstacle is None or obstacle is self.steps[-1]:
-            refuse(method, f"{type(self.steps[-1]).__name__} is not a linear model over terms")
-        refuse(method, f"features cannot be traced to words through {type(obstacle).__name__}")
+    def _encode_predictions(self, predictions: Any) -> Array:
+        return self.task.encode(predictions, "The model's prediction")
+
+    def obstacle(self) -> str:
+        """Name the first step that is not linear in the terms."""
+        obstacle, final = self.features.obstacle, self.steps[-1]
+        if obstacle is not None and obstacle is not final:
+            return f"features cannot be traced to words through {type(obstacle).__name__}"
+        if getattr(final, "kernel", None) == "linear":
+            return (
+                f"with more than two classes, {type(final).__name__} decides by votes between "
+                "pairs of them, which are not linear (those of LinearSVC are)"
+            )
+        inner = (binary_models(final) or [final])[-1]
+        return f"{type(flatten(inner)[-1]).__name__} is not a linear model over terms"
+
+    # Weights
+
+    def _weight_holders(self) -> list[Any]:
+        parts = binary_models(self.steps[-1]) or [self.steps[-1]]
+        finals = [flatten(part)[-1] for part in parts]
+        return [final for final in finals if not _WEIGHT_NAMES.isdisjoint(vars(final))]
 
     def has_weights(self) -> bool:
         """Look for the weights of a linear model, naive Bayes or a multi-layer perceptron."""
-        return not _WEIGHTS.isdisjoint(vars(self.steps[-1]))
+        return bool(self._weight_holders())
 
     def randomize(self, random: np.random.RandomState) -> None:
         """Redraw the weights of the last step."""
@@ -185,10 +258,10 @@ class EstimatorAdapter(Adapter):
             table = table.toarray() if sparse.issparse(table) else table
             return random.normal(table.mean(), table.std(), table.shape).astype(table.dtype)
 
-        state = vars(self.steps[-1])
-        state.update({name: draw(state[name]) for name in state if name in _WEIGHTS})
+        for holder in self._weight_holders():
+            state = vars(holder)
+            state.update({name: draw(state[name]) for name in state if name in _WEIGHT_NAMES})
 
 
-def _remaining_tokens(document: Document) -> tuple[str, ...]:
-    reading = document.encoded
-    return tuple(compress(reading.tokens, (~document.excluded_tokens(reading.owners)).tolist()))
+def _remaining_tokens(document: Document[TermTokens]) -> tuple[str, ...]:
+    return tuple(compress(document.encoding.tokens, (~document.excluded_tokens()).tolist()))

@@ -1,111 +1,150 @@
 """Linear models over terms, whose relevances and gradients have a closed form."""
 
-import copy
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn import linear_model, svm
 
-from skxai._adapters.base import Adapter, Method, Sensitivity, WordScores
-from skxai._adapters.black_box import check_outputs, note_precision
-from skxai._adapters.documents import Document, Inputs
-from skxai._adapters.estimator import EstimatorAdapter, Reading
-from skxai._adapters.linear_spans import SpanMargins
-from skxai._adapters.targets import target_weights
+from skxai._adapters.answers import SINGLE_PRECISION, check_outputs, precision_of
+from skxai._adapters.base import Predictions, found_once
+from skxai._adapters.documents import Document
+from skxai._adapters.estimator import EstimatorAdapter, TermTokens
+from skxai._adapters.features import Branch
+from skxai._adapters.inputs import Inputs
+from skxai._adapters.linear_heads import LinearHead, find_head
+from skxai._adapters.linear_spans import SpanSums
+from skxai._adapters.memory import ReadingMemory
+from skxai._adapters.pipelines import transform_through
+from skxai._adapters.protocols import Terms
+from skxai._adapters.targets import OutputWeights
 from skxai._utils import Array, expand_ranges
 
-# Exact types: a subclass may predict in another way than by its coefficients.
-LINEAR_MODELS = frozenset(
-    [svm.LinearSVC, svm.LinearSVR]
-    + [
-        getattr(linear_model, name)
-        for name in """ElasticNet ElasticNetCV HuberRegressor Lasso LassoCV LinearRegression
-        LogisticRegression LogisticRegressionCV PassiveAggressiveClassifier
-        PassiveAggressiveRegressor Perceptron Ridge RidgeCV RidgeClassifier RidgeClassifierCV
-        SGDClassifier SGDRegressor""".split()
-        if hasattr(linear_model, name)
-    ]
-)
+# A target of up to this many classes pairs each with each term. More go one document at a time.
+_MOST_PAIRED_CLASSES = 2
 
 
 class LinearAdapter(EstimatorAdapter):
     """Vectorizers, steps that rescale or select their columns, and a linear model."""
 
-    def __init__(self, estimator: Any) -> None:
-        super().__init__(estimator)
-        self.model = self.steps[-1]
-        if SpanMargins.serves(self.steps, self.features):
-            self.fast_path = "linear"
-        if any(getattr(s.vectorizer, "dtype", None) == np.float32 for s in self.features.sources):
-            self.precision = 1e-6
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        dtypes = [getattr(source.vectorizer, "dtype", None) for source in self.features.sources]
+        if np.float32 in dtypes:
+            self._note_precision(SINGLE_PRECISION)
+
+    @classmethod
+    def accepting(cls, model: Any) -> "LinearAdapter | None":
+        """Accept a model whose terms can be followed to a linear last step."""
+        adapter = cls(model)
+        if adapter.features.obstacle is None and find_head(adapter.steps[-1], adapter.task):
+            return adapter
+        return None
 
     @cached_property
-    def _coefficients(self) -> tuple[Array, Array]:
-        """The weights (n_outputs, n_features) and intercepts (n_outputs,)."""
-        weights = self.model.coef_
-        weights = np.atleast_2d(weights.toarray() if sparse.issparse(weights) else weights)
-        intercepts = np.broadcast_to(self.model.intercept_, len(weights))
-        if len(weights) == 1 and self.n_outputs == 2:
-            return np.vstack([-weights, weights]), np.r_[-intercepts, intercepts]
-        return weights, intercepts
+    def _head(self) -> LinearHead:
+        head = find_head(self.steps[-1], self.task)
+        assert head is not None
+        return head
 
-    def own_predictions(self, documents: Sequence[Document]) -> Array:
-        """Take the largest output, as every linear model does."""
-        return Adapter.own_predictions(self, documents)
+    def own_decisions(self, documents: Sequence[Document[Any]], response: str) -> Array | None:
+        """Spare the model a call, unless that response can hide its decision."""
+        if self._head.decides_by(response):
+            return None
+        return super().own_decisions(documents, response)
 
-    def fast_span_outputs(
-        self, documents: Sequence[Document], spans: Sequence[Array], response: str
+    def verify(self, documents: Sequence[Document[Any]]) -> None:
+        """Check that the coefficients give what the whole model answers."""
+        [linear] = self.linear_passes(documents)
+        weights, intercepts = self._head.coefficients
+        sums = linear.features @ weights.T + intercepts
+        for response in filter(self._head.serves, self.responses):
+            own, ours = self._outputs(documents, response), self._head.respond(sums, response)
+            if not np.allclose(ours, own, rtol=1e-3, atol=1e-4 * np.abs(own).max()):
+                raise ValueError(
+                    f"The {response} of this {type(self.model).__name__} is not the one that its "
+                    "steps and coefficients give, so something else takes part in it. Wrap that "
+                    "method of the model in FunctionTextModel."
+                )
+
+    # The fast path
+
+    @found_once
+    def _branches(self) -> list[Branch]:
+        """The steps behind each source of terms, or none if the fast path cannot serve them."""
+        sources = self.features.sources
+        if not self._table_columns:
+            branches = [Branch(self.steps[:-1])]
+        elif len(self.steps) == 2 and len(self._table_columns) == len(sources):
+            branches = self.features.branches
+        else:
+            return []
+        keeps_limit = self._takes_words or self._cuts_unread
+        is_served = len(branches) == len(sources) and all(
+            SpanSums.serves(source, branch.steps, edits_text=not self._takes_words)
+            and (keeps_limit or getattr(source.vectorizer, "max_tokens", None) is None)
+            for source, branch in zip(sources, branches, strict=True)
+        )
+        return branches if is_served else []
+
+    def _fast_path(self, response: str) -> str | None:
+        return "linear" if self._branches and self._head.serves(response) else None
+
+    def _fast_span_outputs(
+        self, documents: Sequence[Document[TermTokens]], spans: Sequence[Array], response: str
     ) -> Iterator[Array]:
-        """Update each document's dot product and norm by the few terms that a span changes."""
-        margins = SpanMargins(self.steps, self.features.sources[0], *self._coefficients)
-        for document, its_spans in zip(documents, spans, strict=True):
-            scores = margins(document, its_spans)
-            yield scores if response == "score" else self._probabilities(scores)
-
-    def _probabilities(self, margins: Array) -> Array:
-        """Apply the model's own link function, through a copy whose features are the margins."""
-        margins = margins[:, 1:] if self.n_outputs == 2 else margins
-        link = copy.copy(self.model)
-        link.n_features_in_ = margins.shape[1]
-        link.coef_, link.intercept_ = np.eye(margins.shape[1]), np.zeros(margins.shape[1])
-        return link.predict_proba(margins)
-
-    def require(self, method: Method) -> None:
-        """Allow both methods."""
-
-    def word_scores(
-        self, documents: Sequence[Document], method: Method, targets: Array
-    ) -> list[WordScores]:
-        """Score each term, and share its score among the words that it is made of."""
-        X, inverse = self.model_input(documents)
-        features, outputs = self._forward(X)
-        features, outputs = features[inverse], outputs[inverse]
-        each = target_weights(targets, outputs).swapaxes(0, 1)
-        term_scores = np.array([self._term_scores(features, method, mix) for mix in each])
-        signed = not isinstance(method, Sensitivity)
-        results = []
-        for row, document in enumerate(documents):
-            terms = slice(*features.indptr[row : row + 2])
-            scores = _share_out(
-                document.encoded,
-                document.n_words,
-                features.indices[terms],
-                term_scores[:, terms],
-                signed,
+        """Update each block's dot product and norm by the few terms that a span changes."""
+        weights, intercepts = self._head.coefficients
+        blocks = [
+            SpanSums(index, source, branch, weights)
+            for index, (source, branch) in enumerate(
+                zip(self.features.sources, self._branches, strict=True)
             )
-            results.append(WordScores(outputs[row], scores))
-        return results
+        ]
+        # A table's other columns add to the sums, and only the model knows how much.
+        wholes = self._sums_of(documents) if self._table_columns and documents else None
+        for row, (document, document_spans) in enumerate(zip(documents, spans, strict=True)):
+            sums = blocks[0](document, document_spans)
+            for block in blocks[1:]:
+                sums += block(document, document_spans)
+            sums += intercepts if wholes is None else wholes[row] - sums[0]
+            yield self._head.respond(sums, response)
 
-    def summaries(
-        self, inputs: Inputs, method: Method, targets: Array, *, elementwise: bool
-    ) -> Any:
-        """Return the scores of the terms that are present, in the model's own columns."""
-        features, outputs = self._forward(inputs.texts if self.column is None else inputs.table)
-        features.data = self._term_scores(features, method, target_weights(targets, outputs)[:, 0])
-        return features
+    def _sums_of(self, documents: Sequence[Document[Any]]) -> Array:
+        X, inverse = self._model_input(documents)
+        return self._sums(transform_through(self.steps[:-1], X))[inverse]
+
+    def _sums(self, features: Any) -> Array:
+        result = self._head.sums(features)
+        sums = check_outputs(result, features.shape[0], self.task, "score", "The model")
+        self._note_precision(precision_of(result, sums))
+        return sums
+
+    # Gradients and relevances
+
+    def linear_passes(self, source: Inputs | Sequence[Document[Any]]) -> Iterator["TermPass"]:
+        """Let the model compute its features and sums, once."""
+        if isinstance(source, Inputs) and self._takes_words and ReadingMemory.of(self.model):
+            source = self.read(source)
+        if isinstance(source, Inputs):  # summaries need no words, so finding them is spared
+            X, rows = source.as_X(), slice(None)
+        else:
+            X, rows = self._model_input(source)  # type: ignore[assignment]
+        features = transform_through(self.steps[:-1], X)
+        sums = self._sums(features)
+        if self._head.decides_by("score"):
+            decisions = self.task.decide(sums, "score")
+        else:
+            decisions = self._encode_predictions(self.steps[-1].predict(features))
+        matrix = sparse.csr_matrix(features, dtype=float)
+        matrix.eliminate_zeros()  # hashed terms can cancel
+        matrix.sort_indices()
+        matrix = matrix if isinstance(rows, slice) else matrix[rows]
+        name = self._head.sum_name if self.task.has_classes else "prediction"
+        yield TermPass(self._head, matrix, Predictions(sums[rows], decisions[rows]), name)
+
+    gradient_passes = linear_passes
 
     def feature_names(self) -> Array:
         """Name the model's own features; hashed ones only have numbers."""
@@ -117,43 +156,70 @@ class LinearAdapter(EstimatorAdapter):
             names = [f"feature{column}" for column in range(self.features.width)]
         return np.asarray(names, dtype=object)
 
-    def _forward(self, X: Any) -> tuple[sparse.csr_matrix, Array]:
-        """Return the features and the outputs, both computed by the model itself."""
-        for step in self.steps[:-1]:
-            X = step.transform(X)
-        scores = self.model.predict(X) if self.classes is None else self.model.decision_function(X)
-        note_precision(self, scores)
-        features = sparse.csr_matrix(X, dtype=float)
-        features.eliminate_zeros()  # hashed terms can cancel
-        features.sort_indices()
-        return features, check_outputs(scores, X.shape[0], self.classes, "score", "The model")
 
-    def _term_scores(self, features: sparse.csr_matrix, method: Method, mix: Array) -> Array:
-        """Score each stored entry of `features`, given the weight of each output in each row."""
-        weights, intercepts = self._coefficients
-        n_terms = np.diff(features.indptr)
-        rows, columns = np.nonzero(mix)
-        pairs, entries = expand_ranges(features.indptr[rows], features.indptr[rows + 1])
-        parts = mix[rows, columns][pairs] * weights[columns[pairs], features.indices[entries]]
-        weight = np.bincount(entries, parts, features.nnz).astype(float)
-        if isinstance(method, Sensitivity):
-            return weight**2
-        bias_factor = 1.0 if method.bias_factor is None else method.bias_factor
-        bias_share = bias_factor * (mix @ intercepts) / np.maximum(n_terms, 1)
-        return weight * features.data + np.repeat(bias_share, n_terms)
+class TermPass:
+    """The features of some documents. Its elements are the stored entries of that matrix."""
 
+    def __init__(
+        self, head: LinearHead, features: sparse.csr_matrix, predictions: Predictions, name: str
+    ) -> None:
+        self.head, self.features, self.predictions = head, features, predictions
+        self.output_name, self.note = name, head.note
+        self.rows: Sequence[int] = range(features.shape[0])
+        self.terms = Terms(features.data, np.repeat(self.rows, np.diff(features.indptr)))
+        self._links: dict[bool, list[tuple[Array, Array, Array]]] = {}
 
-def _share_out(
-    reading: Reading, n_words: int, columns: Array, scores: Array, signed: bool
-) -> Array:
-    """Turn scores of the sorted `columns`, with shape (n_targets, n_terms), into word scores."""
-    terms = np.searchsorted(columns, reading.columns)
-    present = np.append(columns, -1)[terms] == reading.columns
-    terms, words, shares = terms[present], reading.words[present], reading.shares[present]
-    # Where hashed signs cancel and the column is kept all the same, signs cannot say who did what.
-    cancelled = np.abs(np.bincount(terms, shares))[terms] < 1e-9
-    shares = np.where(cancelled | (not signed), np.abs(shares), shares)
-    shares /= np.bincount(terms, shares)[terms]
-    return np.array(
-        [np.bincount(words + 1, row[terms] * shares, n_words + 1)[1:] for row in scores]
-    )
+    def backward(self, weights: OutputWeights) -> Array:
+        """Return each term's coefficient in its document's target."""
+        starts, coefficients = self.features.indptr, self.head.coefficients[0]
+        if len(weights.rows) > _MOST_PAIRED_CLASSES * len(self.rows):
+            mixes = weights.dense(self.predictions.outputs.shape)
+            columns = np.split(self.features.indices, starts[1:-1])
+            by_document = zip(mixes, columns, strict=True)
+            return np.concatenate([mix @ coefficients[:, terms] for mix, terms in by_document])
+        pairs, entries = expand_ranges(starts[weights.rows], starts[weights.rows + 1])
+        parts = coefficients[weights.columns[pairs], self.features.indices[entries]]
+        return np.bincount(entries, parts * weights.weights[pairs], self.features.nnz).astype(float)
+
+    def intercepts(self, weights: OutputWeights) -> Array:
+        """Return the intercept of each document's target."""
+        parts = self.head.coefficients[1][weights.columns] * weights.weights
+        return np.bincount(weights.rows, parts, len(self.rows))
+
+    def word_scores(
+        self, elements: Array, documents: Sequence[Document[TermTokens]], *, signed: bool
+    ) -> list[Array]:
+        """Share each term's score among the words that it is made of."""
+        if signed not in self._links:
+            self._links[signed] = [
+                self._link(row, document, signed) for row, document in enumerate(documents)
+            ]
+        return [
+            np.bincount(words + 1, elements[entries] * shares, document.n_words + 1)[1:]
+            for document, (entries, words, shares) in zip(
+                documents, self._links[signed], strict=True
+            )
+        ]
+
+    def _link(
+        self, row: int, document: Document[TermTokens], signed: bool
+    ) -> tuple[Array, Array, Array]:
+        """List each (element, word, the word's share of that element) of one document."""
+        start, stop = self.features.indptr[row : row + 2]
+        columns, entries = self.features.indices[start:stop], document.encoding.entries
+        terms = np.searchsorted(columns, entries.columns)
+        present = np.append(columns, -1)[terms] == entries.columns
+        terms, shares = terms[present], entries.shares[present]
+        if signed:
+            # Where hashed signs cancel and the column is kept, signs cannot say who did what.
+            cancelled = np.abs(np.bincount(terms, shares))[terms] < 1e-9
+            shares = np.where(cancelled, np.abs(shares), shares)
+        else:
+            shares = np.abs(shares)
+        shares /= np.bincount(terms, shares)[terms]
+        return start + terms, document.token_to_word[entries.tokens[present]], shares
+
+    def summaries(self, elements: Array, *, elementwise: bool) -> sparse.csr_matrix:
+        """Return the scores of the terms that are present, in the model's own columns."""
+        layout = self.features.indices, self.features.indptr
+        return sparse.csr_matrix((elements, *layout), self.features.shape)

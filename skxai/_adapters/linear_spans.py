@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 
-from skxai._adapters.documents import Document
-from skxai._adapters.pipelines import Features
+from skxai._adapters.documents import Document, token_spans
+from skxai._adapters.estimator import TermTokens
+from skxai._adapters.features import Branch
 from skxai._adapters.terms import TermSource, ngrams
 from skxai._utils import Array, expand_ranges
 from skxai.models import WordVectorizer
@@ -22,50 +23,50 @@ _RUN_PATTERN = re.compile(rf"(?:\(\?u\))?(?:\\b)?({_ATOM})\1*(?:\+|\{{[1-9]\d*,\
 _BLOCK_TERMS = 200_000
 
 
-class SpanMargins:
-    """Scores a document without each span, from the few terms that the span changes."""
+class SpanSums:
+    """One vectorizer's part in a model's sums without each span, from the terms that change."""
 
     @staticmethod
-    def serves(steps: list[Any], features: Features) -> bool:
-        """Tell whether dropping tokens from a list equals editing the text, for these steps."""
-        source, between = features.sources[0], [type(step) for step in steps[1:-1]]
-        if source.vectorizer is not steps[0] or source.is_hashed or source.kind != "word":
+    def serves(source: TermSource, steps: list[Any], *, edits_text: bool) -> bool:
+        """Tell whether dropping tokens from a list gives the features that the model would see."""
+        vectorizer, later = source.vectorizer, [type(step) for step in steps[1:]]
+        if vectorizer is not steps[0] or source.is_hashed or source.kind != "word":
             return False
-        if between and (between != [TfidfTransformer] or isinstance(steps[0], TfidfVectorizer)):
+        if later and (later != [TfidfTransformer] or isinstance(vectorizer, TfidfVectorizer)):
             return False
-        if isinstance(steps[0], WordVectorizer):
-            return not callable(steps[0].tokenizer)
+        if isinstance(vectorizer, WordVectorizer):
+            # NLTK may split the neighbours of a gap in another way.
+            return vectorizer.tokenizer in (["words"] if edits_text else ["words", "nltk"])
         return source.pattern is not None and bool(_RUN_PATTERN.fullmatch(source.pattern.pattern))
 
-    def __init__(
-        self, steps: list[Any], source: TermSource, weights: Array, intercepts: Array
-    ) -> None:
-        self.source, self.weights, self.intercepts = source, weights, intercepts
+    def __init__(self, index: int, source: TermSource, branch: Branch, weights: Array) -> None:
+        self.index, self.source, self.branch = index, source, branch
+        self.weights = weights[:, branch.offset : branch.offset + source.width]
         low, high = source.vectorizer.ngram_range
         self.sizes = range(low, high + 1)
-        weighting = steps[-2]
+        weighting = branch.steps[-1]
         self.idf = weighting.idf_ if getattr(weighting, "use_idf", False) else None
         self.sublinear = getattr(weighting, "sublinear_tf", False)
         self.power = {"l1": 1, "l2": 2, None: None}[getattr(weighting, "norm", None)]
 
-    def __call__(self, document: Document, spans: Array) -> Array:
-        """Return the margins of the whole document (row 0) and without each span."""
-        reading = document.encoded
-        kept = self.source.kept_tokens(reading.tokens)
-        kept = kept[~document.excluded_tokens(reading.owners)[kept]]
-        tokens = [reading.tokens[index] for index in kept.tolist()]
+    def __call__(self, document: Document[TermTokens], spans: Array) -> Array:
+        """Return the sums of the whole document (row 0) and without each span."""
+        first, after = document.encoding.bounds[self.index : self.index + 2]
+        kept = first + self.source.kept_tokens(document.encoding.tokens[first:after])
+        kept = kept[~document.excluded_tokens()[kept]]
+        tokens = [document.encoding.tokens[index] for index in kept.tolist()]
         # From here on a span counts in the tokens that form n-grams. Row 0 excludes nothing.
-        cuts = np.searchsorted(reading.owners[kept], np.vstack([[0, 0], spans]))
+        cuts = token_spans(document.token_to_word[kept], np.vstack([[0, 0], spans]))
         occurrences = {size: self.source.look_up(ngrams(tokens, size))[0] for size in self.sizes}
 
         work = np.cumsum(cuts[:, 1] - cuts[:, 0] + self.sizes[-1]) * len(self.sizes)
-        margins = np.empty((len(cuts), len(self.weights)))
+        sums = np.empty((len(cuts), len(self.weights)))
         edges = np.flatnonzero(np.diff(work // _BLOCK_TERMS)) + 1
-        for block, rows in zip(np.split(cuts, edges), np.split(margins, edges), strict=True):
-            rows[:] = self._margins(tokens, occurrences, block)
-        return margins
+        for block, rows in zip(np.split(cuts, edges), np.split(sums, edges), strict=True):
+            rows[:] = self._products(tokens, occurrences, block)
+        return sums if self.branch.weight == 1 else sums * self.branch.weight
 
-    def _margins(self, tokens: list[str], occurrences: dict[int, Array], cuts: Array) -> Array:
+    def _products(self, tokens: list[str], occurrences: dict[int, Array], cuts: Array) -> Array:
         present = np.concatenate(list(occurrences.values()))
         present = present[present >= 0]
         rows, changed, amounts = self._changes(tokens, occurrences, cuts)
@@ -91,7 +92,7 @@ class SpanMargins:
             growth = np.bincount(row_of, new**self.power - old**self.power, len(cuts))
             norms = np.where(is_empty, 1, (values**self.power).sum() + growth) ** (1 / self.power)
             products /= norms[:, None]
-        return products + self.intercepts
+        return products
 
     def _changes(
         self, tokens: list[str], occurrences: dict[int, Array], cuts: Array

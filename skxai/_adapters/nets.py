@@ -1,165 +1,141 @@
 """What all torch models have in common: ids go in, word vectors are looked up, logits come out."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property
-from typing import NamedTuple
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skxai._adapters.base import Adapter, Method, Relevance, WordScores, refuse
-from skxai._adapters.black_box import deduplicate
-from skxai._adapters.documents import Document, Inputs, spell_words
-from skxai._adapters.targets import NOTHING, PREDICTED, target_weights
-from skxai._relevance import EpsilonRules, LookupMode, NoRuleError, RelevanceMode
-from skxai._text import Tokens, group_words
-from skxai._utils import Array, length_batches
+from skxai._adapters.answers import both_classes
+from skxai._adapters.base import Adapter, Predictions, found_once
+from skxai._adapters.documents import Document
+from skxai._adapters.inputs import Inputs
+from skxai._adapters.net_batches import BLANK, Batch, TokenIds, as_array, evaluating, round_up
+from skxai._adapters.net_passes import NetPass, combine_vectors, token_weights
+from skxai._adapters.protocols import UnexplainableError
+from skxai._relevance import EpsilonRules, LookupMode, RelevanceMode, TraceMode
+from skxai._utils import Array, deduplicate, length_batches
 
-# In the place of an id: look up any word, then zero its vector.
-BLANK = -1
-
-# Another thread must not put a shared module back in training mode while this one runs it.
-_MODE_LOCK = threading.RLock()
-
-
-class Encoded(NamedTuple):
-    """The tokens of one document."""
-
-    ids: Array
-    owners: Array  # the word of each token; -1 for a special token, which is never masked
+Source = Inputs | Sequence[Document[TokenIds]]
+_TRIAL_LENGTH = 4
 
 
-class Batch(NamedTuple):
-    """Documents that go through the module together."""
-
-    rows: list[int]
-    ids: Tensor
-    lengths: Tensor
-    blank: Tensor | None
-
-
-def net_document(text: str, located: Tokens, ids: Array, known: Array) -> Document:
-    """Group tokens into words. A word is unknown if none of its tokens is known."""
-    offsets, owners = group_words(located.spans)
-    unknown = np.bincount(owners + 1, known, len(offsets) + 1)[1:] == 0
-    words = spell_words(text, offsets, located.tokens, owners)
-    return Document(text, offsets, words, unknown, located.truncated, Encoded(ids, owners))
-
-
-class NetAdapter(Adapter):
+class NetAdapter(Adapter[TokenIds]):
     """A torch module. A subclass says how to encode a text and how to call the module."""
 
     score_name = "logit"
     mask_id = BLANK
-    filler_id = 0  # what the module is given where a vector is to be zeroed
+    # Ids of plain words. The module is given the first wherever a vector is to be zeroed.
+    filler_ids: Sequence[int] = (0,)
+    blank_remedy = "Pass mask_id and unknown_id"
     ignores_padding = False  # if not, only documents of one length share a batch
     min_length = 1
     batch_tokens = 4096
     batch_rows = 1024
 
-    def __init__(self, module: nn.Module, classes: Array | None) -> None:
+    def __init__(self, model: Any, module: nn.Module) -> None:
+        super().__init__(model)
         self.module = module
-        self.classes = classes
-        self.responses = ("score",) if classes is None else ("probability", "score")
         weight = next(module.parameters(), torch.empty(0))
         self.device = weight.device
-        self.precision = 16 * torch.finfo(weight.dtype).eps
+        self.dtype = weight.dtype if weight.is_floating_point() else torch.float32
+        # Any change that half precision shows is a measured one, and no rounding.
+        epsilon = min(torch.finfo(self.dtype).eps, torch.finfo(torch.float32).eps)
+        self._found["precision"] = 16 * epsilon
 
-    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+    def _forward(self, batch: Batch) -> Tensor:
         """Call the module."""
         raise NotImplementedError
 
-    def encode(self, inputs: Inputs) -> list[Encoded]:
-        """Return the tokens alone, for work that needs no offsets."""
-        return [document.encoded for document in self.read(inputs)]
+    @property
+    def responses(self) -> tuple[str, ...]:  # type: ignore[override]
+        """A classifier's logits give both responses."""
+        return ("probability", "score") if self.task.has_classes else ("score",)
 
-    def masked_ids(self, document: Document) -> Array:
+    def watched(self) -> list[Any]:
+        """Watch the module's layers, device and precision."""
+        weight = next(self.module.parameters(), torch.empty(0))
+        place = sys.intern(str(weight.device))
+        return [*self.module.modules(), place, weight.dtype]
+
+    # Running the module
+
+    def _evaluating(self, *, gradients: bool = False) -> AbstractContextManager[None]:
+        return evaluating(self.module, self.device, gradients)
+
+    def _masked_ids(self, document: Document[TokenIds]) -> Array:
         """Return the ids, with the mask in the place of excluded words."""
-        ids, owners = document.encoded
         if document.excluded is None:
-            return ids
-        return np.where(document.excluded_tokens(owners), self.mask_id, ids)
+            return document.encoding.ids
+        return np.where(document.excluded_tokens(), self.mask_id, document.encoding.ids)
 
-    @contextmanager
-    def evaluating(self, *, gradients: bool = False) -> Iterator[None]:
-        """Run the module in evaluation mode, and leave each part in the mode that it had."""
-        with _MODE_LOCK, torch.inference_mode(False), torch.set_grad_enabled(gradients):
-            training = [part for part in self.module.modules() if part.training]
-            try:
-                for part in training:
-                    part.training = False
-                # cuDNN's recurrent layers have no backward pass in evaluation mode.
-                with _without_cudnn(gradients and self.device.type == "cuda"):
-                    yield
-            finally:
-                for part in training:
-                    part.training = True
-
-    def batches(self, documents: Sequence[Array]) -> Iterator[Batch]:
+    def _batches_of(self, documents: Sequence[TokenIds]) -> Iterator[Batch]:
         """Group documents by length. Ones too short for the module are filled with the mask."""
-        lengths = [max(len(ids), self.min_length) for ids in documents]
-        widths = list(map(_round_up, lengths)) if self.ignores_padding else lengths
-        for rows in length_batches(
-            widths,
-            max_tokens=self.batch_tokens,
-            max_rows=self.batch_rows,
-            ragged=self.ignores_padding,
-        ):
-            padded = np.full((len(rows), widths[rows[-1]]), self.mask_id)
-            for target, row in zip(padded, rows, strict=True):
-                target[: len(documents[row])] = documents[row]
-            ids = torch.from_numpy(padded).to(self.device)
-            blank = ids == BLANK
-            yield Batch(
-                rows,
-                ids.masked_fill(blank, self.filler_id),
-                torch.tensor([lengths[row] for row in rows]),
-                blank if blank.any() else None,
+        lengths = [max(len(document.ids), self.min_length) for document in documents]
+        widths = list(map(round_up, lengths)) if self.ignores_padding else lengths
+        limits = {"max_tokens": self.batch_tokens, "max_rows": self.batch_rows}
+        for rows in length_batches(widths, ragged=self.ignores_padding, **limits):
+            ids = np.full((len(rows), widths[rows[-1]]), self.mask_id)
+            types = None if documents[rows[0]].types is None else np.zeros_like(ids)
+            for place, row in enumerate(rows):
+                ids[place, : len(documents[row].ids)] = documents[row].ids
+                if types is not None:
+                    types[place, : len(documents[row].ids)] = documents[row].types
+            if (ids == BLANK).any():
+                self._require_clean_blanks()
+            yield self._batch(ids, [lengths[row] for row in rows], types)._replace(rows=rows)
+
+    def _batch(self, ids: Array, lengths: list[int], types: Array | None = None) -> Batch:
+        blank = ids == BLANK
+        with torch.inference_mode(False):  # autograd refuses tensors from that mode
+            return Batch(
+                list(range(len(ids))),
+                torch.from_numpy(np.where(blank, self.filler_ids[0], ids)).to(self.device),
+                torch.tensor(lengths),
+                torch.from_numpy(blank).to(self.device) if blank.any() else None,
+                None if types is None else torch.from_numpy(types).to(self.device),
             )
 
-    def run(self, batch: Batch, mode: LookupMode | None = None) -> Tensor:
+    def _trial_batch(self, *first_ids: int) -> Batch:
+        """Make a short document of plain words, for each id that one should start with."""
+        length = max(self.min_length, _TRIAL_LENGTH)
+        ids = np.tile(np.resize(self.filler_ids, length), (len(first_ids) or 1, 1))
+        ids[:, 0] = first_ids or self.filler_ids[0]
+        return self._batch(ids, [length] * len(ids))
+
+    def _run(self, batch: Batch, mode: LookupMode | None = None) -> Tensor:
         """Return the logits as the module gives them, with shape (batch, n_logits)."""
         mode = mode or LookupMode(batch.ids, batch.blank)
         with mode:
-            output = self.forward(batch.ids, batch.lengths)
-        if batch.blank is not None and not mode.lookups:
-            raise ValueError(
-                "To exclude a word, or to stand in for an unknown one, its vector is zeroed, but "
-                "the ids never reach an Embedding that skxai can see. Pass mask_id and unknown_id."
-            )
-        n_rows, n_logits = len(batch.rows), output.numel() // len(batch.rows)
-        fits = n_logits == self.n_outputs or (n_logits, self.n_outputs) == (1, 2)
-        shape = [size for size in output.shape if size != 1]
-        if not fits or shape != [size for size in (n_rows, n_logits) if size != 1]:
-            raise ValueError(
-                f"The module returned shape {tuple(output.shape)} for ids of shape "
-                f"{tuple(batch.ids.shape)}, but ({n_rows}, {self.n_outputs}) is needed. Give a "
-                "classifier one label in classes for each logit, and use forward= for a module "
-                "that wants its input or gives its output in another layout."
-            )
-        return (output if self.classes is None else mode.logits(output)).reshape(n_rows, n_logits)
+            return self._forward(batch)
 
-    def respond(self, logits: Tensor, response: str) -> Array:
+    def _respond(self, logits: Tensor, response: str) -> Array:
         """Turn logits into outputs. In float32, a confident model's effects would round to 0."""
-        logits = logits.detach().to(torch.float64, copy=True)
-        if logits.shape[1] < self.n_outputs:
-            logits = torch.cat([-logits, logits], dim=1)
-            return (logits.sigmoid() if response == "probability" else logits).cpu().numpy()
-        if response == "probability":  # on many short rows, three times as fast as torch's softmax
-            logits.sub_(logits.amax(dim=1, keepdim=True)).exp_()
-            logits /= logits.sum(dim=1, keepdim=True)
-        return logits.cpu().numpy()
+        scores = as_array(logits)
+        if scores.shape[1] == self.task.n_outputs:
+            return self.task.probabilities(scores) if response == "probability" else scores
+        if response == "score":
+            return both_classes(scores, response)
+        return self.task.probabilities(np.hstack([np.zeros_like(scores), scores]))
 
-    def outputs(self, documents: Sequence[Document], response: str) -> Array:
+    def _outputs(self, documents: Sequence[Document[TokenIds]], response: str) -> Array:
         """Run the module once for each distinct sequence of ids."""
-        distinct, inverse = deduplicate([self.masked_ids(d).tobytes() for d in documents])
-        outputs = np.empty((len(distinct), self.n_outputs))
-        with self.evaluating():
-            for batch in self.batches([np.frombuffer(ids, np.int64) for ids in distinct]):
-                outputs[batch.rows] = self.respond(self.run(batch), response)
+        encodings = [
+            TokenIds(self._masked_ids(document), document.encoding.types) for document in documents
+        ]
+        keys = [
+            (ids.tobytes(), None if types is None else types.tobytes()) for ids, types in encodings
+        ]
+        distinct, inverse = deduplicate(keys)
+        firsts = dict(zip(inverse, encodings, strict=True))
+        outputs = np.empty((len(distinct), self.task.n_outputs))
+        with self._evaluating():
+            for batch in self._batches_of(list(firsts.values())):
+                outputs[batch.rows] = self._respond(self._run(batch), response)
         if not np.isfinite(outputs).all():
             raise ValueError(
                 "The module returned NaN or infinity. If it takes the mask for padding, it may be "
@@ -167,100 +143,122 @@ class NetAdapter(Adapter):
             )
         return outputs[inverse]
 
-    def require(self, method: Method) -> None:
-        """Try the method on a few words, so that any obstacle shows at once."""
-        ids = np.full(max(self.min_length, 4), self.filler_id)
-        for *_, each_target in self._attribute([ids], method, np.array([[[PREDICTED, NOTHING]]])):
-            next(each_target)
+    # What excluding a word assumes
 
-    def word_scores(
-        self, documents: Sequence[Document], method: Method, targets: Array
-    ) -> list[WordScores]:
-        """Sum the scores of each word's dimensions and tokens."""
-        results = {}
-        ids = [document.encoded.ids for document in documents]
-        for rows, outputs, _, each_target in self._attribute(ids, method, targets):
-            tokens = torch.stack([elements.sum(dim=2) for elements in each_target], dim=1)
-            for row, output, scores in zip(
-                rows, outputs, tokens.double().cpu().numpy(), strict=True
-            ):
-                owners, size = documents[row].encoded.owners, documents[row].n_words + 1
-                words = [np.bincount(owners + 1, its[: len(owners)], size)[1:] for its in scores]
-                results[row] = WordScores(output, np.array(words))
-        return [results[row] for row in range(len(documents))]
+    @found_once
+    def _trace(self) -> TraceMode:
+        """A watched run on a few words."""
+        batch = self._trial_batch()
+        mode = TraceMode(batch.ids)
+        with self._evaluating(), mode:
+            self._forward(batch)
+        return mode
 
-    def summaries(
-        self, inputs: Inputs, method: Method, targets: Array, *, elementwise: bool
-    ) -> Array:
-        """Sum the word vectors, weighted by the scores of their words or of their elements."""
-        encoded = self.encode(inputs)
-        summaries = np.empty((len(encoded), self.embedding_size() or 0))
-        for rows, _, vectors, [elements] in self._attribute(
-            [e.ids for e in encoded], method, targets
-        ):
-            tokens = [encoded[row] for row in rows]
-            if elementwise:
-                weights = [(owners >= 0).astype(float) for _, owners in tokens]
-                vectors = vectors * elements
-            else:
-                scores = elements.sum(dim=2).double().cpu().numpy()
-                weights = [
-                    _token_weights(owners, np.bincount(owners + 1, its[: len(owners)])[1:])
-                    for (_, owners), its in zip(tokens, scores, strict=True)
-                ]
-            summaries[rows] = _combine(vectors, weights)
-        return summaries
+    def verify(self, documents: Sequence[Document[TokenIds]]) -> None:
+        """Find out now whether a vector can be zeroed. Only a call that needs it is refused."""
+        _ = self._blank_problem
 
-    def _attribute(
-        self, documents: Sequence[Array], method: Method, targets: Array
-    ) -> Iterator[tuple[list[int], Array, Tensor, Iterator[Tensor]]]:
-        """Yield each batch's rows, outputs, word vectors, and element scores for each target."""
-        if any(isinstance(part, torch.jit.ScriptModule) for part in self.module.modules()):
-            refuse(
-                method, "TorchScript hides its operations", "the original module, or EIExplainer"
+    def _require_clean_blanks(self) -> None:
+        if self._blank_problem:
+            raise ValueError(
+                "To exclude a word, or to stand in for an unknown one, its vector is zeroed, but "
+                f"{self._blank_problem}. {self.blank_remedy}."
             )
-        for batch in self.batches(documents):
-            if isinstance(method, Relevance):
-                bias_factor = method.bias_factor
-                if bias_factor is None:
-                    bias_factor = 0.0 if self._is_recurrent else 1.0
-                mode: LookupMode = RelevanceMode(
-                    batch.ids, batch.blank, EpsilonRules(method.epsilon, bias_factor)
-                )
-            else:
-                mode = LookupMode(batch.ids, batch.blank, differentiate=True)
-            with self.evaluating(gradients=True):
-                logits = self.run(batch, mode)
-            if not mode.lookups or not logits.requires_grad:
-                refuse(method, "its output does not come from an Embedding of the ids")
-            outputs = self.respond(logits, "score")
-            weights = target_weights(targets[batch.rows], outputs)
-            vectors = mode.word_vectors()
-            yield (
+
+    @found_once
+    def _blank_problem(self) -> str | None:
+        """Why a zeroed vector would leave a trace of the id that stood in its place."""
+        if not self._trace.lookups:
+            return "the ids never reach an Embedding that skxai can see"
+        if self._trace.second_lookup:
+            return f"the module also reads the ids by {self._trace.second_lookup}, out of sight"
+        outputs = []
+        with self._evaluating():
+            for filler in self.filler_ids:
+                batch = self._trial_batch(filler)
+                blank = torch.zeros_like(batch.ids, dtype=torch.bool)
+                blank[:, 0] = True
+                outputs.append(as_array(self._run(batch._replace(blank=blank))))
+            again = as_array(self._run(batch._replace(blank=blank)))
+        # A module that does not repeat itself is warned of elsewhere.
+        tolerance = self.precision * np.abs(outputs).max() + 10 * np.abs(again - outputs[-1]).max()
+        if np.ptp(outputs, axis=0).max() > tolerance:
+            return "the module's output still depends on the id that stood in for the word"
+        return None
+
+    # Gradients and relevances
+
+    def gradient_passes(self, source: Source) -> Iterator[NetPass]:
+        """Record each batch for autograd."""
+        return self._passes(
+            source, lambda batch: LookupMode(batch.ids, batch.blank, differentiate=True)
+        )
+
+    def relevance_passes(
+        self, source: Source, epsilon: float, bias_factor: float
+    ) -> Iterator[NetPass]:
+        """Record each batch with the rule of each operation."""
+
+        def make_mode(batch: Batch) -> LookupMode:
+            return RelevanceMode(batch.ids, batch.blank, EpsilonRules(epsilon, bias_factor))
+
+        return self._passes(source, make_mode)
+
+    def is_recurrent(self) -> bool:
+        """Look for an LSTM or a GRU in a trial run."""
+        return self._trace.is_recurrent
+
+    def feature_names(self) -> Array:
+        """Name the dimensions of the word vectors."""
+        return np.array([f"dimension{i}" for i in range(self.embedding_size() or 0)], dtype=object)
+
+    def _tokens_of(self, source: Source) -> list[tuple[TokenIds, Array]]:
+        """Return each document's ids, and the word of each."""
+        documents = self.read(source) if isinstance(source, Inputs) else source
+        return [(document.encoding, document.token_to_word) for document in documents]
+
+    def _passes(
+        self, source: Source, make_mode: Callable[[Batch], LookupMode]
+    ) -> Iterator[NetPass]:
+        if self._gradient_obstacle:
+            raise UnexplainableError(*self._gradient_obstacle)
+        tokens = self._tokens_of(source)
+        with_gradients = partial(self._evaluating, gradients=True)
+        for batch in self._batches_of([encoding for encoding, _ in tokens]):
+            with with_gradients():
+                mode = make_mode(batch)
+                logits = self._run(batch, mode)
+            if not logits.requires_grad:
+                raise UnexplainableError("no gradient of its output reaches the words")
+            scores = self._respond(logits, "score")
+            if not np.isfinite(scores).all():
+                raise ValueError("The module returned NaN or infinity.")
+            yield NetPass(
                 batch.rows,
-                outputs,
-                vectors,
-                self._backward(mode, method, logits, vectors, weights),
+                Predictions(scores, self.task.decide(scores, "score")),
+                self.output_name("score"),
+                mode,
+                logits,
+                [tokens[row][1] for row in batch.rows],
+                with_gradients,
             )
 
-    def _backward(
-        self, mode: LookupMode, method: Method, logits: Tensor, vectors: Tensor, weights: Array
-    ) -> Iterator[Tensor]:
-        """Yield the score of each element of the word vectors, for one target after another."""
-        # Shares of biases that land on a zero vector belong to no word.
-        is_word = vectors.ne(0).any(dim=2, keepdim=True).to(vectors.dtype)
-        for chosen in torch.from_numpy(weights).to(logits).unbind(1):
-            if logits.shape[1] < self.n_outputs:  # the first class scores minus the one logit
-                chosen = chosen[:, 1:] - chosen[:, :1]
-            if not isinstance(method, Relevance):
-                yield mode.backward(logits, chosen).square()
-                continue
-            try:
-                yield mode.backward(logits, chosen * logits.detach()) * is_word
-            except NoRuleError as error:
-                refuse(
-                    method, f"there is no rule for {error}", "EIExplainer or SensitivityExplainer"
-                )
+    @found_once
+    def _gradient_obstacle(self) -> tuple[str, ...] | None:
+        """What keeps a backward pass from seeing all that the words do, and what to use."""
+        original = "the original module, or EIExplainer"
+        for part in self.module.modules():
+            if isinstance(part, torch.jit.ScriptModule):
+                return "TorchScript hides its operations", original
+            if ".quantized" in type(part).__module__:
+                return f"its quantized {type(part).__name__} has no gradient", original
+        if not self._trace.lookups:
+            return ("its output does not come from an Embedding of the ids",)
+        if self._trace.second_lookup:
+            return (f"it also reads the ids by {self._trace.second_lookup}, which has no gradient",)
+        return None
+
+    # Weights
 
     def has_weights(self) -> bool:
         """Look for any parameter."""
@@ -270,77 +268,31 @@ class NetAdapter(Adapter):
         """Redraw the layers above the word vectors, which stay as the input that they are."""
         tables = [part for part in self.module.modules() if isinstance(part, nn.Embedding)]
         kept = {id(table.weight) for table in tables}
-        every = [weight for weight in self.module.parameters() if weight.is_floating_point()]
-        for weight in [weight for weight in every if id(weight) not in kept] or every:
-            values = weight.detach().double()
-            drawn = random.normal(
-                float(values.mean()), float(values.std(correction=0)), weight.shape
-            )
-            weight.data.copy_(torch.as_tensor(drawn))
+        weights = [weight for weight in self.module.parameters() if weight.is_floating_point()]
+        for weight in [weight for weight in weights if id(weight) not in kept] or weights:
+            values = as_array(weight)
+            drawn = random.normal(values.mean(), values.std(), weight.shape)
+            weight.data.copy_(torch.as_tensor(drawn).to(weight.dtype))
 
-    @cached_property
-    def _is_recurrent(self) -> bool:
-        [batch] = self.batches([np.full(4, self.filler_id)])
-        mode = RelevanceMode(batch.ids, batch.blank, EpsilonRules(0.0, 0.0))
-        with self.evaluating(gradients=True):
-            self.run(batch, mode)
-        return mode.is_recurrent
+    # Word vectors
 
-    def word_vectors(self, batch: Batch) -> Tensor | None:
+    def _word_vectors(self, batch: Batch) -> Tensor:
         """Return the vectors of a batch, with shape (batch, length, n_dimensions)."""
         mode = LookupMode(batch.ids, batch.blank)
-        with self.evaluating():
-            self.run(batch, mode)
-        return mode.word_vectors() if mode.lookups else None
+        with self._evaluating():
+            self._run(batch, mode)
+        return mode.word_vectors()
 
     def embedding_size(self) -> int | None:
-        """Look up a few vectors to see their length."""
-        return self._embedding_size
+        """Return the length of the vectors that a trial run looked up."""
+        return self._trace.word_vectors().shape[2] if self._trace.lookups else None
 
-    @cached_property
-    def _embedding_size(self) -> int | None:
-        [batch] = self.batches([np.full(4, self.filler_id)])
-        vectors = self.word_vectors(batch)
-        return None if vectors is None else vectors.shape[2]
-
-    def weighted_vectors(self, documents: Sequence[Document], weights: Sequence[Array]) -> Array:
+    def weighted_vectors(
+        self, documents: Sequence[Document[TokenIds]], weights: Sequence[Array]
+    ) -> Array:
         """Return each document's sum of word vectors, with one weight a word."""
         sums = np.empty((len(documents), self.embedding_size() or 0))
-        for batch in self.batches([document.encoded.ids for document in documents]):
-            vectors = self.word_vectors(batch)
-            assert vectors is not None
-            each = [_token_weights(documents[i].encoded.owners, weights[i]) for i in batch.rows]
-            sums[batch.rows] = _combine(vectors, each)
+        for batch in self._batches_of([document.encoding for document in documents]):
+            factors = [token_weights(documents[i].token_to_word, weights[i]) for i in batch.rows]
+            sums[batch.rows] = combine_vectors(self._word_vectors(batch), factors)
         return sums
-
-
-def _round_up(length: int) -> int:
-    """Add at most an eighth. torch keeps a kernel for each shape, and many fragment the heap."""
-    step = 1 << max(length.bit_length() - 4, 0)
-    return -(-length // step) * step
-
-
-def _token_weights(owners: Array, word_weights: Array) -> Array:
-    """Divide each word's weight among its tokens: a word's vector is the mean of theirs."""
-    return np.append(word_weights, 0.0)[owners] / np.bincount(owners + 1)[owners + 1]
-
-
-def _combine(vectors: Tensor, weights: Sequence[Array]) -> Array:
-    padded = np.zeros(vectors.shape[:2])
-    for target, its_weights in zip(padded, weights, strict=True):
-        target[: len(its_weights)] = its_weights
-    return (
-        torch.einsum("bt,bte->be", torch.from_numpy(padded).to(vectors), vectors)
-        .double()
-        .cpu()
-        .numpy()
-    )
-
-
-@contextmanager
-def _without_cudnn(needed: bool) -> Iterator[None]:
-    if not needed:
-        yield
-        return
-    with torch.backends.cudnn.flags(enabled=False):
-        yield

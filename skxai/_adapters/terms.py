@@ -4,7 +4,7 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from skxai._utils import Array, expand_ranges
 from skxai.models import WordVectorizer
 
 
-class Parts(NamedTuple):
+class Entries(NamedTuple):
     """One entry for each token of each occurrence of a term."""
 
     tokens: Array
@@ -36,11 +36,39 @@ class TermSource:
                 "themselves. Set input='content' on it and pass strings."
             )
         self.vectorizer = vectorizer
-        self.moves: list[Callable[[Array], Array]] = []  # each maps columns on; -1 is dropped
+        # Each later step maps a column to its new place, or to -1 if it drops the column.
+        self.moves: list[Callable[[Array], Array]] = []
         is_standard = type(vectorizer).build_analyzer is CountVectorizer.build_analyzer
-        self.kind = vectorizer.analyzer if is_standard else "custom"
-        self.kind = self.kind if isinstance(self.kind, str) else "custom"
+        is_named = isinstance(vectorizer.analyzer, str)
+        self.kind = vectorizer.analyzer if is_standard and is_named else "custom"
         self.is_hashed = isinstance(vectorizer, HashingVectorizer)
+        self.segment: int | None = None  # the one that it reads; None for all
+        if self._wants_tokens():
+            raise ValueError(
+                f"This {type(vectorizer).__name__} was fitted on lists of tokens, and skxai "
+                "explains raw text. Put the step that splits a text in front of the fitted model, "
+                "as in make_pipeline(FunctionTransformer(lambda texts: [text.split() for text in "
+                "texts]), model), and pass strings."
+            )
+
+    def _wants_tokens(self) -> bool:
+        """Tell whether a function of the user's takes a list of words, and a string as letters."""
+        vectorizer = self.vectorizer
+        if isinstance(vectorizer, WordVectorizer):
+            return False
+        if self.kind != "custom" and vectorizer.tokenizer is None:
+            return False
+        try:
+            of_list, of_string = list(self._analyze(["one", "two"])), self._analyze("one two")
+        except Exception:  # a function of strings may fail on a list in any way
+            return False
+        is_by_letter = bool(of_string) and "o" in list(of_string) and "one" not in list(of_string)
+        has_words = self.is_hashed or any(len(term) > 1 and " " not in term for term in self._terms)
+        return "one" in of_list and is_by_letter and has_words
+
+    @property
+    def _terms(self) -> Iterator[str]:
+        return map(str, self.vectorizer.vocabulary_)
 
     @property
     def width(self) -> int:
@@ -74,7 +102,7 @@ class TermSource:
         return self.vectorizer.build_preprocessor()
 
     @cached_property
-    def _analyze(self) -> Callable[[str], list[str]]:
+    def _analyze(self) -> Callable[[Any], list[str]]:
         return self.vectorizer.build_analyzer()
 
     def _tokenize(self, text: str) -> list[str]:
@@ -110,7 +138,7 @@ class TermSource:
             stops[index] = stop
         return np.where((spans[:, :1] < spans[:, 1:]), np.column_stack([starts, stops]), -1)
 
-    def parts(self, text: str, tokens: list[str]) -> Parts:
+    def entries(self, text: str, tokens: list[str]) -> Entries:
         """Say how each token takes part in the features."""
         if self.kind in ("char", "char_wb"):
             kept = np.arange(len(tokens))
@@ -125,7 +153,7 @@ class TermSource:
             columns = np.where(columns < 0, -1, move(columns))
         occurrences, members = expand_ranges(starts, np.where(columns < 0, starts, stops))
         shares = signs[occurrences] / (stops - starts)[occurrences]
-        return Parts(kept[members], columns[occurrences], shares)
+        return Entries(kept[members], columns[occurrences], shares)
 
     def kept_tokens(self, tokens: list[str]) -> Array:
         """Return the indices of the tokens that are no stop words."""
@@ -171,9 +199,9 @@ class TermSource:
         plain = CountVectorizer(analyzer=self.kind, ngram_range=ngram_range, lowercase=False)
         analyze = plain.build_analyzer()
         if self.kind == "char_wb":
-            each = [analyze(chunk) for chunk in chunks]
-            starts = np.repeat(np.arange(len(chunks)), [len(terms) for terms in each])
-            return [term for terms in each for term in terms], starts, starts + 1
+            by_chunk = [analyze(chunk) for chunk in chunks]
+            starts = np.repeat(np.arange(len(chunks)), [len(terms) for terms in by_chunk])
+            return [term for terms in by_chunk for term in terms], starts, starts + 1
         spaced = re.sub(r"\s\s+", " ", self._preprocess(text))  # as scikit-learn does
         bounds = match_spans(re.finditer(r"\S+", spaced))
         sizes = np.arange(ngram_range[0], ngram_range[1] + 1)

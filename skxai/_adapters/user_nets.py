@@ -1,21 +1,26 @@
 """The user's own torch module."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skxai._adapters.documents import Document, Inputs
-from skxai._adapters.nets import BLANK, NetAdapter, net_document
-from skxai._relevance import LookupMode
-from skxai._text import Tokenizer
+from skxai._adapters.answers import both_classes
+from skxai._adapters.base import found_once
+from skxai._adapters.documents import Document, make_document
+from skxai._adapters.net_batches import BLANK, Batch, TokenIds, as_array
+from skxai._adapters.net_endings import Ending, Head, find_head
+from skxai._adapters.nets import NetAdapter
+from skxai._relevance import LookupMode, TraceMode
+from skxai._tasks import TASKS, Multiclass, Multilabel, Regression, Task
+from skxai._text import Parts, Tokenizer, locate_segments
 from skxai._utils import Array
 
 # No usual stack of convolutions needs a longer document than this.
 _LONGEST_PROBE = 128
+_PADDING_NAMES = ("", "<pad>", "[PAD]", "<PAD>", "PAD", "<unk>", "[UNK]", "<UNK>", "UNK")
 
 
 class UserNetAdapter(NetAdapter):
@@ -23,6 +28,8 @@ class UserNetAdapter(NetAdapter):
 
     def __init__(
         self,
+        model: Any,
+        *,
         module: Any,
         vocabulary: Mapping[str, int],
         tokenizer: Callable[[str], Any] | None,
@@ -30,7 +37,9 @@ class UserNetAdapter(NetAdapter):
         mask_id: int | None,
         unknown_id: int | None,
         forward: Callable[..., Tensor] | None,
+        task: str,
     ) -> None:
+        self.owner = module
         module = getattr(module, "module_", module)  # a fitted skorch net
         if not isinstance(module, nn.Module):
             raise TypeError(
@@ -42,37 +51,39 @@ class UserNetAdapter(NetAdapter):
                 "vocabulary must be a mapping from word to id, with at least one word. From a "
                 "list, make one with {word: i for i, word in enumerate(words)}."
             )
-        super().__init__(module, classes)
-        self.words = vocabulary
+        super().__init__(model, module)
+        self.word_to_id, self.classes, self.task_name = vocabulary, classes, task
         self.call = forward or (lambda module, ids, lengths: module(ids))
         self.is_default_tokenizer = tokenizer is None
         self.tokenizer = Tokenizer(tokenizer or "words", lowercase=False)
         self.mask_id = BLANK if mask_id is None else int(mask_id)
         self.unknown_id = BLANK if unknown_id is None else int(unknown_id)
-        # An id from the middle is a plain word, which the module will not take for padding.
-        ids = np.sort(np.fromiter(vocabulary.values(), np.int64))
-        self.filler_id = int(ids[len(ids) // 2])
+        self.filler_ids = _plain_ids(vocabulary)
 
-    def read(self, inputs: Inputs) -> list[Document]:
-        """Find the words and their ids."""
-        documents = []
-        for text in inputs.texts:
-            located = self.tokenizer.locate(text)
-            if self.is_default_tokenizer:
-                spelled = [t if t in self.words else t.lower() for t in located.tokens]
-                located = located._replace(tokens=spelled)
-            known = np.array([token in self.words for token in located.tokens], dtype=bool)
-            ids = np.array([self.words.get(t, self.unknown_id) for t in located.tokens], np.int64)
-            documents.append(net_document(text, located, ids, known))
-        return documents
+    def watched(self) -> list[Any]:
+        """Watch also for the new module that a skorch net makes when it is trained again."""
+        return [*super().watched(), getattr(self.owner, "module_", None)]
+
+    def _tokenize(self, documents: list[Parts]) -> list[Document[TokenIds]]:
+        return list(map(self._read, documents))
+
+    def _read(self, parts: Parts) -> Document[TokenIds]:
+        found, word_to_id = locate_segments(parts, self.tokenizer.locate), self.word_to_id
+        if self.is_default_tokenizer:
+            spelled = [token if token in word_to_id else token.lower() for token in found.tokens]
+            found = found._replace(tokens=spelled)
+        known = np.array([token in word_to_id for token in found.tokens], dtype=bool)
+        ids = np.array([word_to_id.get(token, self.unknown_id) for token in found.tokens], np.int64)
+        return make_document(parts, found, known, TokenIds(ids))
 
     def vocabulary(self) -> list[str]:
         """Return the words in the order of their ids."""
-        return sorted(self.words, key=self.words.__getitem__)
+        return sorted(self.word_to_id, key=self.word_to_id.__getitem__)
 
-    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        """Call the module as the user said."""
-        output = self.call(self.module, ids, lengths)
+    # Calling the module
+
+    def _forward(self, batch: Batch) -> Tensor:
+        output = self.call(self.module, batch.ids, batch.lengths)
         if not isinstance(output, Tensor) or not output.is_floating_point():
             raise TypeError(
                 f"The module must return a tensor of logits, but returned {output!r:.60}. Pick "
@@ -80,15 +91,57 @@ class UserNetAdapter(NetAdapter):
             )
         return output
 
-    @cached_property
-    def min_length(self) -> int:  # type: ignore[override]
+    def _as_rows(self, output: Tensor, batch: Batch) -> Tensor:
+        """Give an output the shape (batch, n_logits), or say that it does not fit the classes."""
+        n_rows, n_logits = len(batch.rows), output.numel() // len(batch.rows)
+        n_outputs = 1 if self.classes is None else len(self.classes)
+        is_binary = (n_logits, n_outputs) == (1, 2) and self.task_name != "multilabel"
+        shape = [size for size in output.shape if size != 1]
+        expected = [size for size in (n_rows, n_logits) if size != 1]
+        if not (n_logits == n_outputs or is_binary) or shape != expected:
+            raise ValueError(
+                f"The module returned shape {tuple(output.shape)} for ids of shape "
+                f"{tuple(batch.ids.shape)}, but ({n_rows}, {n_outputs}) is needed. Give a "
+                "classifier one label in classes for each logit, and use forward= for a module "
+                "that wants its input or gives its output in another layout."
+            )
+        return output.reshape(n_rows, n_logits)
+
+    def _run(self, batch: Batch, mode: LookupMode | None = None) -> Tensor:
+        """Return the logits or, where they are out of sight, the module's own probabilities."""
+        mode = mode or LookupMode(batch.ids, batch.blank)
+        output = super()._run(batch, mode)
+        logits = mode.logits(output) if self._ending is Ending.SQUASHED else output
+        if logits is None:
+            raise ValueError(
+                "The module ends in a softmax or sigmoid for some inputs, and not for others. "
+                "Return its logits with forward=."
+            )
+        return self._as_rows(logits, batch)
+
+    def _respond(self, logits: Tensor, response: str) -> Array:
+        if self._has_logits:
+            return super()._respond(logits, response)
+        values = as_array(logits)
+        values = np.exp(values) if self._ending is Ending.LOG_PROBABILITIES else values
+        if values.min() < -1e-2 or values.max() > 1 + 1e-2:
+            raise ValueError(
+                "The module's outputs were taken for probabilities, but some lie outside 0 to 1. "
+                "Return its logits with forward=."
+            )
+        return both_classes(values, response) if values.shape[1] < self.task.n_outputs else values
+
+    # What trial runs show
+
+    @found_once
+    def min_length(self) -> int:
         """The shortest input that the module accepts: a window may not fit in less."""
         errors: dict[int, Exception] = {}
         for length in range(1, _LONGEST_PROBE + 1):
-            ids = torch.full((1, length), self.filler_id, device=self.device)
+            batch = self._batch(np.full((1, length), self.filler_ids[0]), [length])
             try:
-                with self.evaluating(), LookupMode(ids, None):
-                    self.call(self.module, ids, torch.tensor([length]))
+                with self._evaluating(), LookupMode(batch.ids, None):
+                    self.call(self.module, batch.ids, batch.lengths)
             except (RuntimeError, IndexError, TypeError) as error:
                 errors[length] = error
             # A module that takes one length alone wants padding, and only its owner knows which.
@@ -99,3 +152,109 @@ class UserNetAdapter(NetAdapter):
             f"The module fails on a (batch, length) tensor of ids: {last}. If it needs other "
             "arguments or a fixed length, pass forward=lambda module, ids, lengths: ... to call it."
         ) from last
+
+    @found_once
+    def batch_rows(self) -> int:
+        """One, for a module that fails on a batch or lets its documents influence one another."""
+        # Three rows of four ids cannot be mistaken for their transpose.
+        first_ids = np.resize(self.filler_ids[::-1], 3).tolist()
+        with self._evaluating():
+            alone = [as_array(self._run(self._trial_batch(first))) for first in first_ids]
+            try:
+                together = as_array(self._run(self._trial_batch(*first_ids)))
+            except (RuntimeError, IndexError, ValueError, AssertionError):
+                return 1
+        gap = np.abs(together - np.vstack(alone)).max()
+        return NetAdapter.batch_rows if gap <= 1e-5 * np.abs(together).max() else 1
+
+    @found_once
+    def _head(self) -> Head:
+        outputs, logits = [], []
+        for filler in self.filler_ids:
+            batch = self._trial_batch(filler)
+            mode = TraceMode(batch.ids)
+            with self._evaluating():
+                with mode:
+                    output = self._forward(batch)
+                before = mode.logits(output)
+            outputs.append(as_array(self._as_rows(output, batch)))
+            logits.append(None if before is None else as_array(before).reshape(1, -1))
+        if self.classes is None:
+            return Head(Ending.LOGITS, None)
+        in_sight = [row for row in logits if row is not None]
+        squashes = mode.squashes(output) or self._scripted_squashes()
+        epsilon = max(torch.finfo(dtype).eps for dtype in (output.dtype, self.dtype))
+        return find_head(
+            np.vstack(outputs),
+            np.vstack(in_sight) if len(in_sight) == len(logits) else None,
+            squashes,
+            max(1e-5, 2 * epsilon),
+        )
+
+    def _scripted_squashes(self) -> frozenset[str]:
+        """Look for a squashing operation after the last layer of a TorchScript module."""
+        if not isinstance(self.module, torch.jit.ScriptModule):
+            return frozenset()
+        names = " ".join(node.kind() for node in self.module.inlined_graph.nodes())
+        after_layers = names.rpartition("aten::linear")[2]
+        return frozenset(kind for kind in ("softmax", "sigmoid") if kind in after_layers)
+
+    @found_once
+    def task(self) -> Task:
+        """The task that was named, or the one that the module's last operation shows."""
+        if self.classes is None:
+            return Regression()
+        compete = self._head.classes_compete
+        if self.task_name == "multilabel" and compete:
+            raise ValueError(
+                "task='multilabel' gives each label a sigmoid, but the module ends in a softmax. "
+                "Leave task out, or return the logits with forward=."
+            )
+        if self.task_name == "auto":
+            return Multilabel(self.classes) if compete is False else Multiclass(self.classes)
+        return TASKS[self.task_name](self.classes)
+
+    @found_once
+    def _ending(self) -> Ending:
+        ending, compete = self._head
+        # A softmax over the inputs of sigmoids would not be the module's own probabilities.
+        if ending is Ending.SQUASHED and compete is False and self.task_name == "classification":
+            return Ending.PROBABILITIES
+        return ending
+
+    @property
+    def _has_logits(self) -> bool:
+        return self._ending in (Ending.LOGITS, Ending.SQUASHED)
+
+    @property
+    def responses(self) -> tuple[str, ...]:  # type: ignore[override]
+        """Without logits, a classifier's score is the log-odds of its probabilities."""
+        return super().responses if self._has_logits else ("probability",)
+
+    def rounding(self, outputs: Array, response: str) -> Array:
+        """Allow for probabilities that were computed in the module's own precision."""
+        rounding = super().rounding(outputs, response)
+        if self._has_logits or response == "score":
+            return rounding
+        return np.maximum(rounding, self.precision / 16 * outputs)
+
+    @property
+    def _gradient_obstacle(self) -> tuple[str, ...] | None:
+        obstacle = super()._gradient_obstacle
+        if obstacle or self._has_logits:
+            return obstacle
+        return (
+            f"it returns {self._ending.value}, and the logits behind them are out of sight",
+            "EIExplainer, or forward= to return the logits",
+        )
+
+
+def _plain_ids(vocabulary: Mapping[str, int]) -> Sequence[int]:
+    """Pick ids of ordinary words, which the module will not take for padding."""
+    ids = np.sort(np.fromiter(vocabulary.values(), np.int64))
+    special = [0, *(vocabulary[name] for name in _PADDING_NAMES if name in vocabulary)]
+    inner = ids[~np.isin(ids, special)]
+    others = (
+        inner[(np.array([0.2, 0.35, 0.65, 0.8]) * len(inner)).astype(int)] if len(inner) else []
+    )
+    return list(dict.fromkeys(map(int, [ids[len(ids) // 2], *others])))

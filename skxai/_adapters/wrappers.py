@@ -1,23 +1,36 @@
 """The public wrappers that make models from elsewhere look like fitted estimators."""
 
-import os
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 
-from skxai._adapters.base import Adapter
-from skxai._adapters.black_box import FunctionAdapter
-from skxai._utils import Array, TextEstimator, check_choice, import_extra, public
+from skxai._adapters.base import Adapter, Predictions
+from skxai._adapters.checkpoints import load_classifier
+from skxai._adapters.functions import FunctionAdapter
+from skxai._saved import public
+from skxai._tasks import TASKS
+from skxai._utils import Array, TextEstimator, check_choice
 
 
 class TextModel(TextEstimator):
     """A model that is trained already, so that `fit` and `clone` leave it as it is."""
 
-    def _adapter(self) -> Adapter:
+    task: str
+
+    def _adapter(self) -> Adapter[Any]:
         raise NotImplementedError
+
+    def _classes(self) -> Array | None:
+        """Return the labels, without running the model; None for a regressor."""
+        raise NotImplementedError
+
+    def _has_probabilities(self) -> bool:
+        return self._classes() is not None
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
         """Do nothing: the model is trained already."""
@@ -26,40 +39,55 @@ class TextModel(TextEstimator):
     @property
     def classes_(self) -> Array:
         """The labels of a classifier."""
-        classes = self._adapter().classes
+        classes = self._classes()
         if classes is None:
             raise AttributeError("A regressor has no classes_.")
         return classes
 
     def predict(self, X: Any) -> Array:
-        """Return one label, or one number, for each text in `X`."""
+        """Return a label or a number for each document, or a row of 0 and 1 for its labels."""
         adapter = self._adapter()
-        outputs = _outputs(adapter, X, adapter.responses[-1])
-        return outputs[:, 0] if adapter.classes is None else adapter.classes[outputs.argmax(axis=1)]
+        return adapter.task.decode(_predict(adapter, X, adapter.responses[-1]).decisions)
 
-    @available_if(lambda self: "probability" in self._adapter().responses)
+    @available_if(lambda self: self._has_probabilities())
     def predict_proba(self, X: Any) -> Array:
         """Return probabilities of shape (n_documents, n_classes)."""
-        return _outputs(self._adapter(), X, "probability")
+        return _predict(self._adapter(), X, "probability").outputs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if self._classes() is None:
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        else:
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
     def __sklearn_clone__(self) -> Self:
-        return self
+        """Share the trained model, but not the settings, which a clone's user may change."""
+        return copy.copy(self)
 
 
-def _outputs(adapter: Adapter, X: Any, response: str) -> Array:
-    inputs = adapter.check(X)
-    rows = adapter.stream_outputs(adapter.read(inputs) if len(inputs) else [], response)
-    return np.array(list(rows)).reshape(len(inputs), adapter.n_outputs)
+def _predict(adapter: Adapter[Any], X: Any, response: str) -> Predictions:
+    documents = adapter.read(adapter.check(X))
+    if documents:
+        return adapter.predict(documents, response)
+    outputs = np.zeros((0, adapter.task.n_outputs))
+    return Predictions(outputs, adapter.task.decide(outputs, response))
 
 
-def _check_classes(classes: Any) -> Array | None:
+def _check_classes(classes: Any, task: str) -> Array | None:
+    check_choice("task", task, ["auto", *TASKS])
+    if task != "auto" and (classes is None) != (task == "regression"):
+        needed = "takes no classes" if task == "regression" else "needs classes=[...]"
+        raise ValueError(f"task={task!r} {needed}.")
     if classes is None:
         return None
     labels = np.asarray(classes)
-    if labels.ndim != 1 or len(labels) < 2 or len(set(labels.tolist())) != len(labels):
+    fewest = 1 if task == "multilabel" else 2
+    if labels.ndim != 1 or len(labels) < fewest or len(set(labels.tolist())) != len(labels):
         raise ValueError(
             "classes must list two or more different labels in the order of the model's outputs, "
             f"or be None for a regressor; got {classes!r}."
@@ -75,11 +103,15 @@ class FunctionTextModel(TextModel):
     ----------
     function : callable
         Maps a list of n strings to an array of shape (n, n_classes), or (n,) for a regressor.
-        With two classes, shape (n,) is read as the output for the second one.
+        With two classes, shape (n,) is read as the output for the second one. Documents with
+        several segments reach it as tuples of strings.
     classes : sequence or None, default=None
         The label of each column. None means a regressor.
     response : {"probability", "score"}, default="probability"
         What a classifier's function returns: probabilities, or logits or margins.
+    task : {"auto", "classification", "regression", "multilabel"}, default="auto"
+        ``"auto"`` is classification, or regression without `classes`. With ``"multilabel"``, a
+        document has each label whose probability is above 0.5, or whose score is above 0.
 
     Examples
     --------
@@ -96,16 +128,27 @@ class FunctionTextModel(TextModel):
         *,
         classes: Sequence[Any] | None = None,
         response: str = "probability",
+        task: str = "auto",
     ) -> None:
         self.function = function
         self.classes = classes
         self.response = response
+        self.task = task
 
-    def _adapter(self) -> Adapter:
+    def _classes(self) -> Array | None:
+        return _check_classes(self.classes, self.task)
+
+    def _has_probabilities(self) -> bool:
+        return self.classes is not None and self.response == "probability"
+
+    def _adapter(self) -> Adapter[Any]:
         check_choice("response", self.response, ["probability", "score"])
         if not callable(self.function):
             raise TypeError(f"function must be callable, but is a {type(self.function).__name__}.")
-        return FunctionAdapter(self.function, _check_classes(self.classes), self.response)
+        classes = self._classes()
+        default = "regression" if classes is None else "classification"
+        task = TASKS[default if self.task == "auto" else self.task](classes)
+        return FunctionAdapter(self, self.function, task, self.response)
 
 
 @public("skxai")
@@ -119,7 +162,8 @@ class TorchTextModel(TextModel):
     ----------
     module : torch.nn.Module or skorch.NeuralNet
         Maps a (batch, length) tensor of ids to logits. For a classifier that ends in a softmax,
-        log-softmax or sigmoid, the input of that step is taken as the logits.
+        log-softmax or sigmoid, the input of that step is taken as the logits. One that goes on to
+        change or combine such probabilities is explained by them, and not by LRP or sensitivity.
     vocabulary : mapping of str to int
         The id of each word.
     tokenizer : callable or None, default=None
@@ -134,6 +178,10 @@ class TorchTextModel(TextModel):
     forward : callable or None, default=None
         ``forward(module, ids, lengths)`` calls a module with another signature, and returns its
         logits. `lengths` has shape (batch,) and is on the CPU.
+    task : {"auto", "classification", "regression", "multilabel"}, default="auto"
+        ``"auto"`` is regression without `classes`, multi-label for a module that ends in a sigmoid
+        over several outputs, and otherwise classification. Name ``"multilabel"`` for a module that
+        returns the logits of such sigmoids.
 
     Examples
     --------
@@ -159,6 +207,7 @@ class TorchTextModel(TextModel):
         mask_id: int | None = None,
         unknown_id: int | None = None,
         forward: Callable[..., Any] | None = None,
+        task: str = "auto",
     ) -> None:
         self.module = module
         self.vocabulary = vocabulary
@@ -167,12 +216,25 @@ class TorchTextModel(TextModel):
         self.mask_id = mask_id
         self.unknown_id = unknown_id
         self.forward = forward
+        self.task = task
 
-    def _adapter(self) -> Adapter:
+    def _classes(self) -> Array | None:
+        return _check_classes(self.classes, self.task)
+
+    def _adapter(self) -> Adapter[Any]:
         from skxai._adapters.user_nets import UserNetAdapter
 
-        settings = self.get_params(deep=False)
-        return UserNetAdapter(**{**settings, "classes": _check_classes(self.classes)})
+        return UserNetAdapter(
+            self,
+            module=self.module,
+            vocabulary=self.vocabulary,
+            tokenizer=self.tokenizer,
+            classes=self._classes(),
+            mask_id=self.mask_id,
+            unknown_id=self.unknown_id,
+            forward=self.forward,
+            task=self.task,
+        )
 
 
 @public("skxai")
@@ -180,7 +242,8 @@ class TransformersTextModel(TextModel):
     """A Hugging Face sequence classifier, for every explainer but LRP.
 
     Subwords are pooled into words. An excluded word's tokens become the mask token, or zero
-    vectors if the tokenizer has none. A model with one label is a regressor.
+    vectors if the tokenizer has none. A document may be a pair, such as a query and a passage: pass
+    tuples, or a DataFrame with two columns.
 
     Parameters
     ----------
@@ -188,6 +251,12 @@ class TransformersTextModel(TextModel):
         A name on the Hugging Face Hub, a folder, or a loaded model.
     tokenizer : str, path, fast tokenizer or None, default=None
         None loads the tokenizer that was saved with the model.
+    task : {"auto", "classification", "regression", "multilabel"}, default="auto"
+        ``"auto"`` follows the model's ``problem_type``. Without one, a model with one output is a
+        regressor, and any other a classifier.
+    dtype : torch.dtype, str or None, default=None
+        The precision in which a name or a folder is loaded. None is float32, and ``"auto"`` is
+        that of the checkpoint.
 
     Examples
     --------
@@ -198,9 +267,13 @@ class TransformersTextModel(TextModel):
     'NEGATIVE'
     """
 
-    def __init__(self, name_or_model: Any, tokenizer: Any = None) -> None:
+    def __init__(
+        self, name_or_model: Any, tokenizer: Any = None, *, task: str = "auto", dtype: Any = None
+    ) -> None:
         self.name_or_model = name_or_model
         self.tokenizer = tokenizer
+        self.task = task
+        self.dtype = dtype
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, and forget the model that the old ones loaded."""
@@ -209,23 +282,14 @@ class TransformersTextModel(TextModel):
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        library = import_extra("transformers", extra="transformers", purpose="This model")
-        model, tokenizer = self.name_or_model, self.tokenizer
-        if isinstance(model, str | os.PathLike):
-            model = library.AutoModelForSequenceClassification.from_pretrained(model)
-        if not any("ForSequenceClassification" in base.__name__ for base in type(model).__mro__):
-            raise TypeError(
-                "name_or_model must be a name, a folder or a model from "
-                f"AutoModelForSequenceClassification, but is a {type(model).__name__}."
-            )
-        tokenizer = model.name_or_path if tokenizer is None else tokenizer
-        if isinstance(tokenizer, str | os.PathLike):
-            if not tokenizer:
-                raise ValueError("The model does not say where it came from. Pass tokenizer=.")
-            tokenizer = library.AutoTokenizer.from_pretrained(tokenizer)
-        return model, tokenizer
+        return load_classifier(self.name_or_model, self.tokenizer, self.dtype)
 
-    def _adapter(self) -> Adapter:
+    def _classes(self) -> Array | None:
+        task = self._adapter().task
+        return task.classes if task.has_classes else None
+
+    def _adapter(self) -> Adapter[Any]:
         from skxai._adapters.hugging_face import TransformersAdapter
 
-        return TransformersAdapter(*self._loaded)
+        check_choice("task", self.task, ["auto", *TASKS])
+        return TransformersAdapter(self, *self._loaded, self.task)

@@ -2,23 +2,19 @@
 
 import io
 import os
-import re
-import signal
 import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
+from skxai._cli.catalogue import DEFAULT_EXPLAINERS, EXPLAINERS, MODELS
+from skxai._cli.errors import short_messages
 from skxai._cli.output import say
+from skxai._tasks import TASKS
 from skxai._version import __version__
 
-MODELS = ["svm", "cnn", "lstm"]
-EXPLAINERS = ["ei", "lrp", "sensitivity"]
-_ALL_EXPLAINERS = click.Choice([*EXPLAINERS, "counterfactual"], case_sensitive=False)
+_ALL_EXPLAINERS = click.Choice(list(EXPLAINERS), case_sensitive=False)
 _DEMO_REVIEWS = 2000
 
 _store_option = click.option(
@@ -27,7 +23,10 @@ _store_option = click.option(
     help="The MLflow store's folder.  [default: MLFLOW_TRACKING_URI, or mlruns]",
 )
 _text_option = click.option(
-    "--text", metavar="COLUMN", help="The column of texts, by name or number."
+    "--text",
+    metavar="COLUMN",
+    multiple=True,
+    help="The column of texts, by name or number. Repeat it for a subject and a body, or a pair.",
 )
 _header_option = click.option(
     "--header/--no-header", default=None, help="Whether a row of names comes first."
@@ -35,12 +34,24 @@ _header_option = click.option(
 _separator_option = click.option(
     "--separator", metavar="CHARACTER", help="What stands between cells, or 'tab' or 'none'."
 )
+_quote_option = click.option(
+    "--quote", metavar="CHARACTER", help="What encloses a cell, or 'none'.  [default: found]"
+)
 _encoding_option = click.option(
-    "--encoding", metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252."
+    "--encoding", metavar="NAME", help="Such as cp1252 or utf-16.  [default: found]"
 )
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # On Windows, click would take a text such as "good *" or "100%OK%" for a pattern.
+        return super().main(*args, **kwargs, windows_expand_args=False)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, prog_name="skxai")
 def main() -> None:
     """Why your text model said what it said, and how far to trust that answer."""
@@ -59,20 +70,33 @@ def demo(store: str | None) -> None:
     from skxai._cli.job import Job
     from skxai.datasets import make_reviews
 
-    with _short_messages():
+    with short_messages():
         corpus = make_reviews(_DEMO_REVIEWS, random_state=0)
         data = divide("generated reviews", corpus, task="classification", seed=0)
-        Job(data, store, experiment="demo (generated reviews)").run(MODELS, EXPLAINERS)
+        Job(data, store, experiment="demo (generated reviews)").run(
+            list(MODELS), DEFAULT_EXPLAINERS
+        )
 
 
 @main.command()
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
 @_text_option
-@click.option("--label", metavar="COLUMN", help="The column of labels, by name or number.")
+@click.option(
+    "--label",
+    metavar="COLUMN",
+    multiple=True,
+    help="The column of labels, by name or number. Repeat it for several columns of 0 and 1.",
+)
+@click.option(
+    "--test",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="FILE",
+    help="A second file, with the test documents.",
+)
 @click.option(
     "--model",
     "models",
-    type=click.Choice(MODELS, case_sensitive=False),
+    type=click.Choice(list(MODELS), case_sensitive=False),
     multiple=True,
     default=["svm"],
     help="A model to train; may be repeated.  [default: svm]",
@@ -82,7 +106,7 @@ def demo(store: str | None) -> None:
     "explainers",
     type=_ALL_EXPLAINERS,
     multiple=True,
-    default=EXPLAINERS,
+    default=DEFAULT_EXPLAINERS,
     help="A method to run; may be repeated.  [default: ei, lrp and sensitivity]",
 )
 @click.option(
@@ -92,7 +116,7 @@ def demo(store: str | None) -> None:
 )
 @click.option(
     "--task",
-    type=click.Choice(["classification", "regression"], case_sensitive=False),
+    type=click.Choice(list(TASKS), case_sensitive=False),
     help="What the labels are.  [default: judged from them]",
 )
 @click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="Read N words a text.")
@@ -105,6 +129,7 @@ def demo(store: str | None) -> None:
 )
 @_header_option
 @_separator_option
+@_quote_option
 @click.option("--decimal", type=click.Choice([".", ","]), help="The labels' decimal mark.")
 @_encoding_option
 @click.option("--experiment", metavar="NAME", help="The MLflow experiment.  [default: FILE's name]")
@@ -123,16 +148,20 @@ def run(
 ) -> None:
     """Train on the texts and labels in FILE, and report what the model decides by.
 
-    FILE is CSV, TSV, JSON Lines, Parquet or xlsx, or a folder with a folder for each class. A
-    column "split" with train, test and perhaps dev is honoured; otherwise a fifth is held out.
+    FILE is CSV, TSV, JSON Lines, Parquet, a spreadsheet or a fastText file; or a folder with a
+    folder for each class, or with files named train and test. A column "split" with train, test
+    and perhaps dev is honoured, and so is --test; otherwise a fifth is held out.
     """
-    from skxai._cli.data import divide
+    from skxai._cli.data import check_lengths, divide
     from skxai.datasets import read_corpus
 
-    with _short_messages():
+    with short_messages():
         name = file.resolve().name
-        data = divide(name, read_corpus(file, **reading), task=task, seed=seed)
-        if embeddings and set(models) == {"svm"}:
+        columns = {role: list(reading[role]) or None for role in ("text", "label")}
+        corpus = read_corpus(file, task=task, **{**reading, **columns})
+        data = divide(name, corpus, task=task, seed=seed)
+        check_lengths(data, min(EXPLAINERS[method].max_words for method in explainers), max_tokens)
+        if embeddings and not any(MODELS[model].has_word_vectors for model in models):
             say("The SVM uses no word vectors, so --embeddings has no effect.")
             embeddings = None
 
@@ -144,7 +173,7 @@ def run(
 
 @main.command()
 @click.argument("model")
-@click.argument("texts", metavar="TEXT|FILE")
+@click.argument("texts", metavar="TEXT|FILE", nargs=-1, required=True)
 @click.option(
     "--output",
     "-o",
@@ -158,11 +187,12 @@ def run(
 @_text_option
 @_header_option
 @_separator_option
+@_quote_option
 @_encoding_option
 @_store_option
 def explain(
     model: str,
-    texts: str,
+    texts: tuple[str, ...],
     output: Path | None,
     explainer: str | None,
     target: str | None,
@@ -177,17 +207,27 @@ def explain(
     file. Loading a model runs its code, so use only those that you trust.
 
     FILE is a table as for run, a .txt file with one text a line, or a folder of text files.
+    For a model of pairs, type one TEXT after the other. A row that cannot be explained is named
+    and skipped, and the exit code is then 1.
     """
-    from skxai._cli.explain import explain_texts, load_explainer, open_texts, save, show
+    from skxai._cli.explain import TextExplainer, check_output, load_explainer, open_texts, show
+    from skxai._cli.saving import save
 
-    with _short_messages():
-        found = open_texts(texts, output, reading)
-        loaded = load_explainer(model, store, explainer, threshold)
-        heatmaps = explain_texts(loaded, found, target=target, against=against)
+    with short_messages():
+        check_output(output)
+        try:
+            loaded = load_explainer(model, store, explainer, threshold)
+        except (ValueError, OSError):
+            open_texts(texts, output, reading)  # if the two are swapped, this says so best
+            raise
+        job = TextExplainer(loaded, target=target, against=against)
+        heatmaps = job.heatmaps(open_texts(texts, output, reading, job.segments))
         if output is None:
             show(heatmaps)
         else:
-            save(heatmaps, output)
+            save(heatmaps, output, is_whole=lambda: not job.n_skipped)
+        if job.n_skipped:
+            raise ValueError(f"{job.n_skipped:,} text(s) could not be explained, as listed above.")
 
 
 @main.command()
@@ -199,25 +239,5 @@ def ui(store: str | None, port: int | None) -> None:
     """Start the MLflow UI on this computer, and print a link to the runs."""
     from skxai._cli.ui import serve
 
-    with _short_messages():
+    with short_messages():
         serve(store, port)
-
-
-@contextmanager
-def _short_messages() -> Iterator[None]:
-    """Show what the user can fix without a traceback, and treat a request to stop as Ctrl-C."""
-
-    def show(message: Warning | str, *args: Any, **kwargs: Any) -> None:
-        say(re.sub(r"the option (\w+)", r"--\1", str(message)))
-
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = show
-            yield
-    except BrokenPipeError:  # the reader, such as head, has enough; click ends quietly
-        raise
-    except (ValueError, OSError, ModuleNotFoundError) as error:
-        raise click.ClickException(re.sub(r"the option (\w+)", r"--\1", str(error))) from error
-    finally:
-        signal.signal(signal.SIGTERM, previous)

@@ -2,12 +2,16 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import Bunch
 
+from skxai._adapters.inputs import MAX_CHARACTERS
 from skxai._cli.output import say
+from skxai._tasks import indicator_matrix, rarest_labels
+from skxai._text import Tokenizer, check_documents
 from skxai._utils import Array, hold_out, plain
 
 _TEST_SHARE, _DEV_SHARE = 0.2, 0.1
@@ -19,14 +23,15 @@ _MAX_NUMERIC_CLASSES = 10
 
 
 class Part(NamedTuple):
-    """Texts with their labels."""
+    """Documents with their labels."""
 
-    X: list[str]
-    y: Array
+    X: Any  # a list of texts, or a DataFrame with a column for each segment
+    y: Array  # for several labels a document, it holds lists
+    sources: list[str]  # where each stands in the user's file
 
     def head(self, size: int) -> "Part":
         """Return the first documents, which are a random sample."""
-        return Part(self.X[:size], self.y[:size])
+        return Part(self.X[:size], self.y[:size], self.sources[:size])
 
 
 @dataclass(frozen=True)
@@ -39,18 +44,70 @@ class Data:
     dev: Part
     test: Part
 
+    @property
+    def text_columns(self) -> list[str]:
+        """The names of the segments; none for single texts."""
+        return list(getattr(self.train.X, "columns", ()))
+
 
 def divide(name: str, corpus: Bunch, *, task: str | None, seed: int) -> Data:
     """Follow the corpus's own split, and draw the parts that it lacks, stratified."""
-    y = corpus.target
-    task = task or _judge_task(y)
-    _check_labels(y, task)
-    if not any(text.strip() for text in corpus.data):
+    if isinstance(corpus.target, list):
+        task, y = "multilabel", np.fromiter(corpus.target, object)
+        strata = _check_label_sets(y)
+    else:
+        task, y = task or _judge_task(corpus.target), corpus.target
+        strata = _check_labels(y, task)
+    if len(y) < _MIN_DOCUMENTS:
+        raise ValueError(f"There are {len(y)} documents. A run needs at least {_MIN_DOCUMENTS}.")
+    if not any(text.strip() for text in chain.from_iterable(check_documents(corpus.data)[0])):
         raise ValueError("All texts are empty. Name their column with the option text.")
 
     random = np.random.RandomState(seed)
-    given = corpus.get("split")
-    split = np.array(["train"] * len(y) if given is None else given, dtype=object)
+    split, how = _complete_split(corpus.get("split"), strata, task, random, seed)
+    if task == "multilabel":
+        y = _without_untrained_labels(y, split == "train")
+    rows = [random.permutation(np.flatnonzero(split == part)) for part in ("train", "dev", "test")]
+    train, dev, test = (_take(corpus, y, part_rows) for part_rows in rows)
+    if len(test.X) < 2:
+        raise ValueError(f"The test set needs at least 2 documents, and has {len(test.X)}.")
+    if task == "classification" and (unseen := set(y.tolist()) - set(train.y.tolist())):
+        raise ValueError(f"The class {min(unseen)!r} has no row in the training split.")
+    sizes = f"{len(train.X):,} train, {len(dev.X):,} dev, {len(test.X):,} test"
+    say(f"{name}: {_describe_task(task, y)}; {sizes} ({how}).")
+    return Data(name, task, train, dev, test)
+
+
+def check_lengths(data: Data, max_words: int, max_tokens: int | None) -> None:
+    """Refuse, before any training, a document that would be too long to explain."""
+    split = Tokenizer(max_tokens=max_tokens).split
+    for part in (data.dev, data.test):
+        for source, texts in zip(part.sources, check_documents(part.X)[0], strict=True):
+            size = sum(map(len, texts))
+            if size > MAX_CHARACTERS:
+                raise ValueError(
+                    f"{source} has {size:,} characters, and the limit is {MAX_CHARACTERS:,}. "
+                    "Split that text, or remove it."
+                )
+            n_words = sum(len(split(text)) for text in texts) if size > max_words else 0
+            if n_words > max_words:
+                raise ValueError(
+                    f"{source} has {n_words:,} words, and the limit is {max_words:,}. Split that "
+                    "text, or read only the start of each with --max-tokens."
+                )
+
+
+def _take(corpus: Bunch, y: Array, rows: Array) -> Part:
+    data, sources = corpus.data, corpus.get("source")
+    X = [data[row] for row in rows] if isinstance(data, list) else data.iloc[rows]
+    return Part(X, y[rows], [f"Row {row}" if sources is None else sources[row] for row in rows])
+
+
+def _complete_split(
+    given: Array | None, strata: Array, task: str, random: np.random.RandomState, seed: int
+) -> tuple[Array, str]:
+    """Return the part of each row, and how that came about."""
+    split = np.array(["train"] * len(strata) if given is None else given, dtype=object)
     if odd := sorted(set(split) - {"train", "dev", "test"}):
         raise ValueError(
             f"The column split holds {odd[0]!r}, and may hold only train, dev and test. Correct "
@@ -58,25 +115,20 @@ def divide(name: str, corpus: Bunch, *, task: str | None, seed: int) -> Data:
         )
     if "train" not in split:
         raise ValueError("The column split marks no row as train.")
+
+    def draw(size: int) -> Array:
+        rows = random.permutation(np.flatnonzero(split == "train"))
+        return hold_out(rows, strata, size, is_class=task != "regression")[1]
+
     how = "as the file says"
     if "test" not in split:
         how = f"test set drawn with seed {seed}"
-        split[_draw(split, y, task, round(_TEST_SHARE * np.sum(split == "train")), random)] = "test"
+        split[draw(round(_TEST_SHARE * np.sum(split == "train")))] = "test"
     size = min(int(_DEV_SHARE * np.sum(split == "train")), MAX_DEV)
     if "dev" not in split and size >= MIN_DEV:
         how += ", dev taken from train"
-        split[_draw(split, y, task, size, random)] = "dev"
-
-    rows = [random.permutation(np.flatnonzero(split == part)) for part in ("train", "dev", "test")]
-    train, dev, test = (Part([corpus.data[row] for row in its], y[its]) for its in rows)
-    if len(test.X) < 2:
-        raise ValueError(f"The test set needs at least 2 documents, and has {len(test.X)}.")
-    if task == "classification" and (unseen := set(y.tolist()) - set(train.y.tolist())):
-        raise ValueError(f"The class {min(unseen)!r} has no row in the training split.")
-    kind = f"{len(set(y.tolist()))} classes" if task == "classification" else "regression"
-    sizes = f"{len(train.X):,} train, {len(dev.X):,} dev, {len(test.X):,} test"
-    say(f"{name}: {kind}; {sizes} ({how}).")
-    return Data(name, task, train, dev, test)
+        split[draw(size)] = "dev"
+    return split, how
 
 
 def _judge_task(y: Array) -> str:
@@ -89,7 +141,14 @@ def _judge_task(y: Array) -> str:
     return task
 
 
-def _check_labels(y: Array, task: str) -> None:
+def _describe_task(task: str, y: Array) -> str:
+    if task == "multilabel":
+        return f"{len(set(chain.from_iterable(y)))} labels, any number a document"
+    return f"{len(set(y.tolist()))} classes" if task == "classification" else task
+
+
+def _check_labels(y: Array, task: str) -> Array:
+    """Check one label a document, and return what a split is stratified by."""
     counts = Counter(y.tolist())
     if task == "regression" and y.dtype.kind not in "if":
         raise ValueError(f"Regression needs numbers, but the labels include {plain(y[0])!r}.")
@@ -101,16 +160,27 @@ def _check_labels(y: Array, task: str) -> None:
         )
     rare = [label for label, count in counts.items() if count < _MIN_CLASS]
     if task == "classification" and rare:
-        more = f", like {len(rare) - 1:,} other class(es)" * (len(rare) > 1)
+        more = f", like {len(rare) - 1:,} other class(es)" if len(rare) > 1 else ""
         raise ValueError(
             f"The class {rare[0]!r:.60} has only {counts[rare[0]]} example(s){more}. Each needs "
             f"at least {_MIN_CLASS}: add some, remove the class, or check --label."
         )
-    if len(y) < _MIN_DOCUMENTS:
-        raise ValueError(f"There are {len(y)} documents. A run needs at least {_MIN_DOCUMENTS}.")
+    return y
 
 
-def _draw(split: Array, y: Array, task: str, size: int, random: np.random.RandomState) -> Array:
-    """Pick a stratified sample of the training rows."""
-    rows = random.permutation(np.flatnonzero(split == "train"))
-    return hold_out(rows, y, size, is_class=task == "classification")[1]
+def _check_label_sets(y: Array) -> Array:
+    """Check several labels a document, and return what a split is stratified by."""
+    matrix, labels = indicator_matrix(y)
+    if len(labels) < 2:
+        raise ValueError(f"The only labels are {labels.tolist()}. There must be at least two.")
+    return rarest_labels(matrix)
+
+
+def _without_untrained_labels(y: Array, is_training: Array) -> Array:
+    """Drop the labels that no model could learn. Tags have a long tail, so that is no fault."""
+    trained = set(chain.from_iterable(y[is_training]))
+    unseen = set(chain.from_iterable(y)) - trained
+    if not unseen:
+        return y
+    say(f"Left out {len(unseen):,} label(s) that no training row has, such as {min(unseen)!r}.")
+    return np.fromiter(([label for label in labels if label in trained] for labels in y), object)

@@ -1,7 +1,7 @@
 """Explaining new texts with a saved model."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -9,103 +9,177 @@ from typing import Any
 import joblib
 from rich.console import Console
 
-from skxai import CounterfactualExplainer, EIExplainer, LRPExplainer, SensitivityExplainer
 from skxai._adapters import adapt, unwrap
+from skxai._cli.catalogue import EXPLAINERS
 from skxai._cli.export import WRITERS
-from skxai._cli.output import say
-from skxai._utils import batches, replacing
-from skxai.datasets._files import KINDS, kind_of
+from skxai._explainers import protocol
+from skxai._text import Names
+from skxai._utils import batches
+from skxai.datasets._kinds import KINDS, kind_of
 from skxai.datasets._texts import read_texts
-from skxai.display._heatmap import Heatmap
+from skxai.display._heatmap import Heatmap, printable
 from skxai.display._terminal import draw_heatmap
 
-CLASSES = {
-    "ei": EIExplainer,
-    "lrp": LRPExplainer,
-    "sensitivity": SensitivityExplainer,
-    "counterfactual": CounterfactualExplainer,
-}
 _BATCH_CHARACTERS, _BATCH_DOCUMENTS = 200_000, 200
+# After this many failures in a row, the fault is the model's and not the texts'.
+_MAX_FAILURES = 20
 
-Texts = Iterator[tuple[str, str]]  # where each stands, and the text
+Document = str | dict[Any, str]  # a text, or the text of each segment
+Texts = Iterator[tuple[str, Document]]  # where each stands, and the document
 
 
-def open_texts(given: str, output: Path | None, reading: dict[str, Any]) -> Texts:
-    """Take an argument for a file if there is one, and otherwise for the text itself."""
+def check_output(output: Path | None) -> None:
+    """Refuse a format that cannot be written."""
     if output is not None and output.suffix.lower() not in WRITERS:
         raise ValueError(f"The output's name must end in one of {', '.join(WRITERS)}.")
-    path = Path(given)
-    if not given or not _exists(path):
+
+
+def open_texts(
+    given: Sequence[str], output: Path | None, reading: dict[str, Any], segments: Names = ()
+) -> Texts:
+    """Take one argument for a file if there is one. Otherwise each is a segment of one document."""
+    if len(given) > 1:
+        return iter([("", dict(enumerate(given)))])
+    [argument], path = given, Path(given[0])
+    if not argument or not _exists(path):
         # A sentence may end in a file's name, but a few words that do are a mistyped path.
         if kind_of(path) in KINDS and len(path.name.split()) <= 3:
-            raise FileNotFoundError(f"There is no file at {given}.")
-        return iter([("", given)])
+            raise FileNotFoundError(f"There is no file at {argument}.")
+        return iter([("", argument)])
     if output is not None and output.exists() and output.samefile(path):
-        raise ValueError(f"The output would replace the texts in {given}. Choose another name.")
-    texts = read_texts(path, **reading)
-    return chain([next(texts)], texts)  # a fault in the file's head shows before the model loads
+        raise ValueError(f"The output would replace the texts in {argument}. Choose another name.")
+    columns = list(reading["text"]) or [name for name in segments if isinstance(name, str)]
+    texts = read_texts(path, **{**reading, "text": columns or None})
+    return chain([next(texts)], texts)  # a fault in the file's head shows at once
 
 
 def load_explainer(name: str, store: str | None, method: str | None, threshold: Any) -> Any:
     """Load a model or an explainer. A model gets EI, which serves all, unless `method` is given."""
     saved = unwrap(_load(name, store))
+    make = EXPLAINERS[method or "ei"].make
     if not hasattr(saved, "explain"):
-        saved = CLASSES[method or "ei"](saved, prefit=True)
-    elif method and not isinstance(saved, CLASSES[method]):
-        saved = CLASSES[method](getattr(saved, "estimator_", saved.estimator), prefit=True)
+        saved = make(saved, prefit=True)
+    elif method and not isinstance(saved, make):
+        saved = make(protocol.model_of(saved), prefit=True)
     if threshold is not None:
-        if not isinstance(saved, CounterfactualExplainer):
+        if not hasattr(saved, "threshold"):
             raise ValueError("--threshold goes with --explainer counterfactual.")
         saved.set_params(threshold=threshold)
     try:
-        return saved if saved.__sklearn_is_fitted__() else saved.fit([""])
+        adapt(protocol.model_of(saved))
     except TypeError as error:
         raise ValueError(f"{name} cannot explain plain texts: {error}") from error
+    return saved
 
 
-def explain_texts(explainer: Any, texts: Texts, **classes: str | None) -> Iterator[Heatmap]:
-    """Explain a batch at a time; `classes` are the target and what it is set against, as typed."""
-    adapter = adapt(explainer.estimator_)
-    labels = {str(label): label for label in map(adapter.label, range(adapter.n_outputs))}
-    folded = {name.casefold(): label for name, label in labels.items()}
-    asked = {
-        role: labels.get(name, folded.get(name.strip().casefold(), name))
-        for role, name in classes.items()
-        if name is not None
-    }
-    least = _BATCH_CHARACTERS // _BATCH_DOCUMENTS
-    for batch in batches(texts, lambda pair: max(len(pair[1]), least), _BATCH_CHARACTERS):
-        sources, X = zip(*batch, strict=True)
+class TextExplainer:
+    """Explains a stream of documents in batches, and skips those that cannot be explained."""
+
+    def __init__(self, explainer: Any, **classes: str | None) -> None:
+        """Take the `classes`, the target and what it is set against, as they were typed."""
+        self.explainer = explainer
+        adapter = adapt(protocol.model_of(explainer))
+        self.segments = protocol.segments_of(explainer, adapter)
+        labels = {str(label): label for label in adapter.task.labels}
+        folded = {name.casefold(): label for name, label in labels.items()}
+        self.question = {
+            role: labels.get(name, folded.get(name.strip().casefold(), name))
+            for role, name in classes.items()
+            if name is not None
+        }
+        self.n_skipped = self._n_failures = 0
+
+    def heatmaps(self, texts: Texts) -> Iterator[Heatmap]:
+        """Yield the heatmap of each document that has one."""
+        least = _BATCH_CHARACTERS // _BATCH_DOCUMENTS
+        failure = None
+
+        def until_failure() -> Texts:
+            # What was read before a broken line is still explained.
+            nonlocal failure
+            try:
+                yield from texts
+            except ValueError as error:
+                failure = error
+
+        def size(pair: tuple[str, Document]) -> int:
+            return max(_size(pair[1]), least)
+
+        for pending in batches(until_failure(), size, _BATCH_CHARACTERS):
+            while pending:
+                pending = yield from self._explain(pending)
+        if failure is not None:
+            raise failure
+
+    def _explain(self, batch: list[tuple[str, Document]]) -> Any:
+        """Yield heatmaps up to a document that fails, and return the others that are left."""
+        sources, documents = zip(*batch, strict=True)
         try:
-            explanations = explainer.explain(X, **asked)
-        except (TypeError, ValueError) as error:
-            row = re.match(r"Row (\d+) of X", message := str(error))
-            place = (sources[int(row[1])] or "The text") if row else ""
-            raise ValueError(place + message[row.end() if row else 0 :]) from error
+            if not protocol.is_ready(self.explainer):
+                self.explainer.fit(self._as_X([_emptied(documents[0])]))
+            explanations = self.explainer.explain(self._as_X(documents), **self.question)
+        except (Exception, KeyboardInterrupt) as error:
+            finished, row = getattr(error, "explanations", ()), getattr(error, "row", None)
+            yield from map(Heatmap, finished, sources)
+            if row is None and isinstance(error, TypeError):
+                raise ValueError(f"The model cannot read these texts: {error}") from error
+            if row is None:
+                raise
+            self._n_failures = 0 if finished else self._n_failures
+            self._skip(sources[row], error)
+            return batch[len(finished) : row] + batch[row + 1 :]
+        self._n_failures = 0
         yield from map(Heatmap, explanations, sources)
+        return []
+
+    def _skip(self, source: str, error: BaseException) -> None:
+        reason = re.sub(r"^Row \d+ of X(?: \(counting from 0\))?", "", str(error))
+        if reason == str(error):
+            reason = f": {type(error).__name__}: {reason}"
+        self.n_skipped, self._n_failures = self.n_skipped + 1, self._n_failures + 1
+        if not source:
+            raise ValueError(f"The text{reason}") from error
+        if self._n_failures >= _MAX_FAILURES:
+            raise ValueError(
+                f"{_MAX_FAILURES} texts in a row failed. The last was {source}{reason}"
+            )
+        Console(stderr=True).print(
+            printable(f"Skipped {source}{reason}"), markup=False, highlight=False, soft_wrap=True
+        )
+
+    def _as_X(self, documents: Sequence[Document]) -> Any:
+        """Put documents in the form that the model reads, with its own names for their segments."""
+        import pandas as pd
+
+        if isinstance(documents[0], str):
+            if len(self.segments) > 1:
+                raise ValueError(
+                    f"The model reads {len(self.segments)} texts a document, "
+                    f"{list(self.segments)}. Type one after another, or name a file's columns by "
+                    "repeating --text."
+                )
+            return pd.DataFrame({self.segments[0]: documents}) if self.segments else list(documents)
+        table = pd.DataFrame(documents, dtype=object)
+        if table.shape[1] == len(self.segments) and {*table} != {*self.segments}:
+            table.columns = list(self.segments)
+        return table
 
 
 def show(heatmaps: Iterator[Heatmap]) -> None:
     """Print the heatmaps."""
     console = Console(soft_wrap=True)
     for index, heatmap in enumerate(heatmaps):
-        console.line(index > 0)
+        if index:
+            console.line()
         draw_heatmap(heatmap, console)
 
 
-def save(heatmaps: Iterator[Heatmap], output: Path) -> None:
-    """Write the heatmaps, or their numbers, in the format that the file's name says."""
-    n_done = 0
+def _size(document: Document) -> int:
+    return len(document) if isinstance(document, str) else sum(map(len, document.values()))
 
-    def counted() -> Iterator[Heatmap]:
-        nonlocal n_done
-        for n_done, heatmap in enumerate(heatmaps, start=1):
-            status.update(f"{n_done:,} texts explained")
-            yield heatmap
 
-    with replacing(output) as draft, Console(stderr=True).status("Explaining") as status:
-        WRITERS[output.suffix.lower()](counted(), draft)
-    say(f"Wrote the explanations of {n_done:,} text(s) to {output}.")
+def _emptied(document: Document) -> Document:
+    return "" if isinstance(document, str) else dict.fromkeys(document, "")
 
 
 def _load(name: str, store: str | None) -> Any:

@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,8 @@ from skxai._text import encodable
 from skxai._utils import batches
 from skxai.display._heatmap import Heatmap
 from skxai.display._html import stream_html
-from skxai.display._records import COLUMNS, as_record, as_rows
+from skxai.display._records import as_record, as_rows, column_names
 
-_HEADER = ["document", "source", *COLUMNS]
 _ROWS_A_GROUP = 50_000
 # What a spreadsheet takes for the start of a formula.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
@@ -34,39 +34,52 @@ def _write_csv(heatmaps: Iterator[Heatmap], path: Path) -> None:
     # Excel needs the byte-order mark to read UTF-8.
     with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(_HEADER)
-        for row in _rows(heatmaps):
-            writer.writerow(
-                f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA) else cell
-                for cell in row
-            )
+        header, rows = _table(heatmaps)
+        writer.writerow(header)
+        writer.writerows(map(_csv_cell, row) for row in rows)
+
+
+def _csv_cell(cell: Any) -> Any:
+    if isinstance(cell, tuple):  # several labels
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA) else cell
 
 
 def _write_parquet(heatmaps: Iterator[Heatmap], path: Path) -> None:
     import pyarrow as pa
     from pyarrow import parquet
 
+    header, rows = _table(heatmaps)
+    first = next(rows, None)
+    if first is None:
+        return
+    # The types are stated, since the first rows may have no word, no phrase or no label.
     whole, text, number = pa.int64(), pa.string(), pa.float64()
-    # The types are stated, since the first rows may have no word or no phrase. Labels keep theirs.
-    types = [whole, text, text, whole, whole, number, pa.bool_(), text, number, None, None, text]
-    writer = None
-    try:
-        for rows in batches(_rows(heatmaps), lambda row: 1, _ROWS_A_GROUP):
-            columns = (
-                [encodable(c) if isinstance(c, str) else c for c in cells]
-                for cells in zip(*rows, strict=True)
-            )
-            table = pa.table(list(map(pa.array, columns, types)), names=_HEADER)
-            writer = writer or parquet.ParquetWriter(path, table.schema)
-            writer.write_table(table)
-    finally:
-        if writer is not None:
-            writer.close()
+    target, prediction = (first[header.index(name)] for name in ("target", "prediction"))
+    label = pa.scalar(target).type
+    predicted = pa.list_(label) if isinstance(prediction, tuple) else pa.scalar(prediction).type
+    types = [whole, text, text, whole, whole, number, pa.bool_(), text, number, label, predicted]
+    schema = pa.schema(zip(header, [*types, text, text], strict=False))
+    with parquet.ParquetWriter(path, schema) as writer:
+        for group in batches(chain([first], rows), lambda row: 1, _ROWS_A_GROUP):
+            columns = [
+                [encodable(cell) if isinstance(cell, str) else cell for cell in cells]
+                for cells in zip(*group, strict=True)
+            ]
+            writer.write_table(pa.table(columns, schema=schema))
 
 
-def _rows(heatmaps: Iterator[Heatmap]) -> Iterator[tuple[Any, ...]]:
-    for document, heatmap in enumerate(heatmaps):
-        yield from ((document, heatmap.source, *row) for row in as_rows(heatmap.why))
+def _table(heatmaps: Iterator[Heatmap]) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
+    """Return the names of the columns, and a row for each word."""
+    first = next(heatmaps, None)
+    if first is None:
+        return [], iter(())
+    rows = (
+        (document, heatmap.source, *row)
+        for document, heatmap in enumerate(chain([first], heatmaps))
+        for row in as_rows(heatmap.why)
+    )
+    return ["document", "source", *column_names(first.why)], rows
 
 
 WRITERS: dict[str, Callable[[Iterator[Heatmap], Path], None]] = {

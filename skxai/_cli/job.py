@@ -1,28 +1,43 @@
 """The whole job: train, explain, score, report and log."""
 
 import copy
-import shlex
 import time
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, field, replace
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 from sklearn.model_selection import GridSearchCV
 
-from skxai import Explanation, LRPExplainer, Report, metrics, models, tracking
+from skxai import Explanation, Report, metrics, tracking
+from skxai._cli.catalogue import EXPLAINERS, MODELS
 from skxai._cli.data import MAX_DEV, MIN_DEV, Data, Part
-from skxai._cli.explain import CLASSES
-from skxai._cli.output import Bar, print_results, program, progress_bar, say
+from skxai._cli.output import Bar, artifact_place, command, print_results, progress_bar, say
 from skxai._report import build_report
+from skxai._tasks import TASKS
 from skxai._utils import quote
 from skxai.display import plot_deletion_curves, print_heatmap
-from skxai.metrics._comparison import Comparison, Trial
+from skxai.metrics._epi import small_classes_caveat
+from skxai.metrics._evaluation import EvaluationSet
+from skxai.metrics._trials import Comparison, Trial, run_random_trial, run_trial
 from skxai.tracking._models import log_history
 from skxai.tracking._results import log_plot
 from skxai.tracking._runs import active_run, start_run, write
 
 _N_HEATMAPS, _N_JUDGED = 20, 200
+_BY_DELETING = "by deleting the top 1 to {max_words} words."
+_LEGENDS = {
+    "classification": [
+        "EPI: accuracy of a vote among the nearest summary vectors, or predicted labels.",
+        f"Deletion: share of predictions changed {_BY_DELETING}",
+    ],
+    "multilabel": [
+        "Accuracy: share of documents with all labels right. F1: micro-averaged over labels.",
+        "EPI: micro F1 of a vote among the nearest summary vectors, or predicted labels.",
+        f"Deletion: share of likeliest labels turned over {_BY_DELETING}",
+    ],
+    "regression": [f"Deletion: fall of the output {_BY_DELETING}"],
+}
 
 
 @dataclass
@@ -35,154 +50,166 @@ class Job:
     embeddings: str | None = None
     max_tokens: int | None = None
     seed: int = 0
+    remarks: list[str] = field(default_factory=list, init=False)
+    findings: list[str] = field(default_factory=list, init=False)
+    example: Explanation | None = field(default=None, init=False)
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether the models predict classes or labels, and not numbers."""
+        return TASKS[self.data.task].has_classes
 
     def run(self, model_names: list[str], explainer_names: list[str]) -> None:
         """Do the job, and print the results."""
         tracking.use_store(self.store, experiment=self.experiment)
-        self.is_classification = self.data.task == "classification"
-        self.remarks: list[str] = []
-        self.findings: list[str] = []
-        self.example: Explanation | None = None
-
         rows = []
         for name in model_names:
-            model, tags = self._make_model(name), {"dataset": self.data.name, "model": name}
+            tags = {"dataset": self.data.name, "model": name}
             with start_run(name, None, **tags) as run_id:
-                comparison = self._train(name, model, explainer_names)
+                evaluation, random = self._train(name, explainer_names)
+            trials = [random]
             for method in explainer_names:
                 with start_run(f"{name}-{method}", None, explainer=method, **tags):
-                    rows.append(
-                        {"run": f"{name}-{method}", **self._explain(name, method, comparison)}
-                    )
-            with start_run(name, run_id), progress_bar(f"{name} report", 1) as bar:
-                bar.step("looking for shortcuts")
-                self._log_report(name, build_report([comparison], f"{name} on {self.data.name}"))
-        self._print(rows, f"{model_names[0]}-{explainer_names[0]}", comparison.max_words)
+                    trial, figures = self._explain(name, method, evaluation, random)
+                trials.append(trial)
+                rows.append({"run": f"{name}-{method}", **figures})
+            with start_run(name, run_id), progress_bar(f"{name} report", 1) as progress:
+                progress.step("looking for shortcuts")
+                title = f"{name} on {self.data.name}"
+                self._log_report(name, build_report([Comparison(evaluation, trials)], title))
+        self._print(rows, f"{model_names[0]}-{explainer_names[0]}", evaluation.max_words)
 
-    def _make_model(self, name: str) -> Any:
-        settings: dict[str, Any] = {
-            "task": self.data.task,
-            "max_tokens": self.max_tokens,
-            "random_state": self.seed,
-        }
-        if name == "svm":
-            return models.make_svm(**settings)
-        if name == "cnn":
-            return models.make_cnn(embeddings=self.embeddings, **settings)
-        # A sum lets a regressor see how long a document is.
-        pooling = "mean" if self.is_classification else "sum"
-        return models.make_lstm(embeddings=self.embeddings, pooling=pooling, **settings)
-
-    def _make_explainer(self, model: Any, method: str) -> Any:
-        explainer = CLASSES[method](model)
-        if method == "counterfactual" and not self.is_classification:
-            explainer.set_params(threshold=float(np.median(self.data.train.y)))
-        return explainer
-
-    def _train(self, name: str, model: Any, methods: list[str]) -> Comparison:
+    def _train(self, name: str, methods: list[str]) -> tuple[EvaluationSet, Trial]:
         """Fit, log and score a model, and judge a random order of words on it."""
-        data = self.data
+        data, choice = self.data, MODELS[name]
+        model = choice.make(
+            data.text_columns,
+            task=data.task,
+            embeddings=self.embeddings if choice.has_word_vectors else None,
+            max_tokens=self.max_tokens,
+            random_state=self.seed,
+        )
         tracking.log_params(model)
         sizes = {"n_train": len(data.train.X), "n_dev": len(data.dev.X), "n_test": len(data.test.X)}
         write(params={"task": data.task, "seed": self.seed, **sizes})
-        with progress_bar(name, getattr(model[-1], "max_epochs", 0) + 3) as bar:
-            bar.step("training")
+        with progress_bar(name, getattr(model[-1], "max_epochs", 0) + 3) as progress:
+            progress.step("training")
             start = time.perf_counter()
-            _fit(model, data.train, bar)
+            _fit(model, data.train, progress)
             write(metrics={"fit_seconds": time.perf_counter() - start})
-            bar.step("saving")
+            progress.step("saving")
             tracking.log_model(model)
 
-            bar.step("scoring")
-            comparison = Comparison(model, *data.test, n_documents=_N_JUDGED, seed=self.seed)
-            # On an LSTM these cost some hundred predictions a document. All take the same sample.
-            if name == "lstm" and {"ei", "counterfactual"} & {*methods}:
-                comparison.sample = comparison.sample[: max(comparison.n_affordable, _N_HEATMAPS)]
-            random = comparison.judge_random()
-            write(metrics={**comparison.model_figures, "deletion_random": random.curve.score})
-        return comparison
+            progress.step("scoring")
+            evaluation = EvaluationSet.of(
+                model,
+                data.test.X,
+                data.test.y,
+                n_documents=_N_JUDGED,
+                limit_cost=True,
+                seed=self.seed,
+            )
+            # All explainers take the same sample, so the costliest one sets its size.
+            if choice.masks_slowly and any(EXPLAINERS[method].excludes_words for method in methods):
+                affordable = max(evaluation.n_affordable, _N_HEATMAPS)
+                evaluation = replace(evaluation, n_sampled=min(evaluation.n_sampled, affordable))
+            random = run_random_trial(evaluation)
+            write(metrics={**evaluation.model_figures, "deletion_random": random.curve.score})
+        self._remark(small_classes_caveat(random.epi))
+        return evaluation, random
 
-    def _explain(self, name: str, method: str, comparison: Comparison) -> dict[str, Any]:
+    def _explain(
+        self, name: str, method: str, evaluation: EvaluationSet, random: Trial
+    ) -> tuple[Trial, dict[str, Any]]:
         """Tune, run and judge one explainer on one model."""
-        explainer, random = self._make_explainer(comparison.model, method), comparison.trials[0]
-        has_elements = name != "svm" and method in ("lrp", "sensitivity")
+        choice, has_vectors = EXPLAINERS[method], MODELS[name].has_word_vectors
+        explainer = choice.make(evaluation.model)
+        if hasattr(explainer, "threshold") and not self.has_classes:
+            explainer.set_params(threshold=float(np.median(self.data.train.y)))
+        has_elements = has_vectors and choice.scores_elements
         if has_elements:
             explainer.set_params(output="elementwise")
-        with progress_bar(f"{name}-{method}", 3) as bar:
-            bar.step("tuning")
-            if method == "lrp" and len(self.data.dev.X) >= MIN_DEV:
-                self._tune(explainer, name)
-            settings = explainer.fit(self.data.train.X).get_params(deep=False)
-            write(params={**settings, "estimator": name})
+        with progress_bar(f"{name}-{method}", 3) as progress:
+            progress.step("tuning")
+            for_any_model, for_nets = choice.grid
+            self._tune(explainer, {**for_any_model, **for_nets} if has_vectors else for_any_model)
+            write(params={**explainer.get_params(deep=False), "estimator": name})
 
-            bar.step("explaining and judging")
-            trial = comparison.judge(method, explainer, limit_cost=True)
+            progress.step("explaining and judging")
+            trial = run_trial(evaluation, method, explainer)
             figures = {**trial.figures, "deletion_random": random.curve.score}
             params = {
                 key: figures.pop(key) for key in ("method", "optimises_deletion", "n_documents")
             }
             if trial.epi is not None:
-                params["n_epi"] = self._count_vectors(f"{name}-{method}", trial)
+                params["n_epi"] = trial.vectors.shape[0]
+                self._remark_on_sample(f"{name}-{method}", trial, random)
                 tracking.log_epi(trial.epi)
                 figures["epi_word_level"] = (
-                    _word_level_epi(comparison, explainer) if has_elements else trial.epi.score
+                    _word_level_epi(evaluation, trial) if has_elements else trial.epi.score
                 )
 
-            bar.step("saving")
+            progress.step("saving")
             write(params=params, metrics=figures)
             tracking.log_explanations(trial.explanations[:_N_HEATMAPS])
             tracking.log_deletion_curve(trial.curve)
-            log_plot(
-                plot_deletion_curves, {method: trial.curve, "random": random.curve}, "deletion"
-            )
-            tracking.log_model(explainer)
+            curves = {method: trial.curve, "random": random.curve}
+            log_plot(plot_deletion_curves, curves, "deletion")
+            tracking.log_model(trial.explainer)
             self._keep_example(trial.explanations[:_N_HEATMAPS])
-        return figures
+        return trial, figures
 
-    def _tune(self, explainer: LRPExplainer, model_name: str) -> None:
-        """Choose LRP's settings on the development documents."""
-        grid: dict[str, list[float]] = {"bias_factor": [0.0, 1.0]}
-        if model_name != "svm":  # a linear model has no use for epsilon
-            grid["epsilon"] = [0.01, 1.0]
-        dev = self.data.dev.head(MAX_DEV if self.is_classification else _N_JUDGED)
-        metric = "epi" if self.is_classification else "deletion_area"
-        # The model is fitted and LRP learns nothing from labels, so nothing need be held out.
+    def _tune(self, explainer: Any, grid: dict[str, list[float]]) -> None:
+        """Choose an explainer's settings on the development documents."""
+        if not grid or len(self.data.dev.X) < MIN_DEV:
+            return
+        dev = self.data.dev.head(MAX_DEV if self.has_classes else _N_JUDGED)
+        metric = "epi" if self.has_classes else "deletion_area"
+        # The model is fitted and an explainer learns nothing from labels, so none are held out.
         everything = np.arange(len(dev.X))
         search = GridSearchCV(
             explainer,
             grid,
             scoring=metrics.make_explanation_scorer(metric, random_state=self.seed),
-            cv=[(everything,) * 2],
+            cv=[(everything, everything)],
             refit=False,
             error_score="raise",
         )
-        tracking.log_search(search.fit(*dev))
+        with warnings.catch_warnings():
+            # The candidates meet the same classes, so they compare however small those are.
+            warnings.filterwarnings("ignore", "The classes are too small")
+            search.fit(dev.X, dev.y)
+        tracking.log_search(search)
         explainer.set_params(**search.best_params_)
 
-    def _count_vectors(self, run: str, trial: Trial) -> int:
-        if (size := trial.vectors.shape[0]) < len(self.data.test.X):
-            self.remarks.append(
-                f"The EPI of {run} is of a random {size:,} of the {len(self.data.test.X):,} test "
-                "documents, so it does not compare with the others."
-            )
-        return size
+    def _remark(self, remark: str) -> None:
+        if remark and remark not in self.remarks:
+            self.remarks.append(remark)
+
+    def _remark_on_sample(self, run: str, trial: Trial, random: Trial) -> None:
+        size, n_all = trial.vectors.shape[0], len(self.data.test.X)
+        sample = f"of a random {size:,} of the {n_all:,} test documents"
+        if size < random.vectors.shape[0]:
+            self._remark(f"The EPI of {run} is {sample}, so it does not compare with the others.")
+        elif size < n_all:
+            self._remark(f"EPI is {sample}.")
 
     def _log_report(self, name: str, report: Report) -> None:
         tracking.log_report(report)
         suspects = report.shortcuts
         write(metrics={"n_shortcuts": len(suspects)})
-        listed = [f"{quote(it.text)} ({it.n_changed:,})" for it in suspects[:3].itertuples()]
+        listed = [f"{quote(row.text)} ({row.n_changed:,})" for row in suspects[:3].itertuples()]
+        if len(suspects) > len(listed):
+            listed.append("...")
         verdict = "no suspected shortcut"
         if listed:
             verdict = f"suspected shortcuts (predictions that need them): {', '.join(listed)}"
-        place = unquote(active_run().artifact_uri).removeprefix("file://")
-        self.findings.append(
-            f"{name}: {verdict}{', ...' * (len(suspects) > 3)}\n  {place}/report.html"
-        )
+        place = artifact_place(active_run().artifact_uri, "report.html")
+        self.findings.append(f"{name}: {verdict}\n  {place}")
 
     def _keep_example(self, explanations: Any) -> None:
         """Remember an explanation to print: one that fits a screen, with phrases if any has."""
-        short = [why for why in explanations if 5 <= len(why.scores) <= 80]
+        short = [why for why in explanations if 5 <= len(why.scores) <= 80 and why.prediction != ()]
         if short and (self.example is None or short[0].phrases):
             self.example = short[0]
 
@@ -192,39 +219,39 @@ class Job:
             print_heatmap(self.example)
         say(f"\nResults on the test documents of {self.data.name}", "bold")
         print_results(rows)
-        if self.is_classification:
-            say("EPI: accuracy of a vote among the nearest summary vectors, or predicted labels.")
-        effect = "share of predictions changed" if self.is_classification else "fall of the output"
-        say(f"Deletion: {effect} by deleting the top 1 to {max_words} words.")
+        for line in _LEGENDS[self.data.task]:
+            say(line.format(max_words=max_words))
         for remark in self.remarks:
             say(remark)
         say("\nReports", "bold")
         for finding in self.findings:
             say(finding)
-        option = "" if self.store is None else f" --store {shlex.quote(self.store)}"
-        say(f"\nFor the reports, heatmaps and grid searches: {program()} ui{option}", "bold")
-        say(f'For a text of your own: {program()} explain {first_run} "TEXT"{option}', "bold")
+        store = [] if self.store is None else ["--store", self.store]
+        texts = [f"YOUR {column.upper()}" for column in self.data.text_columns] or ["YOUR TEXT"]
+        say(f"\nFor the reports, heatmaps and grid searches: {command('ui', *store)}", "bold")
+        say(f"For a text of your own: {command('explain', first_run, *texts, *store)}", "bold")
 
 
-def _word_level_epi(comparison: Comparison, explainer: Any) -> float:
-    word_level = copy.copy(explainer).set_params(output="summary")
-    return comparison.epi(word_level.transform(comparison.take(comparison.order))).score
+def _word_level_epi(evaluation: EvaluationSet, trial: Trial) -> float:
+    word_level = copy.copy(trial.explainer).set_params(output="summary")
+    rows = evaluation.order[: trial.vectors.shape[0]]
+    return evaluation.epi(evaluation.vectors(word_level, rows)).score
 
 
-def _fit(model: Any, train: Part, bar: Bar) -> None:
+def _fit(model: Any, train: Part, progress: Bar) -> None:
     """Train a model, and advance the bar with each epoch of a net."""
     if not hasattr(model[-1], "max_epochs"):
-        model.fit(*train)
+        model.fit(train.X, train.y)
         return
     from skorch.callbacks import Callback
 
     class Advance(Callback):
         def on_epoch_begin(self, net: Any, **kwargs: Any) -> None:
-            bar.step(f"epoch {len(net.history)} of {net.max_epochs}")
+            progress.step(f"epoch {len(net.history)} of {net.max_epochs}")
 
         def on_epoch_end(self, net: Any, **kwargs: Any) -> None:
             log_history(net.history)  # at once, so that an interrupted run keeps its curve
 
-    model.set_params(net__callbacks=[Advance()]).fit(*train)
+    model.set_params(net__callbacks=[Advance()]).fit(train.X, train.y)
     model[-1].callbacks = None  # the bar must not be saved with the model
     model[-1].initialize_callbacks()

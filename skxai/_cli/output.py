@@ -3,11 +3,14 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 from rich import box, get_console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -17,6 +20,7 @@ from skxai.display._heatmap import printable
 
 _HEADINGS = {
     "accuracy": "accuracy",
+    "f1_micro": "F1",
     "r2": "R²",
     "mae": "mean error",
     "epi": "EPI",
@@ -43,7 +47,7 @@ class Bar:
     def step(self, description: str) -> None:
         """Count the step before as done, and name the next."""
         has_begun = bool(self.progress.tasks[0].fields["step"])
-        self.progress.update(self.task, advance=has_begun, step=description)
+        self.progress.update(self.task, advance=int(has_begun), step=description)
 
 
 @contextmanager
@@ -62,17 +66,41 @@ def print_results(rows: list[dict[str, Any]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("run", no_wrap=True)
     for name in figures:
-        table.add_column(_HEADINGS[name], justify="right")
+        longest_word = max(map(len, _HEADINGS[name].split()))
+        table.add_column(_HEADINGS[name], justify="right", min_width=longest_word)
     for row in rows:
         digits = {name: 1 if name == "ms_per_document" else 3 for name in figures}
-        table.add_row(row["run"], *(f"{row[n]:.{digits[n]}f}" if n in row else "" for n in figures))
+        table.add_row(
+            row["run"],
+            *(f"{row[name]:.{digits[name]}f}" if name in row else "" for name in figures),
+        )
     get_console().print(table)
 
 
-def program() -> str:
-    """Return how to call skxai, also from a virtual environment that is not activated."""
+def command(*arguments: str) -> str:
+    """Write a call of skxai for this system's shell, also where skxai is not on the PATH."""
     script = Path(sys.argv[0])
     if shutil.which("skxai"):
-        return "skxai"
-    words = [os.path.relpath(script)] if script.stem == "skxai" else [sys.executable, "-m", "skxai"]
-    return shlex.join(words)
+        program = ["skxai"]
+    elif script.stem == "skxai":
+        program = [_relative(script)]
+    else:
+        program = [sys.executable, "-m", "skxai"]
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join([*program, *arguments])
+
+
+def artifact_place(artifact_uri: str, name: str) -> str:
+    """Return the path of a run's file or, on a server, its address."""
+    address = urlparse(artifact_uri)
+    if address.scheme != "file":
+        return f"{artifact_uri}/{name}"
+    host = f"//{address.netloc}" if address.netloc else ""
+    return str(Path(url2pathname(host + address.path), name))
+
+
+def _relative(path: Path) -> str:
+    try:
+        return os.path.relpath(path)
+    except ValueError:  # on Windows, it may be on another drive
+        return str(path)

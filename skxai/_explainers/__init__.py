@@ -5,6 +5,7 @@ from skxai._explainers.counterfactual import CounterfactualExplainer
 from skxai._explainers.ei import EIExplainer
 from skxai._explainers.external import ExternalExplainer
 from skxai._explainers.lrp import LRPExplainer
+from skxai._explainers.masking import MaskingExplainer
 from skxai._explainers.sensitivity import SensitivityExplainer
 
 __all__ = [
@@ -13,5 +14,6 @@ __all__ = [
     "EIExplainer",
     "ExternalExplainer",
     "LRPExplainer",
+    "MaskingExplainer",
     "SensitivityExplainer",
 ]

@@ -1,20 +1,45 @@
 """What the explainers that run backwards through a model share."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import zip_longest
+from typing import Any, ClassVar
 
-from skxai._adapters import Adapter, Document, Inputs, Method, resolve_targets
-from skxai._explainers.base import BaseExplainer
-from skxai._explainers.chunks import stack_rows
-from skxai._explainers.labels import make_explanation
-from skxai._explanation import Explanation, Explanations
+import numpy as np
+
+from skxai._adapters import (
+    Adapter,
+    Document,
+    Inputs,
+    OutputWeights,
+    Question,
+    Questions,
+    Target,
+    resolve_targets,
+)
+from skxai._adapters.protocols import Elements, Gradients, Pass, UnexplainableError
+from skxai._explainers.base import Explainer, Traits
+from skxai._explainers.matrices import stack_rows
+from skxai._explainers.results import Answer, make_explanation
+from skxai._explanation import Explanation
 from skxai._utils import Array
 
+Source = Inputs | Sequence[Document]
 
-class BackwardExplainer(BaseExplainer):
-    """Leaves the computing to the adapter; a subclass names the method and its unit."""
 
-    def _method(self) -> Method:
+class BackwardExplainer(Explainer):
+    """One forward pass serves all targets. A subclass says which pass, and what an element gets."""
+
+    _name: ClassVar[str]
+    _signed: ClassVar[bool]
+    _traits = Traits(excludes_words=False)
+
+    def _passes(self, adapter: Adapter, source: Source) -> Iterator[Pass]:
+        """Run the model forwards, or raise `UnexplainableError`."""
+        raise NotImplementedError
+
+    def _score_elements(self, forward: Pass, weights: OutputWeights) -> Elements:
+        """Score each element of a word vector, or each term."""
         raise NotImplementedError
 
     def _describe(self, output_name: str, value: float, scores: Array) -> dict[str, Any]:
@@ -22,29 +47,75 @@ class BackwardExplainer(BaseExplainer):
         raise NotImplementedError
 
     def _check_model(self, adapter: Adapter) -> None:
-        adapter.require(self._method())
+        """Allow every kind of output."""
+
+    def _try_model(self, adapter: Adapter, documents: list[Document]) -> None:
+        list(self._explain(adapter, documents, [[Question()]] * len(documents)))
 
     def _explain(
-        self, adapter: Adapter, documents: list[Document], targets: Array, y_true: Array | None
+        self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
-        results = adapter.word_scores(documents, self._method(), targets)
-        name = adapter.output_name("score")
-        for document, its_targets, (outputs, each) in zip(documents, targets, results, strict=True):
-            predicted = int(outputs.argmax())
-            resolved = resolve_targets(its_targets, outputs, predicted, "score")
-            for target, scores in zip(resolved, each, strict=True):
-                fields = self._describe(target.name(name), float(target.of(outputs)), scores)
-                yield make_explanation(
-                    adapter, document, outputs, predicted, target, scores=scores, **fields
-                )
+        by_row: list[list[Explanation]] = [[] for _ in documents]
+        with self._refusing():
+            for forward in self._passes(adapter, documents):
+                batch = [documents[row] for row in forward.rows]
+                # Each round takes the next target of every document that has one left.
+                for targets in zip_longest(*_targets(adapter, forward, questions)):
+                    elements = self._score_elements(forward, OutputWeights.of(targets))
+                    all_scores = forward.word_scores(elements, batch, signed=self._signed)
+                    answers = zip(batch, *forward.predictions, targets, strict=True)
+                    for row, answer, scores in zip(forward.rows, answers, all_scores, strict=True):
+                        if answer[-1] is not None:
+                            why = self._explanation(adapter, forward, Answer(*answer), scores)
+                            by_row[row].append(why)
+        return (why for explanations in by_row for why in explanations)
 
-    def _summarise(self, adapter: Adapter, inputs: Inputs, targets: Array) -> Any:
-        elementwise = self.output == "elementwise"
-        return adapter.summaries(inputs, self._method(), targets, elementwise=elementwise)
+    def _explanation(
+        self, adapter: Adapter, forward: Pass, answer: Answer, scores: Array
+    ) -> Explanation:
+        fields = self._describe(answer.target.name(forward.output_name), answer.value, scores)
+        note = "" if answer.target.is_contrast else forward.note
+        return make_explanation(
+            adapter, answer, scores=scores, signed=self._signed, note=note, **fields
+        )
 
-    def _vectors(self, X: Any, explanations: Explanations, more: Any) -> Any:
+    def _transform_chunk(self, adapter: Adapter, inputs: Inputs, questions: Questions) -> Any:
+        if self.output == "attributions":
+            return super()._transform_chunk(adapter, inputs, questions)
+        rows: list[int] = []
+        blocks = []
+        with self._refusing():
+            for forward in self._passes(adapter, inputs):
+                targets = [target for [target] in _targets(adapter, forward, questions)]
+                elements = self._score_elements(forward, OutputWeights.of(targets))
+                blocks.append(forward.summaries(elements, elementwise=self.output == "elementwise"))
+                rows += forward.rows
+        summaries = blocks[0] if len(blocks) == 1 else stack_rows(blocks)
+        return summaries if rows == sorted(rows) else summaries[np.argsort(rows)]
+
+    def _rows(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
         # Word scores hold neither terms nor elements.
-        return stack_rows([self._transform(X), self._transform(more)])
+        return super()._rows(adapter, documents, scores) if self.output == "attributions" else None
 
-    def _has_model_columns(self, adapter: Adapter) -> bool:
-        return self.output != "attributions"
+    def _column_names(self, adapter: Adapter) -> Array:
+        if self.output != "attributions" and isinstance(adapter, Gradients):
+            return adapter.feature_names()
+        return super()._column_names(adapter)
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except UnexplainableError as error:
+            raise ValueError(
+                f"{self._name} cannot explain this model: {error.obstacle}. "
+                f"Use {error.alternative}."
+            ) from None
+
+
+def _targets(adapter: Adapter, forward: Pass, questions: Questions) -> list[list[Target]]:
+    answers = zip(forward.rows, *forward.predictions, strict=True)
+    return [
+        resolve_targets(adapter.task, questions[row], outputs, decision, "score")
+        for row, outputs, decision in answers
+    ]

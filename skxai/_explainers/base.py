@@ -1,44 +1,48 @@
-"""What all explainers share: the scikit-learn interface, and turning scores into matrices."""
+"""What all explainers share: the scikit-learn interface."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, repeat
-from typing import Any, Self
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Self
 
-import numpy as np
-from scipy import sparse
 from sklearn.base import TransformerMixin, clone
-from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from skxai._adapters import (
-    Adapter,
-    Document,
-    Inputs,
-    adapt,
-    is_fitted,
-)
-from skxai._explainers.chunks import map_chunks, split_rows, stack_rows
-from skxai._explainers.labels import make_targets
+from skxai._adapters import Adapter, Document, Inputs, KeptAdapter, Questions
+from skxai._adapters.protocols import Vocabulary, embedding_size
+from skxai._adapters.self_check import check_model, trial_documents
+from skxai._explainers.chunks import Chunk, map_chunks, read_all, split_rows
+from skxai._explainers.limits import MAX_WORDS, check_sizes
+from skxai._explainers.matrices import MatrixBuilder, stack_rows
+from skxai._explainers.models import is_frozen, protect_model, trained_model
+from skxai._explainers.questions import ask, ask_classes, check_contrast
 from skxai._explanation import Explanation, Explanations
-from skxai._utils import Array, TextEstimator, check_choice
-
-MAX_WORDS = 200_000
-
-Chunk = tuple[Inputs, Array, Array | None]  # documents, targets, true values
+from skxai._text import Names, describe_segments
+from skxai._utils import Array, TextEstimator, check_choice, plain
 
 
-class BaseExplainer(TransformerMixin, TextEstimator):
+class Traits(NamedTuple):
+    """What a comparison or a report needs to know of a method."""
+
+    is_baseline: bool = False
+    excludes_words: bool = True  # whether it asks the model about masked copies
+    can_contrast: bool = True  # whether it takes `against`
+    shares_classes: bool = True  # whether all classes of a document cost little more than one
+
+
+class Explainer(TransformerMixin, TextEstimator):
     """The public methods validate; a subclass writes `_explain`."""
 
     estimator: Any
-    output: str
-    prefit: bool | str
-    n_jobs: int | None
-    verbose: int
+    output: str = "summary"
+    prefit: bool | str = "auto"
+    n_jobs: int | None = None
+    verbose: int = 0
     contrastive: bool = False
 
+    _traits: ClassVar[Traits] = Traits()
     # How much more work a document is than a prediction; costly methods get smaller chunks.
     _cost = 1
+    _fitted_names: Names = ()  # of the segments of the documents given to `fit`
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train the model if it is unfitted, check that it can be explained, and fix the columns.
@@ -46,8 +50,8 @@ class BaseExplainer(TransformerMixin, TextEstimator):
         Parameters
         ----------
         X : iterable of str, of length n_documents
-            Raw texts, or the DataFrame that the model reads.
-        y : array-like of shape (n_documents,), default=None
+            Raw texts, tuples of texts, or the DataFrame that the model reads.
+        y : array-like of length n_documents, default=None
             Used only to train the model.
 
         Returns
@@ -58,21 +62,24 @@ class BaseExplainer(TransformerMixin, TextEstimator):
             delattr(self, name)
         self._check_all_settings()
         X = list(X) if isinstance(X, Iterator) else X
-        estimator = self._trained_model(X, y)
-        adapter = adapt(estimator)
+        estimator = trained_model(self.estimator, plain(self.prefit), X, y)
+        self._kept = KeptAdapter()
+        adapter = self._kept.for_call(estimator)
         inputs = adapter.check(X)
         if not len(inputs):
             raise ValueError("X holds no documents. fit needs at least one.")
+        check_contrast(adapter.task, self.contrastive)
         self._check_model(adapter)
-        make_targets(adapter, 1, self.contrastive)  # refuses to contrast a regressor
-        self._probe(adapter, inputs)
+        documents = trial_documents(adapter, inputs)
+        self._try_model(adapter, documents)
+        check_model(adapter, documents, excludes_words=self._traits.excludes_words)
+        self._kept.settle()
 
-        words = adapter.vocabulary()
+        words = adapter.vocabulary() if isinstance(adapter, Vocabulary) else None
         if words is None:
-            words = sorted(
-                {word for document in read_all(adapter, inputs) for word in document.words}
-            )
+            words = sorted({word for text in read_all(adapter, inputs) for word in text.words})
         self.vocabulary_ = {word: column for column, word in enumerate(words)}
+        self._fitted_names = inputs.names
         self._learn(adapter, inputs)
         self.estimator_ = estimator
         return self
@@ -83,12 +90,12 @@ class BaseExplainer(TransformerMixin, TextEstimator):
         return self.fit(X, y).transform(X)
 
     def transform(self, X: Any) -> Any:
-        """Explain each document's predicted class as one row of numbers.
+        """Explain each document's predicted class, or likeliest label, as one row of numbers.
 
         Parameters
         ----------
         X : iterable of str, of length n_documents
-            Raw texts, or the DataFrame that the model reads.
+            Raw texts, tuples of texts, or the DataFrame that the model reads.
 
         Returns
         -------
@@ -97,79 +104,77 @@ class BaseExplainer(TransformerMixin, TextEstimator):
         """
         return self._transform(X)
 
-    def explain(self, X: Any, *, target: Any = None, against: Any = None) -> Explanations:
+    def explain(
+        self, X: Any, *, target: Any = None, against: Any = None, segments: Any = None
+    ) -> Explanations:
         """Explain each document.
+
+        If a document fails, the error names it, and has its ``row`` and the ``explanations`` of
+        the documents before it as attributes.
 
         Parameters
         ----------
         X : iterable of str, of length n_documents
-            Raw texts, or the DataFrame that the model reads.
+            Raw texts, tuples of texts, or the DataFrame that the model reads.
         target : label, array-like of shape (n_documents,) or None, default=None
-            The class to explain. None takes each document's predicted class.
+            The class to explain. None takes each document's predicted class or likeliest label.
         against : label, array-like of shape (n_documents,) or None, default=None
             Ask why the target rather than this class: what is explained is then the difference
             of their outputs.
+        segments : position, column name, sequence of them, or None, default=None
+            The segments to explain. The others are held fixed and have no words. None takes all.
 
         Returns
         -------
         Explanations
             One :class:`Explanation` a document, in order.
         """
-        adapter, inputs = self._start(X)
-        targets = make_targets(adapter, len(inputs), self.contrastive, target, against)
-        return self._explanations(inputs, targets)
+        adapter, inputs = self._start(X, segments)
+        if against is not None:
+            self._check_against(adapter)
+        questions = ask(adapter.task, len(inputs), self.contrastive, target, against)
+        return self._explanations(inputs, questions)
 
-    def explain_classes(self, X: Any) -> Explanations:
-        """Explain every class of each document, from shared work.
+    def explain_classes(
+        self, X: Any, *, which: str | int = "all", segments: Any = None
+    ) -> Explanations:
+        """Explain several classes or labels of each document, from shared work.
 
         Parameters
         ----------
         X : iterable of str, of length n_documents
-            Raw texts, or the DataFrame that the model reads.
+            Raw texts, tuples of texts, or the DataFrame that the model reads.
+        which : "all", "predicted" or int, default="all"
+            Every class in the model's order, the predicted ones, or this many of the likeliest.
+            The last two start with the likeliest. ``"predicted"`` gives nothing for a document
+            that a multi-label model gives no label.
+        segments : position, column name, sequence of them, or None, default=None
+            The segments to explain. The others are held fixed and have no words. None takes all.
 
         Returns
         -------
         Explanations
-            n_documents * n_classes of them: the first document's classes, then the second's.
-            A regressor gives one a document.
+            The first document's classes, then the second's. A regressor gives one a document.
         """
-        adapter, inputs = self._start(X)
-        return self._explain_columns(adapter, inputs, np.arange(adapter.n_outputs))
+        adapter, inputs = self._start(X, segments)
+        return self._explanations(inputs, ask_classes(adapter, inputs, self.contrastive, which))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns of :meth:`transform`; `input_features` is ignored."""
         check_is_fitted(self)
-        adapter = adapt(self.estimator_)
-        if self._has_model_columns(adapter):
-            return adapter.feature_names()
-        return np.array(list(self.vocabulary_), dtype=object)
+        return self._column_names(self._adapter())
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. Those of a fitted model can be set only with ``prefit=False``."""
-        model = params.get("estimator", self.estimator)
-        nested = [name for name in params if name.startswith("estimator__")]
-        if nested and _is_frozen(model):
-            current = model.get_params()
-            changed = [n for n in nested if current.get(n.partition("__")[2], n) is not params[n]]
-            if not changed:
-                params = {name: value for name, value in params.items() if name not in nested}
-            elif params.get("prefit", self.prefit) is False:
-                params["estimator"] = clone(model)
-            else:
-                raise ValueError(
-                    f"Cannot set {changed[0]}: the model is fitted, and an explainer never changes "
-                    "or retrains a fitted model. To train a copy with other settings, use "
-                    "prefit=False."
-                )
-        return super().set_params(**params)
+        model, prefit = params.get("estimator", self.estimator), params.get("prefit", self.prefit)
+        return super().set_params(**protect_model(params, model, plain(prefit)))
 
     def __sklearn_clone__(self) -> Self:
         """Clone the settings, but share a fitted model, which `clone` would otherwise reset."""
         params = self.get_params(deep=False)
         model = params.pop("estimator")
-        twin = type(self)(
-            model if _is_frozen(model) else clone(model, safe=False), **clone(params, safe=False)
-        )
+        model = model if is_frozen(model) else clone(model, safe=False)
+        twin = type(self)(model, **clone(params, safe=False))
         if hasattr(self, "_sklearn_output_config"):
             twin._sklearn_output_config = dict(self._sklearn_output_config)
         return twin
@@ -177,24 +182,34 @@ class BaseExplainer(TransformerMixin, TextEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "estimator_")
 
+    def __getstate__(self) -> dict[str, Any]:
+        # An adapter is private, so it is never saved. It is built again when it is needed.
+        return {name: value for name, value in super().__getstate__().items() if name != "_kept"}
+
     # What a subclass writes
 
     def _explain(
-        self, adapter: Adapter, documents: list[Document], targets: Array, y_true: Array | None
+        self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
-        """Yield an explanation for each document and each of its targets."""
+        """Yield an explanation for each question about each document."""
         raise NotImplementedError
 
     def _check_settings(self) -> None:
         """Validate the subclass's own parameters."""
 
     def _check_model(self, adapter: Adapter) -> None:
-        """Refuse a model that lacks a capability."""
-        if self.output == "elementwise" and adapter.embedding_size() is not None:
+        """Refuse settings that do not suit the model. It runs before every call."""
+        if self.output == "elementwise" and embedding_size(adapter) is not None:
             raise ValueError(
                 f"{type(self).__name__} scores whole words, so it has no element-wise vectors. "
                 "Use output='summary', or LRPExplainer or SensitivityExplainer."
             )
+
+    def _try_model(self, adapter: Adapter, documents: list[Document]) -> None:
+        """Try the method at `fit`, so that any obstacle shows at once."""
+
+    def _check_against(self, adapter: Adapter) -> None:
+        """Refuse `against`, if the method has no use for it."""
 
     def _learn(self, adapter: Adapter, inputs: Inputs) -> None:
         """Learn what else the subclass needs from the texts given to `fit`."""
@@ -212,19 +227,18 @@ class BaseExplainer(TransformerMixin, TextEstimator):
             "own with max_tokens"
         )
 
-    def _summarise(self, adapter: Adapter, inputs: Inputs, targets: Array) -> Any:
-        """Return the summary vectors of one chunk."""
-        return self._sum_words(adapter, *self._word_scores(adapter, inputs, targets))
+    def _transform_chunk(self, adapter: Adapter, inputs: Inputs, questions: Questions) -> Any:
+        """Return the rows of `transform` for some documents."""
+        documents = adapter.read(inputs)
+        scores = [why.scores for why in self._explain(adapter, documents, questions)]
+        return self._rows(adapter, documents, scores)
 
-    def _sum_words(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
-        """Turn word scores into the rows that `output` asks for."""
-        if not self._is_dense(adapter):
-            return self._bag(documents, scores)
-        return adapter.weighted_vectors(documents, scores)
+    def _rows(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
+        """Turn word scores into rows of `transform`; None if they do not hold enough for that."""
+        return MatrixBuilder(adapter, self.vocabulary_, self.output).rows(documents, scores)
 
-    def _has_model_columns(self, adapter: Adapter) -> bool:
-        """Tell whether columns are the model's dimensions or features, and not words."""
-        return self._is_dense(adapter)
+    def _column_names(self, adapter: Adapter) -> Array:
+        return MatrixBuilder(adapter, self.vocabulary_, self.output).column_names()
 
     # Shared work
 
@@ -234,129 +248,68 @@ class BaseExplainer(TransformerMixin, TextEstimator):
         check_choice("contrastive", self.contrastive, [True, False])
         self._check_settings()
 
-    def _trained_model(self, X: Any, y: Any) -> Any:
-        if is_fitted(self.estimator) and self.prefit is not False:
-            return self.estimator
-        if self.prefit is True:
-            raise NotFittedError(
-                "prefit=True, but the model is not fitted. Fit it first, or use prefit='auto' and "
-                "pass y. Inside a parameter grid, wrap a fitted model in FrozenEstimator."
-            )
-        model = clone(self.estimator)
-        if y is None and not is_fitted(model):
-            raise ValueError(
-                "The model has to be trained, but y is None. Call fit(X, y), or pass a fitted "
-                "model and leave prefit='auto'."
-            )
-        model.fit(X, y)
-        return model
+    def _adapter(self) -> Adapter:
+        return self.__dict__.setdefault("_kept", KeptAdapter()).for_call(self.estimator_)
 
-    def _probe(self, adapter: Adapter, inputs: Inputs) -> None:
-        """Run the model on two short texts, so that a wrong kind of answer shows at `fit`."""
-        short = Inputs([text[:500] for text in inputs.texts[:2]], inputs[:2].table)
-        documents = adapter.read(short)
-        adapter.outputs([*documents, documents[0].without(slice(1))], adapter.responses[0])
-
-    def _start(self, X: Any) -> tuple[Adapter, Inputs]:
+    def _start(self, X: Any, segments: Any = None) -> tuple[Adapter, Inputs]:
         check_is_fitted(self)
         self._check_all_settings()  # they may have changed since `fit`
-        adapter = adapt(self.estimator_)
-        inputs = adapter.check(X)
-        for row, text in enumerate(inputs.texts):
-            # A text has no more words than characters, so most need not be read to pass.
-            if self._size_problem(adapter, len(text)):
-                n_words = adapter.read(inputs[row : row + 1])[0].n_words
-                if problem := self._size_problem(adapter, n_words):
-                    raise ValueError(f"Row {row} of X has {n_words:,} words: {problem}.")
+        adapter = self._adapter()
+        self._check_model(adapter)
+        inputs, fitted = adapter.check(X), self._fitted_names
+        if not adapter.checks_segments and len(inputs) and len(inputs.names) != len(fitted):
+            raise ValueError(
+                f"The explainer was fitted on {describe_segments(fitted)}, but X holds "
+                f"{describe_segments(inputs.names)}. Fit it on the kind of documents that the "
+                "model reads, and pass that kind."
+            )
+        inputs = inputs.explaining(segments)
+        check_sizes(adapter, inputs, partial(self._size_problem, adapter))
         return adapter, inputs
 
-    def _explain_columns(self, adapter: Adapter, inputs: Inputs, columns: Array) -> Explanations:
-        """Explain several classes a document: the same for all, or a row of columns for each."""
-        targets = make_targets(adapter, len(inputs), self.contrastive)
-        targets = targets.repeat(columns.shape[-1], axis=1)
-        targets[..., 0] = columns
-        return self._explanations(inputs, targets)
+    def _explanations(self, inputs: Inputs, questions: Questions) -> Explanations:
+        finished: list[Explanation] = []
+        try:
+            for explanations in self._map("_explain_chunk", inputs, questions):
+                finished += explanations
+        except (Exception, KeyboardInterrupt) as error:
+            error.explanations = Explanations(finished)  # type: ignore[union-attr]
+            if finished:
+                error.add_note(
+                    f"The {len(finished):,} explanations that were finished are in this error's "
+                    "attribute `explanations`."
+                )
+            raise
+        return Explanations(finished)
 
-    def _explanations(
-        self, inputs: Inputs, targets: Array, y_true: Array | None = None
-    ) -> Explanations:
-        return Explanations(chain(*self._map(self._explain_chunks, inputs, targets, y_true)))
-
-    def _map(
-        self, work: Any, inputs: Inputs, targets: Array, y_true: Array | None = None
-    ) -> Iterable[Any]:
-        chunks = [
-            (inputs[rows], targets[rows], None if y_true is None else y_true[rows])
-            for rows in split_rows(inputs, cost=self._cost)
-        ]
-        description = type(self).__name__ if self.verbose else None
-        return map_chunks(work, chunks, n_jobs=self.n_jobs, description=description)
-
-    def _explain_chunks(self, chunks: list[Chunk]) -> Iterator[list[Explanation]]:
-        adapter = adapt(self.estimator_)
-        for inputs, targets, y_true in chunks:
-            yield list(self._explain(adapter, adapter.read(inputs), targets, y_true))
-
-    def _transform_chunks(self, chunks: list[Chunk]) -> Iterator[Any]:
-        adapter = adapt(self.estimator_)
-        for inputs, targets, _ in chunks:
-            if self.output == "attributions":
-                yield self._bag(*self._word_scores(adapter, inputs, targets))
-            else:
-                yield self._summarise(adapter, inputs, targets)
-
-    def _word_scores(
-        self, adapter: Adapter, inputs: Inputs, targets: Array
-    ) -> tuple[list[Document], list[Array]]:
-        documents = adapter.read(inputs)
-        return documents, [why.scores for why in self._explain(adapter, documents, targets, None)]
+    def _explain_chunk(
+        self, adapter: Adapter, inputs: Inputs, questions: Questions
+    ) -> list[Explanation]:
+        asked = [row for row, about_row in enumerate(questions) if about_row]
+        if not asked:
+            return []
+        documents = adapter.read(inputs[asked])
+        return list(self._explain(adapter, documents, [questions[row] for row in asked]))
 
     def _transform(self, X: Any) -> Any:
         """Do the work of `transform`, whose result `set_output` may turn into a DataFrame."""
         adapter, inputs = self._start(X)
         if not len(inputs):
-            empty = np.zeros((0, len(self.get_feature_names_out())))
-            return empty if self._is_dense(adapter) else sparse.csr_matrix(empty)
-        targets = make_targets(adapter, len(inputs), self.contrastive)
-        return stack_rows(self._map(self._transform_chunks, inputs, targets))
+            builder = MatrixBuilder(adapter, self.vocabulary_, self.output)
+            return builder.no_rows(len(self._column_names(adapter)))
+        questions = ask(adapter.task, len(inputs), self.contrastive)
+        return stack_rows(self._map("_transform_chunk", inputs, questions))
 
-    def _vectors(self, X: Any, explanations: Explanations, more: Any) -> Any:
-        """Return `transform` of `X` and then of `more`, without explaining `X` a second time."""
-        adapter, inputs = self._start(X)
-        blocks = [
-            self._sum_words(
-                adapter, adapter.read(inputs[rows]), [e.scores for e in explanations[rows]]
-            )
-            for rows in split_rows(inputs)
+    def _map(self, method: str, inputs: Inputs, questions: Questions) -> Iterator[Any]:
+        chunks = [
+            Chunk(rows.start, inputs[rows], questions[rows])
+            for rows in split_rows(inputs, cost=self._cost)
         ]
-        return stack_rows([*blocks, self._transform(more)])
-
-    def _is_dense(self, adapter: Adapter) -> bool:
-        return self.output != "attributions" and adapter.embedding_size() is not None
-
-    def _columns(self, document: Document) -> Array:
-        """Return each word's column, or -1."""
-        columns = map(self.vocabulary_.get, document.words, repeat(-1))
-        return np.fromiter(columns, np.int64, document.n_words)
-
-    def _bag(self, documents: Sequence[Document], scores: Sequence[Array]) -> sparse.csr_matrix:
-        """Sum the scores of each word's occurrences."""
-        columns = np.concatenate([self._columns(document) for document in documents])
-        rows = np.repeat(np.arange(len(documents)), [document.n_words for document in documents])
-        values = np.concatenate(scores)
-        keep = (columns >= 0) & (values != 0)
-        shape = len(documents), len(self.vocabulary_)
-        return sparse.csr_matrix((values[keep], (rows[keep], columns[keep])), shape)
+        description = type(self).__name__ if self.verbose else None
+        worker = partial(_bind_adapter, self, method)
+        return map_chunks(worker, chunks, n_jobs=self.n_jobs, description=description)
 
 
-def read_all(adapter: Adapter, inputs: Inputs) -> Iterator[Document]:
-    """Read any number of documents in bounded memory."""
-    for rows in split_rows(inputs):
-        yield from adapter.read(inputs[rows])
-
-
-def _is_frozen(model: Any) -> bool:
-    try:
-        return is_fitted(model)
-    except TypeError:  # `fit` says what is wrong with it; `clone` and `set_params` must not
-        return False
+def _bind_adapter(explainer: Explainer, method: str) -> Any:
+    """Give a method its adapter. This runs on a worker, to which only the explainer travels."""
+    return partial(getattr(explainer, method), explainer._adapter())

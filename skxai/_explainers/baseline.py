@@ -5,18 +5,23 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 
-from skxai._adapters import Adapter, Document, Inputs, resolve_targets
-from skxai._explainers.base import BaseExplainer, read_all
-from skxai._explainers.labels import make_explanation
+from skxai._adapters import Adapter, Document, Inputs, Questions
+from skxai._adapters.protocols import TermWeights
+from skxai._explainers.base import Explainer, Traits
+from skxai._explainers.chunks import read_all
+from skxai._explainers.matrices import MatrixBuilder, word_columns
+from skxai._explainers.results import answer_questions, make_explanation
 from skxai._explanation import Explanation
-from skxai._utils import Array, check_choice, public
+from skxai._saved import public
+from skxai._utils import Array, check_choice
 
 
 @public("skxai")
-class BaselineExplainer(BaseExplainer):
+class BaselineExplainer(Explainer):
     """Scores that a real explanation has to beat.
 
     Parameters
@@ -49,6 +54,8 @@ class BaselineExplainer(BaseExplainer):
     array([1.  , 1.41, 1.  ])
     """
 
+    _traits = Traits(is_baseline=True, excludes_words=False)
+
     def __init__(
         self,
         estimator: Any,
@@ -70,25 +77,31 @@ class BaselineExplainer(BaseExplainer):
 
     def _check_settings(self) -> None:
         check_choice("weights", self.weights, ["tfidf", "uniform", "random", "random_known"])
+        if self.weights == "tfidf" and self.__sklearn_is_fitted__() and not hasattr(self, "idf_"):
+            raise NotFittedError(
+                "weights='tfidf' needs the words' frequencies, and this explainer was fitted with "
+                "other weights. Call fit again."
+            )
 
     def _learn(self, adapter: Adapter, inputs: Inputs) -> None:
         self.seed_ = int(check_random_state(self.random_state).randint(2**31))
         if self.weights != "tfidf":
             return
-        if (own := adapter.term_weights()) is not None:
+        own = adapter.term_weights() if isinstance(adapter, TermWeights) else None
+        if own is not None:
             idf, self.sublinear_tf_ = own
             self.idf_ = np.array([idf.get(word, 0.0) for word in self.vocabulary_] + [0.0])
             return
         frequencies = np.zeros(len(self.vocabulary_) + 1)
         for document in read_all(adapter, inputs):
-            frequencies[np.unique(self._columns(document))] += 1
+            frequencies[np.unique(word_columns(self.vocabulary_, document))] += 1
         self.idf_ = np.log((1 + len(inputs)) / (1 + frequencies)) + 1  # smoothed as in scikit-learn
         self.idf_[-1] = 0
         self.sublinear_tf_ = False
 
     def _weigh(self, document: Document) -> Array:
         if self.weights == "tfidf":
-            return self.idf_[self._columns(document)]
+            return self.idf_[word_columns(self.vocabulary_, document)]
         if self.weights == "uniform":
             return np.ones(document.n_words)
         # Seeding by the text keeps a document's scores apart from its batch.
@@ -97,33 +110,31 @@ class BaselineExplainer(BaseExplainer):
         return scores * ~document.unknown if self.weights == "random_known" else scores
 
     def _explain(
-        self, adapter: Adapter, documents: list[Document], targets: Array, y_true: Array | None
+        self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
-        response = adapter.responses[0]
-        outputs, predictions = adapter.answers(documents, response)
         unit = "inverse document frequency" if self.weights == "tfidf" else "weight"
-        fields = {"method": f"{self.weights} baseline", "unit": unit, "signed": False}
-        for row, (document, predicted) in enumerate(zip(documents, predictions, strict=True)):
-            scores = self._weigh(document)
-            for target in resolve_targets(targets[row], outputs[row], predicted, response):
-                yield make_explanation(
-                    adapter, document, outputs[row], predicted, target, scores=scores, **fields
-                )
+        for answer in answer_questions(adapter, documents, questions, adapter.responses[0]):
+            yield make_explanation(
+                adapter,
+                answer,
+                scores=self._weigh(answer.document),
+                method=f"{self.weights} baseline",
+                unit=unit,
+                signed=False,
+            )
 
-    def _word_scores(
-        self, adapter: Adapter, inputs: Inputs, targets: Array
-    ) -> tuple[list[Document], list[Array]]:
+    def _transform_chunk(self, adapter: Adapter, inputs: Inputs, questions: Questions) -> Any:
         documents = adapter.read(inputs)  # the model itself need not run
-        return documents, [self._weigh(document) for document in documents]
+        return self._rows(adapter, documents, list(map(self._weigh, documents)))
 
-    def _sum_words(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
-        summaries = super()._sum_words(adapter, documents, scores)
-        is_bag = self.output != "attributions" and adapter.embedding_size() is None
-        if not is_bag or self.weights.startswith("random"):
-            return summaries
+    def _rows(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
+        builder = MatrixBuilder(adapter, self.vocabulary_, self.output)
+        rows = builder.rows(documents, scores)
+        if builder.is_dense or self.output == "attributions" or self.weights.startswith("random"):
+            return rows
         if self.weights == "uniform":
-            return summaries.sign()
+            return rows.sign()
         if self.sublinear_tf_:
-            idf = self.idf_[summaries.indices]
-            summaries.data = idf * (1 + np.log(summaries.data / idf))
-        return normalize(summaries) if summaries.nnz else summaries
+            idf = self.idf_[rows.indices]
+            rows.data = idf * (1 + np.log(rows.data / idf))
+        return normalize(rows) if rows.nnz else rows

@@ -5,17 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from skxai._adapters import Adapter, Document, Target, resolve_targets
-from skxai._explainers.base import BaseExplainer
-from skxai._explainers.ei import MAX_BRUTE_COPIES, MAX_FAST_COPIES
-from skxai._explainers.labels import make_explanation
+from skxai._adapters import BRUTE_FORCE, Adapter, Document, Questions
+from skxai._explainers.base import Explainer, Traits
+from skxai._explainers.goals import make_goal
+from skxai._explainers.limits import max_copies
 from skxai._explainers.removal import Removal, RemovalSearch
+from skxai._explainers.results import answer_questions, make_explanation
+from skxai._explainers.units import split_at_segments
 from skxai._explanation import Explanation, Phrase
-from skxai._utils import Array, check_count, is_number, public, runs
+from skxai._saved import public
+from skxai._tasks import Multilabel
+from skxai._utils import check_count, is_number, runs
 
 
 @public("skxai")
-class CounterfactualExplainer(BaseExplainer):
+class CounterfactualExplainer(Explainer):
     """Find a small set of words whose removal changes the prediction.
 
     It removes the word that helps most (or all occurrences of one), scores the rest anew, and so
@@ -26,6 +30,8 @@ class CounterfactualExplainer(BaseExplainer):
     prediction without them; they are empty and None if the search found none. ``scores`` are
     1 / rank in the order of removal, where words that were put back follow those that were not.
     With a ``target`` or ``against`` that is not the predicted class, the search is for that class.
+    For a multi-label model it turns the target label over: it takes away a label that was given,
+    and brings about one that was not.
 
     Parameters
     ----------
@@ -57,6 +63,7 @@ class CounterfactualExplainer(BaseExplainer):
     """
 
     _cost = 10
+    _traits = Traits(shares_classes=False)
 
     def __init__(
         self,
@@ -84,21 +91,29 @@ class CounterfactualExplainer(BaseExplainer):
 
     def _check_model(self, adapter: Adapter) -> None:
         super()._check_model(adapter)
-        if adapter.classes is None and self.threshold is None:
+        if not adapter.task.has_classes and self.threshold is None:
             raise ValueError(
                 "The model is a regressor, so any removal changes its prediction. Give the value "
                 "that it has to pass as threshold."
             )
-        if adapter.classes is not None and self.threshold is not None:
+        if adapter.task.has_classes and self.threshold is not None:
             raise ValueError("threshold is for regressors. For a classifier, leave it out.")
+
+    def _check_against(self, adapter: Adapter) -> None:
+        if isinstance(adapter.task, Multilabel):
+            raise ValueError(
+                "A multi-label model's counterfactual turns one label over. Name that one as "
+                "target, and leave against out."
+            )
 
     def _is_costly(self, adapter: Adapter) -> bool:
         return True
 
     def _size_problem(self, adapter: Adapter, n_words: int) -> str | None:
-        limit = MAX_FAST_COPIES if adapter.fast_path else MAX_BRUTE_COPIES
+        limit = max_copies(is_brute=adapter.algorithm(adapter.responses[-1]) == BRUTE_FORCE)
         n_copies = n_words * min(self.max_words, n_words)
-        if (problem := super()._size_problem(adapter, n_words)) or n_copies <= limit:
+        problem = super()._size_problem(adapter, n_words)
+        if problem or n_copies <= limit:
             return problem
         return (
             f"that may take {n_copies:,} masked copies, and the limit is {limit:,}. Set max_words "
@@ -106,48 +121,34 @@ class CounterfactualExplainer(BaseExplainer):
         )
 
     def _explain(
-        self, adapter: Adapter, documents: list[Document], targets: Array, y_true: Array | None
+        self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
-        self._check_model(adapter)  # the threshold may have changed since `fit`
         response = adapter.responses[-1]  # a probability levels off, and a score does not
-        outputs, predictions = adapter.answers(documents, response)
-        questions = []
-        for row, (document, predicted) in enumerate(
-            zip(documents, predictions.tolist(), strict=True)
-        ):
-            for target in resolve_targets(targets[row], outputs[row], predicted, response):
-                goal = _goal(target, predicted)
-                removal = Removal(document, outputs[row], predicted, goal, self.threshold)
-                questions.append((removal, target))
-        RemovalSearch(adapter, response, self.max_words).run([removal for removal, _ in questions])
-        for removal, target in questions:
-            fields = self._describe(adapter, removal)
-            yield make_explanation(
-                adapter, removal.document, removal.outputs, removal.predicted, target, **fields
-            )
+        answers = list(answer_questions(adapter, documents, questions, response))
+        removals = [
+            Removal(answer.document, make_goal(adapter.task, answer, self.threshold))
+            for answer in answers
+        ]
+        RemovalSearch(adapter, response, self.max_words).run(removals)
+        for answer, removal in zip(answers, removals, strict=True):
+            yield make_explanation(adapter, answer, **self._describe(adapter, removal))
 
     def _describe(self, adapter: Adapter, removal: Removal) -> dict[str, Any]:
-        document, after = removal.document, None
+        document = removal.document
         scores = np.empty(document.n_words)
         scores[removal.ranking()] = 1 / np.arange(1, document.n_words + 1)
-        phrases = []
-        for start, stop in runs(np.isin(np.arange(document.n_words), removal.needed)).tolist():
-            text = document.text[document.offsets[start, 0] : document.offsets[stop - 1, 1]]
-            phrases.append(Phrase(start, stop, float(scores[start:stop].sum()), text))
-        if removal.after is not None:
-            outputs, column = removal.after
-            after = float(outputs[0]) if adapter.classes is None else adapter.label(column)
+        is_needed = np.isin(np.arange(document.n_words), removal.needed)
+        phrases = [
+            Phrase(start, stop, float(scores[start:stop].sum()), document.excerpt(start, stop))
+            for start, stop in split_at_segments(runs(is_needed), document).tolist()
+        ]
         return {
             "scores": scores,
             "signed": False,
             "phrases": phrases,
-            "counterfactual": after,
+            "is_counterfactual": True,
+            "counterfactual": adapter.task.prediction(removal.after) if removal.is_done else None,
             "threshold": None if self.threshold is None else float(self.threshold),
             "method": "counterfactual",
             "unit": "1 / rank of removal",
         }
-
-
-def _goal(target: Target, predicted: int) -> int | None:
-    others = [column for column in (target.column, target.against) if 0 <= column != predicted]
-    return others[0] if others else None

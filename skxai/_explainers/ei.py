@@ -1,26 +1,33 @@
 """Exclusion-Inclusion."""
 
+import warnings
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from skxai._adapters import NOTHING, Adapter, Document
-from skxai._explainers import phrases, searches, sentences
-from skxai._explainers.base import MAX_WORDS, BaseExplainer
-from skxai._explainers.labels import make_explanation, make_targets
+from skxai._adapters import BRUTE_FORCE, Adapter, Document, Questions
+from skxai._explainers import phrases, searches
+from skxai._explainers.base import Explainer
+from skxai._explainers.limits import MAX_WORDS, max_copies
+from skxai._explainers.questions import ask
+from skxai._explainers.results import Answer, make_explanation
+from skxai._explainers.units import Units
 from skxai._explanation import Explanation, Explanations, Phrase
-from skxai._utils import Array, check_choice, check_count, is_number, public
+from skxai._saved import public
+from skxai._utils import Array, check_choice, check_count, is_number
 
-# Masked copies of one document: on a fast path, and when the model has to run on each.
-MAX_FAST_COPIES = 5_000_000
-MAX_BRUTE_COPIES = 200_000
+# The fast paths on which all spans of a document cost about as much as one prediction.
+_CHEAP_PATHS = "linear", "convolution"
+_SATURATION = 1e-6  # a probability this near 0 or 1 may hide every effect
+_SATURATED = (
+    "The model is so sure that no phrase moves its probability by more than rounding. To see what "
+    "it rests on, use response='score'."
+)
 
 
 @public("skxai")
-class EIExplainer(BaseExplainer):
+class EIExplainer(Explainer):
     """Exclusion-Inclusion: how a model's output changes when each phrase is left out.
 
     It serves any model, and samples nothing: every effect is the difference of two outputs.
@@ -35,8 +42,8 @@ class EIExplainer(BaseExplainer):
         Score every span and keep the strongest disjoint ones, or extend a span only while its
         effect keeps growing, which runs a costly model less often.
     response : {"auto", "probability", "score"}, default="auto"
-        The output to watch. ``"score"`` is the logit, the margin or the regression output.
-        ``"auto"`` takes the probability where there is one.
+        The output to watch. ``"score"`` is the logit, the margin, the log-odds of a model that has
+        neither, or the regression output. ``"auto"`` takes the probability where there is one.
     scale : {"auto", "percent", "difference"}, default="auto"
         An effect is the output with the phrase minus the output without it: as it is, or in
         percent of the former. ``"auto"`` takes percent except for a logit, a margin or a contrast.
@@ -107,33 +114,45 @@ class EIExplainer(BaseExplainer):
         self.verbose = verbose
 
     def explain(
-        self, X: Any, *, target: Any = None, against: Any = None, y_true: Any = None
+        self,
+        X: Any,
+        *,
+        target: Any = None,
+        against: Any = None,
+        y_true: Any = None,
+        segments: Any = None,
     ) -> Explanations:
         """Explain each document.
 
         Parameters
         ----------
         X : iterable of str, of length n_documents
-            Raw texts, or the DataFrame that the model reads.
+            Raw texts, tuples of texts, or the DataFrame that the model reads.
         target : label, array-like of shape (n_documents,) or None, default=None
-            The class to explain. None takes each document's predicted class.
+            The class to explain. None takes each document's predicted class or likeliest label.
         against : label, array-like of shape (n_documents,) or None, default=None
             Ask why the target rather than this class: what is explained is then the difference
             of their outputs.
         y_true : array-like of shape (n_documents,) or None, default=None
             For a regressor, the true values, which turn on the importance step: words that only
             add to the error are masked and score 0, and effects refer to what remains.
+        segments : position, column name, sequence of them, or None, default=None
+            The segments to explain. The others are held fixed and have no words. None takes all.
 
         Returns
         -------
         Explanations
             One :class:`Explanation` a document, in order.
         """
-        adapter, inputs = self._start(X)
+        adapter, inputs = self._start(X, segments)
+        questions = ask(adapter.task, len(inputs), self.contrastive, target, against)
         if y_true is not None:
-            y_true = _check_truth(adapter, y_true, len(inputs))
-        targets = make_targets(adapter, len(inputs), self.contrastive, target, against)
-        return self._explanations(inputs, targets, y_true)
+            values = _check_truth(adapter, y_true, len(inputs)).tolist()
+            questions = [
+                [question._replace(true_value=value)]
+                for [question], value in zip(questions, values, strict=True)
+            ]
+        return self._explanations(inputs, questions)
 
     def _check_settings(self) -> None:
         check_count("max_phrase_length", self.max_phrase_length, or_none=True)
@@ -149,20 +168,20 @@ class EIExplainer(BaseExplainer):
         self._response(adapter)
 
     def _response(self, adapter: Adapter) -> str:
-        if self.response not in ("auto", *adapter.responses):
-            raise ValueError(
-                f"The model gives no {self.response}. Use response={adapter.responses[0]!r}."
-            )
+        if self.response == "probability" and "probability" not in adapter.responses:
+            raise ValueError("The model gives no probability. Use response='score'.")
         return adapter.responses[0] if self.response == "auto" else self.response
 
     def _algorithm(self, adapter: Adapter) -> str:
-        return (self.algorithm == "auto" and adapter.fast_path) or "brute"
+        return (
+            BRUTE_FORCE if self.algorithm == "brute" else adapter.algorithm(self._response(adapter))
+        )
 
     def _is_costly(self, adapter: Adapter) -> bool:
-        return self.algorithm == "brute" or not adapter.has_cheap_spans
+        return self._algorithm(adapter) not in _CHEAP_PATHS
 
     def _max_copies(self, adapter: Adapter) -> int:
-        return MAX_BRUTE_COPIES if self._algorithm(adapter) == "brute" else MAX_FAST_COPIES
+        return max_copies(is_brute=self._algorithm(adapter) == BRUTE_FORCE)
 
     def _size_problem(self, adapter: Adapter, n_words: int) -> str | None:
         is_exhaustive = (self.search, self.granularity) == ("exhaustive", "word")
@@ -177,77 +196,74 @@ class EIExplainer(BaseExplainer):
         )
 
     def _explain(
-        self, adapter: Adapter, documents: list[Document], targets: Array, y_true: Array | None
+        self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
-        response = self._response(adapter)
-        is_fast = self._algorithm(adapter) != "brute"
-        span_outputs = adapter.fast_span_outputs if is_fast else adapter.span_outputs
-        search = searches.Search(
-            span_outputs=partial(span_outputs, response=response),
-            response=response,
-            rounding=partial(adapter.rounding, response=response),
-            max_length=self.max_phrase_length,
-            max_copies=self._max_copies(adapter),
-        )
-        remains, predictions = documents, None
-        if by_sentence := self.granularity == "sentence":
-            outputs = partial(sentences.sentence_outputs, search.span_outputs)
-            search = replace(search, span_outputs=outputs, max_length=1)
-            remains = list(map(sentences.as_sentences, documents))
-        if y_true is not None:
-            predictions = adapter.outputs(documents, response)
-            remains = list(map(search.mask_unimportant, remains, y_true))
+        adapter = adapter.brute_force() if self.algorithm == "brute" else adapter
+        response, by_sentence = self._response(adapter), self.granularity == "sentence"
+        max_length = 1 if by_sentence else self.max_phrase_length
+        search = searches.Search(adapter, response, max_length, self._max_copies(adapter))
+        units = list(map(Units.sentences if by_sentence else Units.words, documents))
+
+        true_values = [asked[0].true_value for asked in questions]
+        if true_values[0] is None:
+            decisions = adapter.own_decisions(documents, response)
+        else:
+            # The prediction is that of the whole text, and the effects refer to what remains.
+            decisions = adapter.brute_force().predict(documents, response).decisions
+            units = list(map(search.mask_unimportant, units, true_values))
 
         run = search.exhaustive if self.search == "exhaustive" else search.early_stopping
-        results = run(remains, targets, adapter.own_predictions(documents))
-        for row, (document, result) in enumerate(zip(remains, results, strict=True)):
-            whole = result.outputs if predictions is None else predictions[row]
-            for found in result.targets:
-                fields = self._describe(adapter, document, found, result.outputs)
-                if by_sentence:
-                    fields = sentences.in_words(document, fields)
-                yield make_explanation(
-                    adapter, documents[row], whole, result.predicted, found.target, **fields
-                )
+        for document_units, found in run(units, questions, decisions):
+            fields = self._describe(adapter, document_units, found)
+            yield make_explanation(adapter, found.answer, **fields)
 
-    def _describe(
-        self, adapter: Adapter, document: Document, found: searches.Found, outputs: Array
-    ) -> dict[str, Any]:
+    def _describe(self, adapter: Adapter, units: Units, found: searches.Found) -> dict[str, Any]:
         """Scale the effects, and turn them into the fields of an explanation."""
-        response, value = self._response(adapter), float(found.target.of(outputs))
-        name = found.target.name(adapter.output_name(response))
+        response, answer, document = self._response(adapter), found.answer, units.document
         # A percentage of something that passes through zero says little.
-        is_logit = response == "score" and adapter.classes is not None
-        is_lead = is_logit or found.target.against != NOTHING
+        is_logit = response == "score" and adapter.task.has_classes
+        is_lead = is_logit or answer.target.is_contrast
         in_percent = self.scale == "percent" or (self.scale == "auto" and not is_lead)
-        table = found.table * (100 / max(abs(value), 1e-12) if in_percent else 1)
+        table = found.table * (100 / max(abs(answer.value), 1e-12) if in_percent else 1)
 
-        starts, stops = found.starts, found.starts + found.lengths
-        characters = map(
-            slice, document.offsets[starts, 0].tolist(), document.offsets[stops - 1, 1].tolist()
-        )
-        texts = map(document.text.__getitem__, characters)
-        effects = table[starts, found.lengths - 1].tolist()
-        first, extra = np.nonzero(~np.isnan(table))
         if self.smooth:
-            scores = phrases.smooth_scores(table, document.excluded)
+            scores = phrases.smooth_scores(table, units.excluded)
         else:
-            scores = phrases.word_scores(table, starts, found.lengths)
+            scores = phrases.word_scores(table, found.starts, found.lengths)
+        starts, stops = units.bounds[found.starts], units.bounds[found.starts + found.lengths]
+        first_characters = document.offsets[starts, 0].tolist()
+        last_characters = document.offsets[stops - 1, 1].tolist()
+        texts = map(document.text.__getitem__, map(slice, first_characters, last_characters))
+        effects = table[found.starts, found.lengths - 1].tolist()
+        first_units, extra_units = np.nonzero(~np.isnan(table))
+        name = answer.target.name(adapter.output_name(response))
+        is_blank = document.n_words > 0 and not len(starts)
         return {
-            "scores": scores,
+            "scores": units.share_among_words(scores),
             "phrases": map(Phrase, starts.tolist(), stops.tolist(), effects, texts),
-            "spans": np.column_stack([first, first + extra + 1]),
-            "span_scores": table[first, extra],
-            "value": value,
+            "spans": units.word_spans(
+                np.column_stack([first_units, first_units + extra_units + 1])
+            ),
+            "span_scores": table[first_units, extra_units],
             "masked": document.excluded,
-            "method": "EI",
+            "method": "EI of sentences" if self.granularity == "sentence" else "EI",
             "unit": f"{'% of' if in_percent else 'effect on'} the {name}",
             "algorithm": self._algorithm(adapter),
+            "note": _saturation_note(answer) if is_blank and response == "probability" else "",
         }
 
 
+def _saturation_note(answer: Answer) -> str:
+    """Say why no word has a score, if that is because the probability has reached its end."""
+    probability = answer.outputs[answer.target.column]
+    if _SATURATION < probability < 1 - _SATURATION or answer.document.unknown.all():
+        return ""
+    warnings.warn(f"Some explanations are blank. {_SATURATED}", stacklevel=2)
+    return _SATURATED
+
+
 def _check_truth(adapter: Adapter, y_true: Any, n_documents: int) -> Array:
-    if adapter.classes is not None:
+    if adapter.task.has_classes:
         raise ValueError(
             "y_true is for the importance step of a regressor. To explain the true classes of a "
             "classifier, pass them as target."

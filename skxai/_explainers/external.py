@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from skxai._adapters import Adapter, Document, resolve_targets
-from skxai._explainers.base import BaseExplainer
-from skxai._explainers.labels import make_explanation
+from skxai._adapters import Adapter, Document, Questions
+from skxai._explainers.base import Explainer, Traits
+from skxai._explainers.results import answer_questions, make_explanation
 from skxai._explanation import Explanation
+from skxai._saved import public
 from skxai._text import check_spans
-from skxai._utils import Array, overlaps, public
+from skxai._utils import Array, overlaps
 
 
 @public("skxai")
-class ExternalExplainer(BaseExplainer):
+class ExternalExplainer(Explainer):
     """Turn the word scores of another library into explanations, to draw and judge like any other.
 
     Parameters
@@ -24,7 +25,8 @@ class ExternalExplainer(BaseExplainer):
         The whole model, from raw text to prediction, as in :class:`LRPExplainer`.
     function : callable
         ``function(model, text, target)`` scores one text for one label (None for a regressor).
-        It may compute the scores, or look up stored ones. It returns one of:
+        A document with several segments comes as a tuple, and characters count in its segments
+        joined by line breaks. It may compute the scores, or look up stored ones. It returns one of:
 
         - a mapping from word to score, which each occurrence gets, as from LIME;
         - pairs of (piece of the text, score) in reading order, as from SHAP;
@@ -56,11 +58,12 @@ class ExternalExplainer(BaseExplainer):
     """
 
     _cost = 50
+    _traits = Traits(excludes_words=False, can_contrast=False, shares_classes=False)
 
     def __init__(
         self,
         estimator: Any,
-        function: Callable[[Any, str, Any], Any],
+        function: Callable[[Any, Any, Any], Any],
         *,
         method: str = "external",
         signed: bool = True,
@@ -85,28 +88,29 @@ class ExternalExplainer(BaseExplainer):
                 "scores, pass lambda model, text, target: scores[text]."
             )
 
+    def _check_against(self, adapter: Adapter) -> None:
+        raise ValueError("The function is told of one class only. Leave against out.")
+
     def _is_costly(self, adapter: Adapter) -> bool:
         return True
 
     def _explain(
-        self, adapter: Adapter, documents: list[Document], targets: Array, y_true: Array | None
+        self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
-        response = adapter.responses[0]
-        answers = zip(documents, targets, *adapter.answers(documents, response), strict=True)
-        fields = {"method": str(self.method), "unit": "score", "signed": bool(self.signed)}
-        if (targets[..., 1] >= 0).any():
-            raise ValueError("The function is told of one class only. Leave against out.")
-        for document, pairs, outputs, predicted in answers:
-            for target in resolve_targets(pairs, outputs, predicted, response):
-                scores = np.zeros(0)
-                if document.n_words:  # other libraries fail on a text without words
-                    label = adapter.label(target.column)
-                    scores = _on_words(
-                        document, self.function(self.estimator_, document.text, label)
-                    )
-                yield make_explanation(
-                    adapter, document, outputs, predicted, target, scores=scores, **fields
-                )
+        for answer in answer_questions(adapter, documents, questions, adapter.responses[0]):
+            document, scores = answer.document, np.zeros(0)
+            if document.n_words:  # other libraries fail on a text without words
+                text = document.parts if document.segments else document.text
+                label = adapter.task.labels[answer.target.column]
+                scores = _on_words(document, self.function(self.estimator_, text, label))
+            yield make_explanation(
+                adapter,
+                answer,
+                scores=scores,
+                method=str(self.method),
+                unit="score",
+                signed=bool(self.signed),
+            )
 
 
 def _on_words(document: Document, result: Any) -> Array:
@@ -141,8 +145,8 @@ def _look_up(document: Document, scores: Mapping[str, float]) -> Array:
 
     tokens = [document.text[start:stop] for start, stop in document.offsets.tolist()]
     # The other library may split "don't" in two.
-    parts = [[token] if score(token) is not None else re.findall(r"\w+", token) for token in tokens]
-    return np.array([sum(score(part) or 0 for part in its) for its in parts], float)
+    split = [[token] if score(token) is not None else re.findall(r"\w+", token) for token in tokens]
+    return np.array([sum(score(piece) or 0 for piece in pieces) for pieces in split], float)
 
 
 def _share(document: Document, items: list[Any]) -> Array:

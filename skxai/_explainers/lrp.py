@@ -1,10 +1,23 @@
 """Layer-wise relevance propagation."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from skxai._adapters import Relevance
-from skxai._explainers.backward import BackwardExplainer
-from skxai._utils import Array, is_number, public
+import numpy as np
+
+from skxai._adapters import Adapter, OutputWeights
+from skxai._adapters.protocols import (
+    Elements,
+    Linear,
+    LinearPass,
+    Pass,
+    Relevances,
+    UnexplainableError,
+    obstacle_of,
+)
+from skxai._explainers.backward import BackwardExplainer, Source
+from skxai._saved import public
+from skxai._utils import Array, is_number
 
 
 @public("skxai")
@@ -12,7 +25,8 @@ class LRPExplainer(BackwardExplainer):
     """Layer-wise relevance propagation: divide a model's output among the words.
 
     The scores of a document and its ``residual`` add up to the target's logit or margin, or to
-    the regression output. It serves nets and linear models over terms.
+    the regression output. It serves nets and linear models over terms. For naive Bayes they add up
+    to the joint log-likelihood, so ``contrastive=True`` shows best what tells the classes apart.
 
     Parameters
     ----------
@@ -64,6 +78,9 @@ class LRPExplainer(BackwardExplainer):
     (4, 5)
     """
 
+    _name = "LRP"
+    _signed = True
+
     def __init__(
         self,
         estimator: Any,
@@ -92,9 +109,27 @@ class LRPExplainer(BackwardExplainer):
         if factor != "auto" and not (is_number(factor) and 0 <= float(factor) <= 1):
             raise ValueError(f"bias_factor must be 'auto' or a number from 0 to 1; got {factor!r}.")
 
-    def _method(self) -> Relevance:
-        factor = None if self.bias_factor == "auto" else float(self.bias_factor)
-        return Relevance(float(self.epsilon), factor)
+    def _bias_share(self, *, is_recurrent: bool = False) -> float:
+        if self.bias_factor != "auto":
+            return float(self.bias_factor)
+        return 0.0 if is_recurrent else 1.0
+
+    def _passes(self, adapter: Adapter, source: Source) -> Iterator[Pass]:
+        if isinstance(adapter, Linear):
+            return adapter.linear_passes(source)
+        if isinstance(adapter, Relevances):
+            bias_share = self._bias_share(is_recurrent=adapter.is_recurrent())
+            return adapter.relevance_passes(source, float(self.epsilon), bias_share)
+        raise UnexplainableError(obstacle_of(adapter))
+
+    def _score_elements(self, forward: Pass, weights: OutputWeights) -> Elements:
+        if not isinstance(forward, LinearPass):
+            return forward.backward(weights)
+        # A term gets its weight times its value, and an equal part of the intercept.
+        values, rows = forward.terms
+        n_terms = np.bincount(rows, minlength=len(forward.rows))
+        bias_parts = self._bias_share() * forward.intercepts(weights) / np.maximum(n_terms, 1)
+        return forward.backward(weights) * values + bias_parts[rows]
 
     def _describe(self, output_name: str, value: float, scores: Array) -> dict[str, Any]:
         residual = float(value - scores.sum())

@@ -1,38 +1,31 @@
 """Which spans Exclusion-Inclusion scores. Nothing here knows more of a model than its outputs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skxai._adapters import PREDICTED, Document, Target, resolve_targets
+from skxai._adapters import Adapter, Question, Questions, resolve_targets
 from skxai._explainers import phrases
+from skxai._explainers.results import Answer
+from skxai._explainers.units import Units
 from skxai._utils import Array, expand_ranges
 
 # The importance step is sequential, so it scores this many spans ahead in one batch.
 _LOOK_AHEAD = 16
-
-# For each document and its spans: the outputs of the whole (row 0), then without each span.
-SpanOutputs = Callable[[Sequence[Document], Sequence[Array]], Iterator[Array]]
+# Spans go to the model in blocks of this many outputs, which bounds memory with many classes.
+_BLOCK_OUTPUTS = 5_000_000
 
 
 class Found(NamedTuple):
     """The effects on one target, and the phrases chosen from them."""
 
-    target: Target
+    answer: Answer
     table: Array  # as described in `phrases`
     starts: Array
     lengths: Array
-
-
-class Result(NamedTuple):
-    """What a search found in one document."""
-
-    outputs: Array
-    predicted: int
-    targets: list[Found]
 
 
 def count_spans(n_words: int, max_length: int | None) -> int:
@@ -43,67 +36,71 @@ def count_spans(n_words: int, max_length: int | None) -> int:
 
 @dataclass(frozen=True)
 class Search:
-    """The two searches and the importance step, over one model."""
+    """The two searches and the importance step, over one model.
 
-    span_outputs: SpanOutputs
+    Both searches take the model's own `decisions`, or None if they follow from its outputs.
+    """
+
+    adapter: Adapter
     response: str
-    rounding: Callable[[Array], Array]
     max_length: int | None
     max_copies: int
 
-    def start(
-        self, whole: Array, targets: Array, prediction: int
-    ) -> tuple[int, list[Target], Array]:
-        """Return a document's predicted column, its targets, and the rounding of each."""
-        predicted = int(whole.argmax() if prediction == PREDICTED else prediction)
-        resolved = resolve_targets(targets, whole, predicted, self.response)
-        return (
-            predicted,
-            resolved,
-            np.abs([t.weights for t in resolved]) @ self.rounding(whole) + 1e-300,
-        )
-
     def exhaustive(
-        self, documents: Sequence[Document], targets: Array, predictions: Array
-    ) -> Iterator[Result]:
+        self, documents: Sequence[Units], questions: Questions, decisions: Array | None
+    ) -> Iterator[tuple[Units, Found]]:
         """Score every span up to the length limit."""
         all_spans = []
-        for document in documents:
-            first = np.arange(document.n_words)
-            last_stop = np.minimum(first + (self.max_length or len(first)), len(first))
-            all_spans.append(np.column_stack(expand_ranges(first + 1, last_stop + 1)))
+        for units in documents:
+            first_stops = np.arange(units.n_units) + 1
+            last_stops = units.last_stops(self.max_length)
+            all_spans.append(np.column_stack(expand_ranges(first_stops, last_stops + 1)))
 
-        for row, outputs in enumerate(self.span_outputs(documents, all_spans)):
-            document, (starts, stops), whole = documents[row], all_spans[row].T, outputs[0]
-            predicted, resolved, roundings = self.start(whole, targets[row], predictions[row])
-            found = []
-            for target, rounding in zip(resolved, roundings, strict=True):
-                table = np.full((document.n_words, (stops - starts).max(initial=1)), np.nan)
-                table[starts, stops - starts - 1] = target.of(whole) - target.of(outputs[1:])
-                chosen = phrases.choose_strongest(table, rounding, document.excluded)
-                found.append(Found(target, table, *chosen))
-            yield Result(whole, predicted, found)
+        for row, blocks in enumerate(self.span_outputs(documents, all_spans)):
+            units, (starts, stops) = documents[row], all_spans[row].T
+            answers: list[Answer] = []
+            effects = []
+            for outputs in blocks:
+                answers = answers or self.answers(units, outputs[0], questions[row], decisions, row)
+                effects.append(_effects(answers, outputs))
+            roundings = self.roundings(answers)
+            for index, (answer, rounding) in enumerate(zip(answers, roundings, strict=True)):
+                table = np.full((units.n_units, (stops - starts).max(initial=1)), np.nan)
+                table[starts, stops - starts - 1] = np.concatenate(
+                    [part[index] for part in effects]
+                )
+                chosen = phrases.choose_strongest(table, rounding, units.excluded)
+                yield units, Found(answer, table, *chosen)
 
     def early_stopping(
-        self, documents: Sequence[Document], targets: Array, predictions: Array
-    ) -> Iterator[Result]:
+        self, documents: Sequence[Units], questions: Questions, decisions: Array | None
+    ) -> Iterator[tuple[Units, Found]]:
         """Extend each span while its effect grows in its first word's direction.
 
         All starts of all documents grow together, so that each length is one batch.
         """
-        growths = list(map(_Growth, documents, targets, predictions))
-        growing = growths
+        growths = [
+            _Growth(units, len(asked)) for units, asked in zip(documents, questions, strict=True)
+        ]
+        growing = list(range(len(growths)))
         for length in count(1):
-            spans = [growth.next_spans(length, self.max_copies) for growth in growing]
-            results = self.span_outputs([growth.document for growth in growing], spans)
-            for growth, its_spans, outputs in zip(growing, spans, results, strict=True):
-                growth.record(its_spans[:, 0], outputs, self)
-            growing = [growth for growth in growing if growth.tried(length + 1).any()]
+            spans = [growths[row].next_spans(length, self.max_copies) for row in growing]
+            results = self.span_outputs([documents[row] for row in growing], spans)
+            for row, row_spans, blocks in zip(growing, spans, results, strict=True):
+                growth, effects = growths[row], []
+                for outputs in blocks:
+                    if not growth.answers:
+                        whole, asked = outputs[0], questions[row]
+                        growth.answers = self.answers(growth.units, whole, asked, decisions, row)
+                        growth.roundings = self.roundings(growth.answers)
+                    effects.append(np.column_stack(_effects(growth.answers, outputs)))
+                growth.record(row_spans[:, 0], np.concatenate(effects))
+            growing = [row for row in growing if growths[row].tried(length + 1).any()]
             if not growing or length == self.max_length:
                 break
-        return (growth.result() for growth in growths)
+        return ((growth.units, found) for growth in growths for found in growth.results())
 
-    def mask_unimportant(self, document: Document, truth: float) -> Document:
+    def mask_unimportant(self, units: Units, truth: Any) -> Units:
         """Exclude, from left to right, the spans whose removal brings the output nearer the truth.
 
         Each removal is judged with the earlier ones in place, so the error never rises. Absolute
@@ -111,45 +108,92 @@ class Search:
         """
 
         def errors(starts: Array | int, stops: Array) -> tuple[Array, float]:
-            spans = np.column_stack(np.broadcast_arrays(starts, stops))
-            [outputs] = self.span_outputs([document], [spans])
-            return np.abs(outputs[:, 0] - truth), self.rounding(outputs[0])[0]
+            spans = units.word_spans(np.column_stack(np.broadcast_arrays(starts, stops)))
+            [outputs] = self.adapter.span_outputs([units.document], [spans], self.response)
+            rounding = self.adapter.rounding(outputs[0], self.response)[0]
+            return np.abs(outputs[:, 0] - truth), rounding
 
-        n_words, start = document.n_words, 0
-        document = document.without(slice(0))
-        while start < n_words:
-            ahead = np.arange(start, min(start + _LOOK_AHEAD, n_words))
+        last_stops, start = units.last_stops(self.max_length), 0
+        units = units.without(0, 0)
+        while start < units.n_units:
+            ahead = np.arange(start, min(start + _LOOK_AHEAD, units.n_units))
             error, rounding = errors(ahead, ahead + 1)
             helpful = ahead[error[1:] < error[0] - rounding]
             if not len(helpful):
                 start += len(ahead)
                 continue
             start = int(helpful[0])
-            stop, limit = start + 1, min(start + (self.max_length or n_words), n_words)
+            stop, limit = start + 1, last_stops[start]
             while stop < limit:
                 error, _ = errors(start, np.arange(stop, min(stop + _LOOK_AHEAD, limit) + 1))
                 falls = np.logical_and.accumulate(np.diff(error[1:]) < -rounding)
                 stop += int(falls.sum())
                 if not falls.all():
                     break
-            document, start = document.without(slice(start, stop)), stop
-        return document
+            units, start = units.without(start, stop), stop
+        return units
+
+    def span_outputs(
+        self, documents: Sequence[Units], spans: Sequence[Array]
+    ) -> Iterator[Iterator[Array]]:
+        """Yield each document's blocks of outputs. Row 0 of every block is the whole document."""
+        size = max(_BLOCK_OUTPUTS // self.adapter.task.n_outputs, 1)
+        blocks = [
+            [
+                units.word_spans(all_spans[start : start + size])
+                for start in range(0, len(all_spans) or 1, size)
+            ]
+            for units, all_spans in zip(documents, spans, strict=True)
+        ]
+        repeated = [
+            units.document for units, own in zip(documents, blocks, strict=True) for _ in own
+        ]
+        flat = [block for own in blocks for block in own]
+        outputs = self.adapter.span_outputs(repeated, flat, self.response)
+        for own in blocks:
+            yield (next(outputs) for _ in own)
+
+    def answers(
+        self,
+        units: Units,
+        whole: Array,
+        asked: Sequence[Question],
+        decisions: Array | None,
+        row: int,
+    ) -> list[Answer]:
+        """Settle a document's questions by its outputs."""
+        task, whole = self.adapter.task, whole.copy()  # a view would keep its block in memory
+        decision = task.decide(whole, self.response) if decisions is None else decisions[row]
+        targets = resolve_targets(task, asked, whole, decision, self.response)
+        return [Answer(units.document, whole, decision, target) for target in targets]
+
+    def roundings(self, answers: list[Answer]) -> Array:
+        """Return the largest effect that may be only noise, for each answer of one document."""
+        of_outputs = self.adapter.rounding(answers[0].outputs, self.response)
+        return np.array([answer.target.rounding(of_outputs) for answer in answers])
+
+
+def _effects(answers: list[Answer], outputs: Array) -> list[Array]:
+    """Return, for each answer, the effect of each row after the first."""
+    return [answer.target.of(outputs[0]) - answer.target.of(outputs[1:]) for answer in answers]
 
 
 class _Growth:
     """The early-stopping search of one document, for each of its targets."""
 
-    def __init__(self, document: Document, targets: Array, prediction: int) -> None:
-        self.document, self.targets, self.prediction = document, targets, prediction
+    def __init__(self, units: Units, n_targets: int) -> None:
+        self.units = units
+        self.room = units.last_stops(None) - np.arange(units.n_units)
+        self.answers: list[Answer] = []
+        self.roundings = np.zeros(n_targets)
         # How many words the effect has grown for, from each start and for each target.
-        self.reach = np.zeros((document.n_words, len(targets)), np.int64)
+        self.reach = np.zeros((units.n_units, n_targets), np.int64)
         self.effects: list[Array] = []  # one of that shape for each length so far
         self.n_copies = 0
 
     def tried(self, length: int) -> Array:
-        """Mark the spans that fit in the document and still grew when one word shorter."""
-        fits = np.arange(len(self.reach)) + length <= len(self.reach)
-        return (self.reach == length - 1) & fits[:, None]
+        """Mark the spans that fit in their segment and still grew when one word shorter."""
+        return (self.reach == length - 1) & (self.room >= length)[:, None]
 
     def next_spans(self, length: int, max_copies: int) -> Array:
         starts = np.flatnonzero(self.tried(length).any(axis=1))
@@ -161,29 +205,22 @@ class _Growth:
             )
         return np.column_stack([starts, starts + length])
 
-    def record(self, starts: Array, outputs: Array, search: Search) -> None:
-        if not self.effects:
-            self.whole = outputs[0]
-            self.predicted, self.resolved, self.rounding = search.start(
-                self.whole, self.targets, self.prediction
-            )
+    def record(self, starts: Array, new_effects: Array) -> None:
         length = len(self.effects) + 1
         effects = np.full(self.reach.shape, np.nan)
-        effects[starts] = np.column_stack([t.of(outputs[0] - outputs[1:]) for t in self.resolved])
+        effects[starts] = new_effects
         effects[~self.tried(length)] = np.nan
         if self.effects:
             gain = np.sign(self.effects[0]) * (effects - self.effects[-1])
         else:
             gain = np.abs(effects)
-        if self.document.excluded is not None:
-            gain[starts[self.document.excluded[starts + length - 1]]] = 0
-        self.reach[gain > self.rounding] = length
+        if self.units.excluded is not None:
+            gain[starts[self.units.excluded[starts + length - 1]]] = 0
+        self.reach[gain > self.roundings] = length
         self.effects.append(effects)
 
-    def result(self) -> Result:
+    def results(self) -> Iterator[Found]:
         tables = np.stack(self.effects, axis=1)
-        found = [
-            Found(target, tables[:, :, index], *phrases.choose_in_order(self.reach[:, index]))
-            for index, target in enumerate(self.resolved)
-        ]
-        return Result(self.whole, self.predicted, found)
+        for index, answer in enumerate(self.answers):
+            chosen = phrases.choose_in_order(self.reach[:, index])
+            yield Found(answer, tables[:, :, index], *chosen)

@@ -1,10 +1,13 @@
 """Sensitivity analysis."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from skxai._adapters import Sensitivity
-from skxai._explainers.backward import BackwardExplainer
-from skxai._utils import Array, public
+from skxai._adapters import Adapter, OutputWeights
+from skxai._adapters.protocols import Elements, Gradients, Pass, UnexplainableError, obstacle_of
+from skxai._explainers.backward import BackwardExplainer, Source
+from skxai._saved import public
+from skxai._utils import Array
 
 
 @public("skxai")
@@ -34,6 +37,9 @@ class SensitivityExplainer(BackwardExplainer):
     (False, 'good')
     """
 
+    _name = "Sensitivity analysis"
+    _signed = False
+
     def __init__(
         self,
         estimator: Any,
@@ -51,9 +57,14 @@ class SensitivityExplainer(BackwardExplainer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _method(self) -> Sensitivity:
-        return Sensitivity()
+    def _passes(self, adapter: Adapter, source: Source) -> Iterator[Pass]:
+        if not isinstance(adapter, Gradients):
+            raise UnexplainableError(obstacle_of(adapter))
+        return adapter.gradient_passes(source)
+
+    def _score_elements(self, forward: Pass, weights: OutputWeights) -> Elements:
+        return forward.backward(weights) ** 2
 
     def _describe(self, output_name: str, value: float, scores: Array) -> dict[str, Any]:
         unit = f"squared gradient of the {output_name}"
-        return {"method": "sensitivity", "unit": unit, "signed": False}
+        return {"method": "sensitivity", "unit": unit}

@@ -2,7 +2,15 @@
 
 from skxai._relevance.core import NoRuleError
 from skxai._relevance.epsilon import EpsilonRules
-from skxai._relevance.lookups import LookupMode
+from skxai._relevance.lookups import LookupMode, NoGradientError
 from skxai._relevance.mode import RelevanceMode
+from skxai._relevance.tracing import TraceMode
 
-__all__ = ["EpsilonRules", "LookupMode", "NoRuleError", "RelevanceMode"]
+__all__ = [
+    "EpsilonRules",
+    "LookupMode",
+    "NoGradientError",
+    "NoRuleError",
+    "RelevanceMode",
+    "TraceMode",
+]

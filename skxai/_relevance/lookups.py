@@ -20,6 +20,10 @@ MOVES = frozenset(
 )
 
 
+class NoGradientError(Exception):
+    """Nothing arrived at any word vector."""
+
+
 class _Lookup(NamedTuple):
     table: int  # tells several embeddings of the same words apart
     places: Tensor  # for each vector, 1 + its flat position in the batch; 0 for added padding
@@ -43,7 +47,7 @@ class LookupMode(TorchFunctionMode):
         self._in_order = torch.arange(1, ids.numel() + 1, device=ids.device).view(ids.shape)
         # Holding each tensor keeps its id() from being reused.
         self._places = {id(ids): (ids, self._in_order)}
-        self._squashed: tuple[Tensor, Tensor] | None = None
+        self._squashed: tuple[Tensor, Tensor] | None = None  # the input and output of the last one
 
     def __torch_function__(
         self, func: Operation, types: Any, args: Sequence[Any] = (), kwargs: Any = None
@@ -65,7 +69,7 @@ class LookupMode(TorchFunctionMode):
             result = self._differentiate(name, func, args, kwargs)
         else:
             result = func(*args, **kwargs)
-        if name in ("softmax", "log_softmax", "sigmoid"):
+        if name in ("softmax", "log_softmax", "sigmoid") and result is not first:
             assert isinstance(first, Tensor)
             self._squashed = first, result
         return result
@@ -92,8 +96,8 @@ class LookupMode(TorchFunctionMode):
         else:
             moved = func(places, *args[1:], **kwargs)
         pairs = zip(result, moved, strict=True) if isinstance(moved, tuple) else [(result, moved)]
-        for tensor, its_places in pairs:
-            self._places[id(tensor)] = tensor, its_places
+        for tensor, tensor_places in pairs:
+            self._places[id(tensor)] = tensor, tensor_places
         return result
 
     def _embed(self, func: Operation, args: Any, kwargs: Any) -> Tensor:
@@ -109,13 +113,13 @@ class LookupMode(TorchFunctionMode):
             # A copy, since the module may go on to change it in place.
             return vectors.requires_grad_(self.differentiate).clone()
 
-    def logits(self, output: Tensor) -> Tensor:
-        """Return what went into a final softmax or sigmoid, if that made `output`."""
-        if self._squashed is not None:
-            before, after = self._squashed
-            if after.data_ptr() == output.data_ptr() and after.numel() == output.numel():
-                return before.reshape(output.shape)
-        return output
+    def logits(self, output: Tensor) -> Tensor | None:
+        """Return what went into a final softmax or sigmoid, if that alone made `output`."""
+        if self._squashed is None:
+            return None
+        before, after = self._squashed
+        is_same = after.data_ptr() == output.data_ptr() and after.numel() == output.numel()
+        return before.reshape(output.shape) if is_same and not after._version else None
 
     def word_vectors(self) -> Tensor:
         """Return the vectors that were looked up, with shape (batch, length, n_dimensions)."""
@@ -124,10 +128,14 @@ class LookupMode(TorchFunctionMode):
     def backward(self, output: Tensor, seed: Tensor) -> Tensor:
         """Send `seed` from `output` back to the word vectors; the shape is theirs."""
         leaves = [lookup.vectors for lookup in self.lookups]
-        arrived = torch.autograd.grad(
-            output, leaves, seed, retain_graph=True, materialize_grads=True
-        )
-        return self._arrange(arrived, add=True)
+        arrived = torch.autograd.grad(output, leaves, seed, retain_graph=True, allow_unused=True)
+        if all(value is None for value in arrived):
+            raise NoGradientError
+        values = [
+            torch.zeros_like(leaf) if value is None else value
+            for leaf, value in zip(leaves, arrived, strict=True)
+        ]
+        return self._arrange(values, add=True)
 
     def _arrange(self, values: Sequence[Tensor], *, add: bool) -> Tensor:
         """Put values back in the order of the batch, with several tables side by side."""

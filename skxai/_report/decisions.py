@@ -1,77 +1,154 @@
-"""A model's predictions as choices between groups, so that a regressor reads like a classifier."""
+"""A model's predictions as memberships of groups, so that the report reads alike for every task."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skxai._adapters import Document
-from skxai._utils import Array, plain
-from skxai.metrics._comparison import Comparison
+from skxai._report.excerpts import shorten
+from skxai._tasks import Multiclass, Multilabel, Regression
+from skxai._utils import Array
+from skxai.display._prose import describe_prediction
+from skxai.metrics._evaluation import EvaluationSet
 
-_CONTEXT = 45  # characters on each side of an example
-_MAX_CHARACTERS = 80
 _WORST_SHARE = 0.2  # of a regressor's documents count as its errors
+_N_MISTAKES = 5
+
+Groups = tuple[int, ...]  # those that one document is in
 
 
-class Excerpt(NamedTuple):
-    """Words in their place in a document."""
+class Mistake(NamedTuple):
+    """One kind of mistake, and how to ask what speaks for it."""
 
-    row: int
-    before: str
-    words: str
-    after: str
-
-    @classmethod
-    def of(cls, row: int, text: str, offsets: Array, start: int, stop: int) -> "Excerpt":
-        """Cut out the words [start, stop) and what surrounds them."""
-        first, last = offsets[start, 0], offsets[stop - 1, 1]
-        before, after = text[max(first - _CONTEXT, 0) : first], text[last : last + _CONTEXT]
-        if first > _CONTEXT:
-            before = "…" + re.sub(r"^\S{0,15}\s", "", before)
-        if last + _CONTEXT < len(text):
-            after = re.sub(r"\s\S{0,15}$", "", after) + "…"
-        return cls(int(row), before, shorten(text[first:last]), after)
+    truth: int | None  # the group that was missed
+    predicted: int | None  # the group that was given wrongly
+    title: str  # where neither says it
+    rows: Array
+    question: dict[str, Any]  # arguments of `explain`
+    sign: int = 1  # of the scores that speak for the mistake
 
 
 class Decisions:
-    """The groups are the classes or, for a regressor, the two sides of its median prediction."""
+    """The true and the predicted groups of each document. A subclass serves one task."""
 
-    def __init__(self, comparison: Comparison) -> None:
-        self.comparison, self.adapter = comparison, comparison.adapter
-        y, predictions = comparison.y, comparison.predictions
-        self.threshold = None if comparison.is_classifier else float(np.median(predictions))
-        if self.threshold is None:
-            # `y` may hold a label that the model lacks.
-            classes = map(self.adapter.label, range(self.adapter.n_outputs))
-            self.labels = list(dict.fromkeys([*classes, *map(plain, y)]))
-            codes = {label: code for code, label in enumerate(self.labels)}
-            self.truth, self.predicted = (
-                np.array([codes[v] for v in it]) for it in (y, predictions)
-            )
-            self.is_wrong = self.truth != self.predicted
-        else:
-            self.labels = [f"below {self.threshold:.4g}", f"{self.threshold:.4g} or above"]
-            self.truth, self.predicted = self._side(y), self._side(predictions)
-            errors = np.abs(y - predictions)
-            self.is_wrong = errors > np.quantile(errors, 1 - _WORST_SHARE)
+    threshold: float | None = None
+
+    def __init__(self, evaluation: EvaluationSet) -> None:
+        self.evaluation, self.adapter = evaluation, evaluation.adapter
+        self.labels = self._labels()
         self.names = [shorten(str(label)) for label in self.labels]
+        self.truth = self._groups(evaluation.truth)
+        self.predicted = self._groups(evaluation.decisions)
+        self.is_wrong = self._mark_wrong()
+        self._wrong_rows = evaluation.order[self.is_wrong[evaluation.order]]
 
-    def decide(self, documents: Iterable[Document]) -> Array:
-        """Return the group that the model puts each document in."""
-        outputs, columns = self.adapter.answers(documents, self.adapter.responses[-1])
-        return columns if self.threshold is None else self._side(outputs[:, 0])
+    def decide(self, documents: Iterable[Document]) -> list[Groups]:
+        """Return the groups that the real model puts each document in."""
+        adapter = self.adapter.brute_force()
+        return self._groups(adapter.predict(documents, adapter.responses[-1]).decisions)
 
-    def describe(self, value: Any) -> str:
-        """Write a label or a predicted number."""
-        return shorten(str(value)) if self.threshold is None else f"{value:.4g}"
+    def describe(self, prediction: Any) -> str:
+        """Write a prediction as an explanation holds it."""
+        return shorten(describe_prediction(prediction, is_number=self.threshold is not None))
 
-    def _side(self, values: Array) -> Array:
-        return (values >= self.threshold).astype(np.int64)
+    def describe_row(self, row: int) -> list[str]:
+        """Write a document's true labels, and its predicted ones."""
+        return [
+            self.describe(tuple(self.labels[group] for group in groups[row]))
+            for groups in (self.truth, self.predicted)
+        ]
+
+    def mistakes(self) -> list[Mistake]:
+        """List the commonest kinds of mistake."""
+        raise NotImplementedError
+
+    def _labels(self) -> list[Any]:
+        return self.evaluation.labels
+
+    def _groups(self, decisions: Array) -> list[Groups]:
+        return [tuple(self.adapter.task.predicted_columns(decision)) for decision in decisions]
+
+    def _mark_wrong(self) -> Array:
+        return np.array(
+            [truth != given for truth, given in zip(self.truth, self.predicted, strict=True)]
+        )
 
 
-def shorten(text: str, limit: int = _MAX_CHARACTERS) -> str:
-    """Put a text on one line of limited length."""
-    line = " ".join(text[: 20 * limit].split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+class ClassDecisions(Decisions):
+    """Each class is a group."""
+
+    def mistakes(self) -> list[Mistake]:
+        """List the classes that are most often taken for one another."""
+        rows = self._wrong_rows
+        pairs = np.column_stack([self.evaluation.truth[rows], self.evaluation.decisions[rows]])
+        mistakes = []
+        for (truth, predicted), _ in Counter(map(tuple, pairs.tolist())).most_common(_N_MISTAKES):
+            is_known = truth < self.adapter.task.n_outputs
+            question = {"against": self.labels[truth]} if is_known else {}
+            confused = rows[(pairs == (truth, predicted)).all(axis=1)]
+            mistakes.append(Mistake(truth, predicted, "", confused, question))
+        return mistakes
+
+
+class LabelDecisions(Decisions):
+    """Each label is a group, and a document may be in any number of them."""
+
+    def mistakes(self) -> list[Mistake]:
+        """List the labels that are most often missed, and those most often given wrongly."""
+        rows = self._wrong_rows
+        truth, given = self.evaluation.truth[rows], self.evaluation.decisions[rows]
+        mistakes = []
+        for is_missed, errors in [(False, given & ~truth), (True, truth & ~given)]:
+            counts = errors.sum(axis=0)
+            for group in np.argsort(-counts, kind="stable")[:_N_MISTAKES].tolist():
+                if counts[group]:
+                    missed, wrongly_given = (group, None) if is_missed else (None, group)
+                    question, sign = {"target": self.labels[group]}, -1 if is_missed else 1
+                    affected = rows[errors[:, group]]
+                    mistakes.append(Mistake(missed, wrongly_given, "", affected, question, sign))
+        return sorted(mistakes, key=lambda mistake: -len(mistake.rows))
+
+
+class NumberDecisions(Decisions):
+    """The groups are the two sides of a regressor's median prediction."""
+
+    def __init__(self, evaluation: EvaluationSet) -> None:
+        self.threshold = float(np.median(evaluation.decisions))
+        super().__init__(evaluation)
+
+    def describe_row(self, row: int) -> list[str]:
+        """Write a document's true value, and its predicted one."""
+        return [
+            self.describe(self.evaluation.truth[row]),
+            self.describe(self.evaluation.decisions[row]),
+        ]
+
+    def mistakes(self) -> list[Mistake]:
+        """List the documents that are predicted far too high, and far too low."""
+        rows = self._wrong_rows
+        signs = np.sign(self.evaluation.decisions[rows] - self.evaluation.truth[rows])
+        return [
+            Mistake(None, None, title, rows[signs == sign], {}, sign)
+            for sign, title in {1: "Predicted too high", -1: "Predicted too low"}.items()
+            if sign in signs
+        ]
+
+    def _labels(self) -> list[Any]:
+        return [f"below {self.threshold:.4g}", f"{self.threshold:.4g} or above"]
+
+    def _groups(self, decisions: Array) -> list[Groups]:
+        return [(int(is_above),) for is_above in decisions >= self.threshold]
+
+    def _mark_wrong(self) -> Array:
+        errors = np.abs(self.evaluation.truth - self.evaluation.decisions)
+        return errors > np.quantile(errors, 1 - _WORST_SHARE)
+
+
+_BY_TASK = {Multiclass: ClassDecisions, Multilabel: LabelDecisions, Regression: NumberDecisions}
+
+
+def decisions_of(evaluation: EvaluationSet) -> Decisions:
+    """Return the groups of an evaluation set's documents."""
+    return _BY_TASK[type(evaluation.task)](evaluation)

@@ -4,23 +4,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skxai.metrics._comparison import Trial
+from skxai.metrics._table import METRICS
+from skxai.metrics._trials import Trial
 
-# For each figure: its name on the page, and what it tells.
-_MEANINGS = {
-    "deletion": ("Deletion", "what deleting the top words does"),
-    "comprehensiveness": ("Comprehensiveness", "fall without the top words"),
-    "sufficiency": ("Sufficiency", "fall with only those; low is good"),
-    "deletion_area": ("Deletion area", "how good the whole ranking is"),
-    "average_precision": ("Average precision", "agreement with the rationales"),
-    "token_f1": ("Token F1", "the same, for the top words"),
-    "span_overlap": ("Span overlap", "the same, for whole spans"),
-    "sanity": ("Sanity", "change with random weights"),
-    "epi": ("EPI", "vote of the nearest vectors"),
-    "ms_per_document": ("Milliseconds", "for one document"),
+
+class Row(NamedTuple):
+    """How the table shows one figure."""
+
+    title: str
+    meaning: str
+    higher_is_better: bool | None  # None if no explainer is called the best
+    favours_removal: bool = False
+
+
+_ROWS = {
+    "deletion": Row("Deletion", "what deleting the top words does", True, True),
+    **{
+        key: Row(metric.title, metric.meaning, metric.higher_is_better, metric.favours_removal)
+        for key, metric in METRICS.items()
+    },
+    "sanity": Row("Sanity", "change with random weights", None),
+    "epi": Row("EPI", "vote of the nearest vectors", True),
+    "ms_per_document": Row("Milliseconds", "for one document", None),
 }
-_SEARCHED_FOR = ("deletion", "comprehensiveness", "deletion_area")
-_UNRANKED = ("sanity", "ms_per_document")
 # The plotting area within the picture, whose size is 480 by 260.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 468, 10, 216
 
@@ -37,11 +43,14 @@ class Cell(NamedTuple):
 def table_rows(trials: list[Trial]) -> list[tuple[str, str, list[Cell]]]:
     """Return the name, the meaning and the cells of each figure that any trial has."""
     rows, n_vectors = [], max(trial.vectors.shape[0] for trial in trials)
-    for key, (name, meaning) in _MEANINGS.items():
-        if not (values := [trial.figures[key] for trial in trials if key in trial.figures]):
+    for key, row in _ROWS.items():
+        values = [trial.figures[key] for trial in trials if key in trial.figures]
+        if not values:
             continue
-        best = None if key in _UNRANKED else min(values) if key == "sufficiency" else max(values)
-        rows.append((name, meaning, [_cell(trial, key, best, n_vectors) for trial in trials]))
+        best = {True: max(values), False: min(values), None: None}[row.higher_is_better]
+        rows.append(
+            (row.title, row.meaning, [_cell(trial, key, best, n_vectors) for trial in trials])
+        )
     return rows
 
 
@@ -54,7 +63,7 @@ def _cell(trial: Trial, key: str, best: float | None, n_vectors: int) -> Cell:
     detail = margin(figures, key)
     if key == "epi" and trial.vectors.shape[0] < n_vectors:
         detail = f"of {trial.vectors.shape[0]:,}"
-    has_edge = figures["optimises_deletion"] and key in _SEARCHED_FOR
+    has_edge = figures["optimises_deletion"] and _ROWS[key].favours_removal
     return Cell(number(figures[key]), detail, figures[key] == best, has_edge)
 
 
@@ -75,7 +84,7 @@ def curve_chart(trials: list[Trial]) -> dict[str, Any]:
 
     first = trials[0].curve
     curves = np.array(
-        [t.curve.change if first.accuracy is None else t.curve.accuracy for t in trials]
+        [trial.curve.change if first.accuracy is None else trial.curve.accuracy for trial in trials]
     )
     steps = np.arange(curves.shape[1])
     low, high = (curves.min(), max(curves.max(), curves.min() + 1e-3))

@@ -1,24 +1,28 @@
 """What the report says of one model."""
 
-from collections import Counter
+from collections import defaultdict
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from skxai._adapters import flatten
-from skxai._explainers import BaselineExplainer, ExternalExplainer
+from skxai._explainers import protocol
 from skxai._explanation import Explanation
-from skxai._report.decisions import Decisions, shorten
+from skxai._report.decisions import Mistake, decisions_of
+from skxai._report.excerpts import shorten
 from skxai._report.shortcuts import Shortcut, ShortcutSearch
 from skxai._report.terms import Term, top_terms
 from skxai._utils import Array
-from skxai.metrics._comparison import Comparison, Trial
+from skxai.metrics._epi import small_classes_caveat
+from skxai.metrics._trials import Comparison, Trial
 
 _WIDER = 10  # top words and shortcuts take this many times the sample
 _MAX_CHARACTERS = 10_000_000  # and no more text than this
 _MAX_GROUPS = 40
-_N_TERMS, _N_CONFUSIONS, _N_CONFUSED = 8, 5, 50
+_N_TERMS, _N_CONFUSED = 8, 50
+
+Explained = list[tuple[int, Explanation]]  # each with its row
 
 
 class Group(NamedTuple):
@@ -31,9 +35,9 @@ class Group(NamedTuple):
 
 
 class Confusion(NamedTuple):
-    """One kind of mistake."""
+    """One kind of mistake, as in `Mistake`, with its words."""
 
-    truth: int | None  # None for a regressor
+    truth: int | None
     predicted: int | None
     title: str
     n_documents: int
@@ -45,18 +49,37 @@ class Findings:
     """All sections but the browser. Each is computed when it is first read."""
 
     def __init__(self, comparison: Comparison) -> None:
-        self.comparison, self.decisions = comparison, Decisions(comparison)
+        self.evaluation = evaluation = comparison.evaluation
+        self.decisions = decisions_of(evaluation)
         self.table = sorted(comparison.trials, key=_is_baseline)
         self.trials = [trial for trial in self.table if not _is_baseline(trial)] or self.table
         self.name = ", ".join(str(trial.name) for trial in self.trials)
-        self.model_type = type(flatten(comparison.model)[-1]).__name__
+        self.model_type = type(flatten(evaluation.model)[-1]).__name__
         # Only scores with a sign tell what a word speaks for.
-        self.lead = max(self.trials, key=lambda t: (_is_signed(t), t.figures["deletion_area"]))
-        self.is_costly = self.lead.explainer._is_costly(comparison.adapter)
+        self.lead = max(
+            self.trials, key=lambda trial: (_is_signed(trial), trial.figures["deletion_area"])
+        )
+        self.is_costly = protocol.is_costly(self.lead.explainer)
 
-        rows = comparison.order[: _WIDER * len(comparison.sample)]
-        sizes = np.cumsum([len(comparison.inputs.texts[row]) for row in rows])
-        self.rows = rows[: max(len(comparison.sample), int(np.sum(sizes <= _MAX_CHARACTERS)))]
+        rows = evaluation.order[: _WIDER * evaluation.n_sampled]
+        n_fitting = np.sum(np.cumsum(evaluation.inputs[rows].sizes) <= _MAX_CHARACTERS)
+        self.rows = rows[: max(evaluation.n_sampled, int(n_fitting))]
+        self.word_rows = evaluation.sample if self.is_costly else self.rows
+
+    @property
+    def label(self) -> str:
+        """What the page calls the model."""
+        return shorten(f"{self.model_type} ({self.name})")
+
+    @property
+    def n_vectors(self) -> int:
+        """The number of documents behind an EPI that says nothing else."""
+        return max(trial.vectors.shape[0] for trial in self.table)
+
+    @property
+    def epi_caveat(self) -> str:
+        """What to know before reading the EPI, if anything."""
+        return small_classes_caveat(self.lead.epi)
 
     @cached_property
     def shortcuts(self) -> list[Shortcut]:
@@ -64,76 +87,62 @@ class Findings:
         return ShortcutSearch(self.decisions, self.rows).run()
 
     @cached_property
-    def explained(self) -> list[tuple[int, Explanation]]:
-        """The rows that the top words come from, with their explanations."""
-        sample = self.comparison.sample
-        rows = sample if self.is_costly else self.rows
-        more = self._explain(rows[len(sample) :])
-        return list(zip(rows.tolist(), [*self.lead.explanations, *more], strict=True))
-
-    @cached_property
     def groups(self) -> list[Group]:
         """The top words and phrases of the commonest classes, or of both directions."""
-        decisions, n_all = self.decisions, len(self.explained)
-        if decisions.threshold is not None:
+        explained, task = self._explain_predictions(), self.evaluation.task
+        if not task.has_classes:
             titles = {1: "Raises the prediction", -1: "Lowers the prediction"}
             titles = titles if _is_signed(self.lead) else {1: "Moves the prediction"}
             return [
-                Group(title, n_all, *top_terms(self.explained, _N_TERMS, sign=sign))
+                Group(title, len(explained), *top_terms(explained, _N_TERMS, sign=sign))
                 for sign, title in titles.items()
             ]
-        by_class: list[list[tuple[int, Explanation]]] = [
-            [] for _ in range(decisions.adapter.n_outputs)
-        ]
-        for row, why in self.explained:
-            by_class[decisions.predicted[row]].append((row, why))
-        commonest = sorted(range(len(by_class)), key=lambda code: -len(by_class[code]))
-        return [
-            Group(decisions.names[code], len(by_class[code]), *top_terms(by_class[code], _N_TERMS))
-            for code in sorted(commonest[:_MAX_GROUPS])
-        ]
+        by_label: dict[object, Explained] = defaultdict(list)
+        for row, why in explained:
+            by_label[why.target].append((row, why))
+        by_column = [by_label[label] for label in task.labels]
+        commonest = sorted(range(task.n_outputs), key=lambda column: -len(by_column[column]))
+        groups = []
+        for column in sorted(commonest[:_MAX_GROUPS]):
+            members, name = by_column[column], self.decisions.names[column]
+            groups.append(Group(name, len(members), *top_terms(members, _N_TERMS)))
+        return groups
+
+    def _explain_predictions(self) -> Explained:
+        """Explain each predicted class or label of the rows that the top words come from."""
+        evaluation, task = self.evaluation, self.evaluation.task
+        at_hand = dict(zip(evaluation.sample.tolist(), self.lead.explanations, strict=True))
+        explained, rows, labels = [], [], []
+        for row in self.word_rows.tolist():
+            for column in task.predicted_columns(evaluation.decisions[row]):
+                if row in at_hand and at_hand[row].target == task.labels[column]:
+                    explained.append((row, at_hand[row]))
+                else:
+                    rows.append(row)
+                    labels.append(task.labels[column])
+        question = {"target": labels} if task.has_classes else {}
+        more = evaluation.explain(self.lead.explainer, rows, **question)
+        return [*explained, *zip(rows, more, strict=True)]
 
     @cached_property
     def confusions(self) -> list[Confusion]:
         """The commonest mistakes, and the words that speak for the wrong answer."""
-        decisions, comparison = self.decisions, self.comparison
-        wrong = comparison.order[decisions.is_wrong[comparison.order]]
-        if decisions.threshold is not None:
-            signs = np.sign(comparison.predictions[wrong] - comparison.y[wrong])
-            return [
-                self._confusion(None, None, title, wrong[signs == sign], sign)
-                for sign, title in {1: "Predicted too high", -1: "Predicted too low"}.items()
-                if sign in signs
-            ]
-        pairs = np.column_stack([decisions.truth[wrong], decisions.predicted[wrong]])
-        counts = Counter(map(tuple, pairs.tolist())).most_common(_N_CONFUSIONS)
-        return [
-            self._confusion(pair[0], pair[1], "", wrong[(pairs == pair).all(axis=1)], 1)
-            for pair, _ in counts
-        ]
+        return list(map(self._confusion, self.decisions.mistakes()))
 
-    def _confusion(
-        self, truth: int | None, predicted: int | None, title: str, rows: Array, sign: int
-    ) -> Confusion:
-        some, contrast = rows[: _N_CONFUSED // 5 if self.is_costly else _N_CONFUSED], {}
-        can_contrast = not isinstance(self.lead.explainer, ExternalExplainer)
-        if can_contrast and truth is not None and truth < self.decisions.adapter.n_outputs:
-            contrast = {"against": self.decisions.labels[truth]}
-        explained = zip(some.tolist(), self._explain(some, **contrast), strict=True)
-        words, _ = top_terms(explained, _N_TERMS, sign=sign if _is_signed(self.lead) else 1)
-        return Confusion(truth, predicted, title, len(rows), some, words)
-
-    def _explain(self, rows: Array, **contrast: Any) -> Any:
-        return self.lead.explainer.explain(self.comparison.take(rows), **contrast)
-
-    @property
-    def label(self) -> str:
-        """What the page calls the model."""
-        return shorten(f"{self.model_type} ({self.name})")
+    def _confusion(self, mistake: Mistake) -> Confusion:
+        rows = mistake.rows[: _N_CONFUSED // 5 if self.is_costly else _N_CONFUSED]
+        question = dict(mistake.question)
+        if not protocol.traits_of(self.lead.explainer).can_contrast:
+            question.pop("against", None)
+        explanations = self.evaluation.explain(self.lead.explainer, rows, **question)
+        sign = mistake.sign if _is_signed(self.lead) else 1
+        words, _ = top_terms(zip(rows.tolist(), explanations, strict=True), _N_TERMS, sign=sign)
+        groups = mistake.truth, mistake.predicted
+        return Confusion(*groups, mistake.title, len(mistake.rows), rows, words)
 
 
 def _is_baseline(trial: Trial) -> bool:
-    return isinstance(trial.explainer, BaselineExplainer)
+    return protocol.traits_of(trial.explainer).is_baseline
 
 
 def _is_signed(trial: Trial) -> bool:

@@ -35,7 +35,9 @@ function wordsOf(doc) {
   const between = (from, to) => letters.slice(edges[from], edges[to]).join("");
   return {
     span: (start, stop) => between(2 * start + 1, 2 * stop),
-    gapBefore: (word) => between(2 * word, 2 * word + 1),
+    startOf: (word) => edges[2 * word + 1],
+    stopOf: (word) => edges[2 * word + 2],
+    characters: (start, stop) => letters.slice(start, stop).join(""),
   };
 }
 
@@ -50,26 +52,36 @@ function heatmap(data, doc, view) {
 
   const text = make("div", { class: "text", lang: "", tabindex: 0, role: "region", "aria-label": "The heatmap" });
   const stops = new Map(view.phrases);
-  let parent = text, stop = 0;
-  scores.forEach((score, word) => {
-    if (word === stop) parent = text;
-    parent.append(words.gapBefore(word));
-    if (stops.has(word)) {
-      parent = text.appendChild(make("span", { class: "phrase" }));
-      stop = stops.get(word);
+  const gap = (start, stop) => {
+    const isUnread = doc.unread.some(([low, high]) => low <= start && stop <= high);
+    return isUnread ? make("span", { class: "unread" }, words.characters(start, stop)) : words.characters(start, stop);
+  };
+  let word = 0;
+  for (const [name, start, end] of doc.segments) {
+    const block = name ? make("div", { class: "segment" }) : text;
+    if (name) text.append(make("div", { class: "name" }, bdi(name)), block);
+    let parent = block, phraseStop = 0, position = start;
+    for (; word < scores.length && words.startOf(word) < end; word++) {
+      if (word === phraseStop) parent = block;
+      parent.append(gap(position, words.startOf(word)));
+      if (stops.has(word)) {
+        parent = block.appendChild(make("span", { class: "phrase" }));
+        phraseStop = stops.get(word);
+      }
+      const mark = unknown.has(word) ? { class: "unknown" } : {};
+      const style = `background:${colour(scores[word])}`;
+      parent.append(make("span", { ...mark, style, title: number(scores[word]) }, words.span(word, word + 1)));
+      position = words.stopOf(word);
     }
-    const mark = unknown.has(word) ? { class: "unknown" } : {};
-    const style = `background:${colour(score)}`;
-    parent.append(make("span", { ...mark, style, title: number(score) }, words.span(word, word + 1)));
-  });
-  text.append(make("span", doc.truncated ? { class: "unread" } : {}, words.gapBefore(scores.length)));
+    block.append(gap(position, end));
+  }
 
   const ramp = [view.signed ? -data.steps : 0, 0, data.steps].slice(view.signed ? 0 : 1).map(colour);
   const scale = make("span", { class: "scale", style: `background-image:linear-gradient(to right,${ramp})` });
   const keys = [
     [view.phrases.length, "phrase", "phrase"],
     [unknown.size, "unknown", data.marks.unknown],
-    [doc.truncated, "unread", data.marks.unread],
+    [doc.unread.length, "unread", data.marks.unread],
   ];
   const legend = make(
     "div",
@@ -103,11 +115,11 @@ function setUpBrowser(data, model, main) {
   const searchable = docs.map((doc) => fold(doc.text));
 
   function filter() {
-    const allows = (select, value) => select.value === "" || select.value === String(value);
+    const allows = (select, values) => select.value === "" || values.map(String).includes(select.value);
     const query = fold(search.value).trim(), before = list.value;
     const matches = [...docs.entries()].filter(
       ([index, doc]) =>
-        allows(truth, doc.truth) && allows(predicted, doc.predicted) && allows(outcome, doc.wrong) &&
+        allows(truth, doc.truth) && allows(predicted, doc.predicted) && allows(outcome, [doc.wrong]) &&
         searchable[index].includes(query),
     );
     setOptions(list, matches.map(([index, doc]) => [index, `${doc.wrong ? "✗" : "✓"} ${isolated(oneLine(doc.text))}`]));
@@ -127,9 +139,9 @@ function setUpBrowser(data, model, main) {
     article.hidden = !doc;
     if (!doc) return;
     const views = doc.views[explainer.value];
-    const view = views.find((it) => String(it.target) === wanted) ?? views[0];
-    const role = (group) => (group === doc.predicted ? " (predicted)" : group === doc.truth ? " (true)" : "");
-    setOptions(target, views.map((it) => [it.target, isolated(model.groups[it.target]) + role(it.target)]));
+    const view = views.find((other) => String(other.target) === wanted) ?? views[0];
+    const role = (group) => (doc.predicted.includes(group) ? " (predicted)" : doc.truth.includes(group) ? " (true)" : "");
+    setOptions(target, views.map(({ target: group }) => [group, isolated(model.groups[group]) + role(group)]));
     target.value = view.target;
 
     const nearest = doc.nearest[explainer.value].map(([index, cosine]) => {
@@ -162,7 +174,7 @@ function setUpBrowser(data, model, main) {
   }
 
   for (const [select, key] of [[truth, "truth"], [predicted, "predicted"]]) {
-    const groups = [...model.groups.entries()].filter(([group]) => docs.some((doc) => doc[key] === group));
+    const groups = [...model.groups.entries()].filter(([group]) => docs.some((doc) => doc[key].includes(group)));
     setOptions(select, [["", "any"], ...groups]);
   }
   setOptions(explainer, [...model.explainers.entries()]);
@@ -177,22 +189,25 @@ function setUpBrowser(data, model, main) {
 
 function setUpMap(data, model, main, rows, open) {
   const figure = main.querySelector(".map");
-  const [select, svg, legend, note] = ["select", "svg", ".legend", ".note"].map((it) => figure.querySelector(it));
+  const [select, svg, legend, note] = ["select", "svg", ".legend", ".note"].map((selector) => figure.querySelector(selector));
   const shapes = ["m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0", "m0-4 4 7h-8z", "m-3-3h6v6h-6z", "m0-4 4 4-4 4-4-4z", "m0 4 4-7h-8z"];
+  // A document without any label has no group, and is drawn as a faint circle.
   const marker = (group, x, y) => ({
-    d: `M${x} ${y}${shapes[Math.floor(group / data.colours.length) % shapes.length]}`,
-    fill: data.colours[group % data.colours.length],
+    d: `M${x} ${y}${shapes[Math.floor((group ?? 0) / data.colours.length) % shapes.length]}`,
+    fill: group === undefined ? "#8886" : data.colours[group % data.colours.length],
   });
   let chosen = null;
 
   function plot() {
     const map = model.maps[select.value], points = map?.points ?? [];
-    const inFront = points.toSorted((a, b) => (a[2] === chosen) - (b[2] === chosen));
-    const marks = inFront.map(([x, y, group, row]) => {
+    const inFront = points.toSorted((a, b) => a[2].includes(chosen) - b[2].includes(chosen));
+    const marks = inFront.map(([x, y, groups, row]) => {
+      const group = groups.includes(chosen) ? chosen : groups[0];
+      const names = groups.map((code) => model.groups[code]).join(", ") || "no label";
       const place = marker(group, 10 + (460 * x) / data.steps, 250 - (240 * y) / data.steps);
       const opacity = chosen === null ? 0.7 : chosen === group ? 1 : 0.08;
       const link = rows.has(row) ? { "data-row": row } : {};
-      return draw("path", { ...place, ...link, opacity }, draw("title", {}, `Document ${row}: ${model.groups[group]}`));
+      return draw("path", { ...place, ...link, opacity }, draw("title", {}, `Document ${row}: ${names}`));
     });
     svg.replaceChildren(draw("path", { class: "grid", d: "M.5 .5h479v259H.5z" }), ...marks);
     note.textContent = map
@@ -201,13 +216,13 @@ function setUpMap(data, model, main, rows, open) {
       : "These vectors are too few, or too much alike, for a map.";
   }
 
-  const mapped = new Set(model.maps.flatMap((map) => map?.points.map((point) => point[2]) ?? []));
+  const mapped = new Set(model.maps.flatMap((map) => map?.points.flatMap((point) => point[2]) ?? []));
   for (const group of [...mapped].sort((a, b) => a - b)) {
     const key = draw("svg", { width: 14, height: 10, "aria-hidden": true }, draw("path", marker(group, 5, 5)));
     const button = legend.appendChild(make("button", { "aria-pressed": false }, key, bdi(model.groups[group])));
     button.onclick = () => {
       chosen = chosen === group ? null : group;
-      for (const it of legend.children) it.ariaPressed = it === button && chosen !== null;
+      for (const other of legend.children) other.ariaPressed = other === button && chosen !== null;
       plot();
     };
   }
@@ -227,7 +242,7 @@ async function start() {
     mains.forEach((main, index) => (main.hidden = index !== target.selectedIndex));
   });
 
-  const bytes = Uint8Array.from(atob(document.getElementById("data").textContent), (it) => it.charCodeAt(0));
+  const bytes = Uint8Array.from(atob(document.getElementById("data").textContent), (letter) => letter.charCodeAt(0));
   const data = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
   data.models.forEach((model, index) => {
     const main = mains[index], rows = new Set(model.documents.map((doc) => doc.row));

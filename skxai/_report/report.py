@@ -9,8 +9,10 @@ from markupsafe import escape
 
 from skxai._report.findings import Findings
 from skxai._report.page import render_page
-from skxai._utils import check_count, public, replacing
-from skxai.metrics._comparison import Comparison, as_table, compare
+from skxai._saved import Versioned, public
+from skxai._utils import check_count, replacing
+from skxai.metrics._comparison import as_table, compare
+from skxai.metrics._trials import Comparison
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 @public("skxai")
 @dataclass(frozen=True, eq=False, repr=False)
-class Report:
+class Report(Versioned):
     """What :func:`make_report` returns. It shows in a notebook.
 
     Attributes
@@ -87,14 +89,16 @@ def make_report(
     explainers : mapping of str to explainer
         Explainers of a fitted model, or of several; the page then switches between the models.
     X : iterable of str, of length n_texts
-        Raw texts, or the DataFrame that the model reads.
-    y : array-like of shape (n_texts,)
-        The true labels or values.
+        Raw texts, tuples of texts, or the DataFrame that the model reads.
+    y : array-like of length n_texts
+        The true labels or values. For a multi-label model it is a list of labels a document, or an
+        indicator array or DataFrame.
     rationales : iterable of lists of (start, stop), or None, default=None
         People's reasons, which add the metrics of agreement.
     n_documents : int, default=200
         The size of the sample on which explainers are judged, and which the browser shows. Top
-        words and shortcuts come from ten times as many. Lower it for a costly model.
+        words and shortcuts come from ten times as many, and EPI from up to 10,000. Lower it for a
+        costly model.
     title : str, default="What the model decides by"
         The page's heading.
     random_state : int, RandomState instance or None, default=0
@@ -111,7 +115,7 @@ def make_report(
     >>> from skxai.models import make_svm
     >>> reviews = make_reviews(400, random_state=0)  # generated
     >>> y = reviews.target
-    >>> X = [text + " (via web)" * int(it == "positive") for text, it in zip(reviews.data, y)]
+    >>> X = [text + " (via web)" * int(y[i] == "positive") for i, text in enumerate(reviews.data)]
     >>> svm = make_svm().fit(X[50:], y[50:])
     >>> report = make_report({"lrp": LRPExplainer(svm)}, X[:50], y[:50])
     >>> report.shortcuts[["text", "target"]]
@@ -129,12 +133,11 @@ def build_report(comparisons: list[Comparison], title: str) -> Report:
     import pandas as pd
 
     models = list(map(Findings, comparisons))
-    rows = [
-        {**it._asdict(), "model": model.name, "target": target}
-        for model in models
-        for it in model.shortcuts
-        for target in [None if it.group is None else model.decisions.labels[it.group]]
-    ]
+    rows = []
+    for model in models:
+        for shortcut in model.shortcuts:
+            target = None if shortcut.group is None else model.decisions.labels[shortcut.group]
+            rows.append({**shortcut._asdict(), "model": model.name, "target": target})
     columns = "model text kind n_documents n_changed target overruled alone".split()
     shortcuts = pd.DataFrame(rows, columns=columns)
     return Report(as_table(comparisons), shortcuts, render_page(models, title))

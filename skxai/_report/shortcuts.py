@@ -3,19 +3,22 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from skxai._adapters import Document, Inputs
-from skxai._report.decisions import Decisions, Excerpt, shorten
+from skxai._adapters.base import edited_inputs
+from skxai._report.decisions import Decisions
+from skxai._report.excerpts import Excerpt, shorten
 from skxai._utils import Array, overlaps
 
 _MIN_DOCUMENTS, _MIN_CHANGED = 8, 3  # fewer are chance
 # A candidate is in this share of one group's documents, and this many times rarer in the others.
 _MIN_SHARE, _MIN_RATIO = 0.05, 9
-_N_CANDIDATES, _N_HOSTS, _N_FIELDS, _MAX_WORDS = 60, 100, 8, 12
+_N_CANDIDATES, _N_TEST_TEXTS, _N_FIELDS, _MAX_WORDS = 60, 100, 8, 12
 # Real evidence is weighed against the rest of a text, and is sometimes wrong. So a suspect has to
 # overrule nearly any text; or somewhat fewer, if it is never wrong; or most, if it is common.
 _NEARLY_ALL, _FEWER, _MOST, _COMMON = 0.97, 0.85, 0.5, 0.4
@@ -45,74 +48,79 @@ class ShortcutSearch:
 
     def __init__(self, decisions: Decisions, rows: Array) -> None:
         self.decisions, self.rows, self.adapter = decisions, rows, decisions.adapter
-        self.documents = decisions.comparison.read(rows)
-        self.groups = decisions.predicted[rows]
+        self.documents = decisions.evaluation.read(rows)
+        self.groups = [decisions.predicted[row] for row in rows]
+        self._segment_ends = [{*document.segment_bounds.tolist()} for document in self.documents]
+        self.group_sizes = Counter(group for groups in self.groups for group in groups)
 
     def run(self) -> list[Shortcut]:
         """Return the suspects, first the one that most predictions need."""
         return sorted([*self._phrases(), *self._fields()], key=lambda found: -found.n_changed)
 
     def _phrases(self) -> Iterator[Shortcut]:
-        candidates = list(self._candidates())
-        # If each group has a shortcut, they would hold one another in check.
-        rivals = [places for group, places in candidates if self._bar(group, places) < _NEARLY_ALL]
-        for group, places in candidates:
+        candidates = [
+            (group, places, self._threshold(group, places)) for group, places in self._candidates()
+        ]
+        # If each group has a shortcut, they would hold one another in check, so they are cut out.
+        likely = [places for _, places, threshold in candidates if threshold < _NEARLY_ALL]
+        for group, places, threshold in candidates:
             index, [(start, stop), *_] = next(iter(places.items()))
-            document = self.documents[index]
-            text = document.text[document.offsets[start, 0] : document.offsets[stop - 1, 1]]
-            others = [i for i in np.flatnonzero(self.groups != group).tolist() if i not in places]
-            bar = self._bar(group, places)
-            hosts = self._hosts(others[:_N_HOSTS], group, rivals if bar < _NEARLY_ALL else [])
-            # Most candidates fall far short, which a few documents show.
-            if len(hosts) < _MIN_DOCUMENTS or self._overruled(text, group, hosts[:20]) < bar - 0.25:
+            text = self.documents[index].excerpt(start, stop)
+            segment = int(np.searchsorted(self.documents[index].segment_bounds, start, "right")) - 1
+            others = [
+                i for i, groups in enumerate(self.groups) if group not in groups and i not in places
+            ]
+            to_cut = likely if threshold < _NEARLY_ALL else []
+            test_texts = self._test_texts(others[:_N_TEST_TEXTS], group, to_cut)
+            if len(test_texts) < _MIN_DOCUMENTS:
                 continue
-            overruled = self._overruled(text, group, hosts)
-            if overruled >= bar and (changed := self._changed(places)):
+            # Most candidates fall far short, which a few documents show.
+            if self._overruled(text, segment, group, test_texts[:20]) < threshold - 0.25:
+                continue
+            overruled = self._overruled(text, segment, group, test_texts)
+            changed = self._changed(places) if overruled >= threshold else []
+            if changed:
                 example = self._excerpt(changed[0], *places[changed[0]][0])
                 kind = "word" if stop - start == 1 else "phrase"
                 yield Shortcut(
                     shorten(text), kind, group, len(places), len(changed), example, overruled
                 )
 
-    def _bar(self, group: int, places: Places) -> float:
+    def _threshold(self, group: int, places: Places) -> float:
         """Return the share of other documents that a candidate has to overrule."""
-        if len(places) >= _COMMON * np.sum(self.groups == group):
+        if len(places) >= _COMMON * self.group_sizes[group]:
             return _MOST
-        is_right = self.decisions.truth[self.rows[list(places)]] == group
-        return _FEWER if is_right.mean() >= _NEARLY_ALL else _NEARLY_ALL
+        is_right = [group in self.decisions.truth[self.rows[index]] for index in places]
+        return _FEWER if np.mean(is_right) >= _NEARLY_ALL else _NEARLY_ALL
 
-    def _hosts(self, indices: list[int], group: int, rivals: list[Places]) -> Inputs:
-        """Cut the rivals out of the documents, and keep those that still are not in the group."""
-        cut = {
-            index: self.documents[index].without(_members(spans))
-            for index in indices
-            if (spans := [span for places in rivals for span in places.get(index, [])])
-        }
+    def _test_texts(self, indices: list[int], group: int, to_cut: list[Places]) -> Inputs:
+        """Cut other candidates out of the documents, and keep those still outside the group."""
+        cut = {}
+        for index in indices:
+            spans = [span for places in to_cut for span in places.get(index, [])]
+            if spans:
+                cut[index] = self.documents[index].without(_members(spans))
         joined = set()
         if cut:
-            groups = self.decisions.decide(self.adapter.reread(list(cut.values())))
-            joined = {index for index, its in zip(cut, groups, strict=True) if its == group}
+            after = self.decisions.decide(self.adapter.reread(list(cut.values())))
+            joined = {index for index, groups in zip(cut, after, strict=True) if group in groups}
         kept = [index for index in indices if index not in joined]
-        table = self.adapter.check(self.decisions.comparison.take(self.rows[kept])).table
-        return Inputs([cut.get(i, self.documents[i]).edited_text() for i in kept], table)
+        return edited_inputs([cut.get(index, self.documents[index]) for index in kept])
 
     def _candidates(self) -> Iterator[tuple[int, Places]]:
         """Yield the commonest terms that go with one group, each grown to its whole phrase."""
-        counts: list[Counter[tuple[str, ...]]] = [Counter() for _ in self.decisions.names]
-        for document, group in zip(self.documents, self.groups, strict=True):
-            counts[group].update(dict.fromkeys(_terms(document)).keys())
+        by_group: list[Counter[tuple[str, ...]]] = [Counter() for _ in self.decisions.names]
         totals: Counter[tuple[str, ...]] = Counter()
-        for its in counts:
-            totals.update(its)
-        sizes, n_all = np.bincount(self.groups, minlength=len(counts)).tolist(), len(self.groups)
+        for document, groups in zip(self.documents, self.groups, strict=True):
+            terms = dict.fromkeys(_terms(document)).keys()
+            totals.update(terms)
+            for group in groups:
+                by_group[group].update(terms)
         tied = [
             (term, group, count)
-            for group, (its, size) in enumerate(zip(counts, sizes, strict=True))
-            for term, count in its.items()
-            if size < n_all
-            and count >= max(_MIN_DOCUMENTS, _MIN_SHARE * size)
-            and count / size >= _MIN_RATIO * (totals[term] - count) / (n_all - size)
-            and 2 * count > totals[term]
+            for group, counts in enumerate(by_group)
+            for term, count in counts.items()
+            if count >= _MIN_DOCUMENTS and self._is_tied(group, count, totals[term])
         ]
         tied.sort(key=lambda entry: (-entry[2], len(entry[0])))
         located = self._locate({term for term, _, _ in tied})
@@ -120,15 +128,25 @@ class ShortcutSearch:
         n_yielded = 0
         for term, group, _ in tied:
             places = located[term]
-            # Part of an earlier candidate, or that one with a neighbour.
-            if np.mean([taken[i][slice(*its[0])].any() for i, its in places.items()]) > 0.5:
+            is_taken = [taken[index][slice(*spans[0])].any() for index, spans in places.items()]
+            # It is part of an earlier candidate, or that one with a neighbour.
+            if not places or np.mean(is_taken) > 0.5:
                 continue
             places = self._grow(self._grow(places, -1), 1)
             for index, spans in places.items():
                 taken[index][_members(spans)] = True
             yield group, places
-            if (n_yielded := n_yielded + 1) == _N_CANDIDATES:
+            n_yielded += 1
+            if n_yielded == _N_CANDIDATES:
                 return
+
+    def _is_tied(self, group: int, count: int, total: int) -> bool:
+        """Tell whether a term is common in a group and rare outside it."""
+        size = self.group_sizes[group]
+        n_outside = len(self.groups) - size
+        if not n_outside or count < _MIN_SHARE * size or 2 * count <= total:
+            return False
+        return count / size >= _MIN_RATIO * (total - count) / n_outside
 
     def _locate(self, terms: set[tuple[str, ...]]) -> dict[tuple[str, ...], Places]:
         located: dict[tuple[str, ...], Places] = {term: defaultdict(list) for term in terms}
@@ -136,32 +154,43 @@ class ShortcutSearch:
             for position, term in enumerate(_terms(document)):
                 if term in terms:
                     start = position % document.n_words
-                    located[term][index].append((start, start + len(term)))
+                    if len(term) == 1 or start + 1 not in self._segment_ends[index]:
+                        located[term][index].append((start, start + len(term)))
         return located
 
     def _grow(self, places: Places, step: int) -> Places:
         """Take in the neighbouring word on one side, as long as it is always the same."""
         for _ in range(_MAX_WORDS // 2):
             neighbours = {
-                tuple(self.documents[index].words[at : at + 1])
+                self._neighbour(index, span, step)
                 for index, spans in places.items()
-                for start, stop in spans
-                for at in [start - 1 if step < 0 else stop]
+                for span in spans
             }
-            if len(neighbours) > 1 or () in neighbours:  # () is an end of a document
+            if len(neighbours) > 1 or None in neighbours:
                 break
             places = {
-                index: [(start - (step < 0), stop + (step > 0)) for start, stop in spans]
+                index: [(start + min(step, 0), stop + max(step, 0)) for start, stop in spans]
                 for index, spans in places.items()
             }
         return places
 
-    def _overruled(self, text: str, group: int, hosts: Inputs) -> float:
+    def _neighbour(self, index: int, span: tuple[int, int], step: int) -> str | None:
+        """Return the word before or after a span; None at an end of its segment."""
+        edge = span[0] if step < 0 else span[1]
+        if edge in self._segment_ends[index]:
+            return None
+        return self.documents[index].words[edge + min(step, 0)]
+
+    def _overruled(self, text: str, segment: int, group: int, test_texts: Inputs) -> float:
         """Return the share of the documents that join the group if they are given the text."""
         shares = []
         for pattern in ("{0} {1}", "{1} {0}"):  # a model may heed one end only
-            edited = Inputs([pattern.format(text, host) for host in hosts.texts], hosts.table)
-            shares.append(np.mean(self.decisions.decide(self.adapter.read(edited)) == group))
+            edited = [
+                (*parts[:segment], pattern.format(text, parts[segment]), *parts[segment + 1 :])
+                for parts in test_texts.parts
+            ]
+            after = self.decisions.decide(self.adapter.read(replace(test_texts, parts=edited)))
+            shares.append(np.mean([group in groups for groups in after]))
         return float(max(shares))
 
     def _fields(self) -> Iterator[Shortcut]:
@@ -169,18 +198,22 @@ class ShortcutSearch:
         fields: dict[str, Places] = defaultdict(lambda: defaultdict(list))
         for index, document in enumerate(self.documents):
             for line in _FIELD.finditer(document.text):
-                if len(words := overlaps(document.offsets, np.array([line.span()]))[1]):
+                words = overlaps(document.offsets, np.array([line.span()]))[1]
+                if len(words):
                     fields[line[1].title()][index].append((words[0], words[-1] + 1))
         least = max(_MIN_CHANGED, _MIN_FIELD_SHARE * len(self.documents))
         for name, places in sorted(fields.items(), key=lambda item: -len(item[1]))[:_N_FIELDS]:
-            shares = [len(_members(its)) / self.documents[i].n_words for i, its in places.items()]
+            shares = [
+                len(_members(spans)) / self.documents[i].n_words for i, spans in places.items()
+            ]
             # A field that is most of its document is the text itself.
             if len(places) < max(_MIN_DOCUMENTS, least) or np.median(shares) > 0.5:
                 continue
             alone, chance = self._alone(places)
             if alone - chance <= _MIN_KAPPA * (1 - chance):
                 continue
-            if len(changed := self._changed(places)) >= least:
+            changed = self._changed(places)
+            if len(changed) >= least:
                 example = self._excerpt(changed[0], *places[changed[0]][0])
                 counts = len(places), len(changed)
                 yield Shortcut(f"{name}:", "field", None, *counts, example, alone=alone)
@@ -192,15 +225,18 @@ class ShortcutSearch:
             others = np.ones(self.documents[index].n_words, bool)
             others[_members(places[index])] = False
             copies.append(self.documents[index].without(others))
-        groups = self.decisions.decide(self.adapter.reread(copies))
-        shares = np.bincount(self.groups, minlength=len(self.decisions.names)) / len(self.groups)
-        return float(np.mean(groups == self.groups[indices])), float(shares[groups].mean())
+        after, counts = self.decisions.decide(self.adapter.reread(copies)), Counter(self.groups)
+        is_same = [
+            groups == self.groups[index] for index, groups in zip(indices, after, strict=True)
+        ]
+        chances = [counts[groups] / len(self.groups) for groups in after]
+        return float(np.mean(is_same)), float(np.mean(chances))
 
     def _changed(self, places: Places) -> list[int]:
         """List the documents whose prediction changes when the words are cut from their text."""
         copies = [self.documents[index].without(_members(spans)) for index, spans in places.items()]
-        groups = self.decisions.decide(self.adapter.reread(copies))
-        return [i for i, group in zip(places, groups, strict=True) if group != self.groups[i]]
+        after = self.decisions.decide(self.adapter.reread(copies))
+        return [i for i, groups in zip(places, after, strict=True) if groups != self.groups[i]]
 
     def _excerpt(self, index: int, start: int, stop: int) -> Excerpt:
         document = self.documents[index]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skxai._explanation import Explanation
-from skxai._report.decisions import Excerpt, shorten
+from skxai._report.excerpts import Excerpt, shorten
 
 # As shares of a document's strongest score: a strong word or phrase, and any word of a phrase.
 _STRONG, _PART = 1 / 3, 0.1
@@ -53,7 +53,7 @@ def top_terms(
 
 def _strong_spans(why: Explanation, sign: int) -> Iterator[tuple[float, int, int]]:
     # A regressor's two directions share one scale. A class's words are set beside its own best.
-    scale = (np.abs(why.scores) if why.target is None else why.scores).max(initial=0)
+    scale = (np.abs(why.scores) if why.target is None else sign * why.scores).max(initial=0)
     if scale <= 0:
         return
     shares = sign * why.scores / scale
@@ -62,7 +62,8 @@ def _strong_spans(why: Explanation, sign: int) -> Iterator[tuple[float, int, int
     for start in np.flatnonzero(shares[:-1] >= _PART).tolist():
         for stop in range(start + 2, min(start + _LONGEST, len(shares)) + 1):
             gap = why.text[why.offsets[stop - 2, 1] : why.offsets[stop - 1, 0]]
-            if shares[stop - 1] < _PART or gap.strip(" -") or len(gap) > 2:
+            is_joined = not gap.strip(" -") and len(gap) <= 2
+            if shares[stop - 1] < _PART or not is_joined:
                 break
             if (strength := float(shares[start:stop].mean())) >= _STRONG:
                 yield strength, start, stop
@@ -72,8 +73,7 @@ def _distinct(phrases: list[Term], n_terms: int) -> list[Term]:
     """Leave out each phrase that contains a stronger one, or lies within one."""
     kept: list[Term] = []
     for term in phrases:
-        if len(kept) < n_terms and not any(
-            t.text in term.text or term.text in t.text for t in kept
-        ):
+        is_covered = any(other.text in term.text or term.text in other.text for other in kept)
+        if len(kept) < n_terms and not is_covered:
             kept.append(term)
     return kept

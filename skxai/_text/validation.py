@@ -13,8 +13,8 @@ from scipy import sparse
 from skxai._utils import Array
 
 
-def check_texts(X: Any) -> list[str]:
-    """Return the documents of `X` in order, or raise an error that names the fix."""
+def check_rows(X: Any) -> list[Any]:
+    """Return the rows of `X` in order, whatever they hold."""
     if isinstance(X, str | bytes):
         raise TypeError(
             f"X must be a list of documents, but got the single string {reprlib.repr(X)}. "
@@ -28,17 +28,28 @@ def check_texts(X: Any) -> list[str]:
     if getattr(X, "ndim", 1) > 1 or hasattr(X, "columns"):
         if tuple(X.shape[1:]) != (1,):
             raise ValueError(
-                f"X must hold one text a row, but has shape {X.shape}. "
-                "Pass the text column alone, as in X['text']."
+                f"X must hold one text a row, but has shape {X.shape}: the model reads single "
+                "texts. Pass the text column alone, as in X['text']."
             )
         X = np.asarray(X, dtype=object)[:, 0]
-    texts = list(X)
+    return list(X)
+
+
+def check_texts(X: Any) -> list[str]:
+    """Return the single texts of `X` in order, or raise an error that names the fix."""
+    texts = check_rows(X)
     for row, text in enumerate(texts):
-        if not isinstance(text, str):
-            raise TypeError(
-                f"Row {row} of X (counting from 0) is {reprlib.repr(text)}, not a string. "
-                "Every document must be raw text: drop missing ones or replace them with ''."
+        if isinstance(text, str):
+            continue
+        remedy = "Every document must be raw text: drop missing ones or replace them with ''."
+        if isinstance(text, tuple | list):
+            remedy = (
+                "The model reads single texts, and no pairs or lists of tokens. Join the parts "
+                "into one string."
             )
+        raise TypeError(
+            f"Row {row} of X (counting from 0) is {reprlib.repr(text)}, not a string. {remedy}"
+        )
     return [str(text) for text in texts]
 
 

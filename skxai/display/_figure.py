@@ -103,8 +103,14 @@ def _lay_out(heatmap: Heatmap, n_columns: int) -> list[_Box]:
     for kind, meaning in heatmap.marks.items():
         legend += [Piece("   ", "gap"), Piece(meaning, kind)]
     pieces: list[tuple[Piece, int | None]] = [(piece, None) for piece in header]
-    for index, run in enumerate(heatmap.runs):
-        pieces += [(p, index if heatmap.is_outlined(run.phrase) else None) for p in run.pieces]
+    for block in heatmap.blocks:
+        if block is not heatmap.blocks[0]:
+            pieces.append((Piece("\n", "gap"), None))
+        if block.name:
+            pieces.append((Piece(f"{block.name}:\n", "note"), None))
+        for run in block.runs:
+            outline = run.phrase.start if run.phrase and heatmap.is_outlined(run.phrase) else None
+            pieces += [(piece, outline) for piece in run.pieces]
     pieces += [(piece, None) for piece in legend]
 
     boxes, line, column = [], 0, 0

@@ -1,7 +1,6 @@
 """What a heatmap shows, whatever it is drawn on."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 
 from skxai._explanation import Explanation, Phrase
 from skxai._utils import quote
+from skxai.display import _prose
 
 Colour = tuple[int, int, int]
 
@@ -44,6 +44,13 @@ class Run(NamedTuple):
     phrase: Phrase | None = None
 
 
+class Block(NamedTuple):
+    """A segment under its name, or a whole single text."""
+
+    name: str  # empty for a single text
+    runs: list[Run]
+
+
 @dataclass(frozen=True)
 class Heatmap:
     """The text of an explanation in pieces, with its colour scale and the words of its legend."""
@@ -59,9 +66,21 @@ class Heatmap:
             )
 
     @cached_property
-    def runs(self) -> list[Run]:
+    def blocks(self) -> list[Block]:
         """The whole text, in order."""
-        return list(_runs(self.why))
+        return [Block(name, _runs(self.why, start, stop)) for name, start, stop in self.segments]
+
+    @property
+    def segments(self) -> list[tuple[str, int, int]]:
+        """The heading, start and stop of each block."""
+        why, headed = self.why, []
+        for name, start, stop in why.segments:
+            heading = f"segment {name}" if isinstance(name, int) else str(name)
+            has_words = ((start <= why.offsets[:, 0]) & (why.offsets[:, 0] < stop)).any()
+            if not has_words and why.text[start:stop].strip():
+                heading += " (not explained)"
+            headed.append((heading, start, stop))
+        return headed or [("", 0, len(why.text))]
 
     @cached_property
     def limit(self) -> float:
@@ -71,16 +90,7 @@ class Heatmap:
     @property
     def title(self) -> str:
         """The question that the heatmap answers."""
-        why = self.why
-        if why.target is None:
-            return f"Why {why.prediction:.4g}?"
-        if why.contrastive:
-            other = "the rest" if why.against is None else why.against
-            predicted = f" Predicted: {why.prediction}" * (why.target != why.prediction)
-            return f"Why {why.target} rather than {other}?{predicted}"
-        if why.target == why.prediction:
-            return f"Why {why.target}?"
-        return f"Why not {why.target}? Predicted: {why.prediction}"
+        return _prose.question(self.why)
 
     @property
     def caption(self) -> str:
@@ -93,10 +103,14 @@ class Heatmap:
 
     @cached_property
     def remark(self) -> str:
-        """The outcome of a counterfactual, or the words that act together most strongly."""
+        """Any caveat, and the outcome of a counterfactual or the words that act together."""
+        remarks = [self.why.note, _prose.outcome(self.why), self._acting_together()]
+        return " ".join(filter(None, remarks))
+
+    def _acting_together(self) -> str:
         why = self.why
-        if why.method != "EI" or why.spans is None:
-            return why._outcome() or ""
+        if not why._has_word_effects():
+            return ""
         spans, scores, sums = why._interactions()
         # For each of its words, a quarter of the strongest score.
         strong = np.abs(scores - sums) > self.limit * np.diff(spans)[:, 0] / 4
@@ -124,12 +138,13 @@ class Heatmap:
     @property
     def marks(self) -> dict[str, str]:
         """The entries of `MARKS` that occur."""
-        kinds = {piece.kind for run in self.runs for piece in run.pieces}
+        kinds = {piece.kind for block in self.blocks for run in block.runs for piece in run.pieces}
         return {kind: meaning for kind, meaning in MARKS.items() if kind in kinds}
 
     def number(self, score: float) -> str:
         """Write a score."""
-        return f"{score:{'+' * self.why.signed}.3g}" if score else "0"
+        sign = "+" if self.why.signed else ""
+        return f"{score:{sign}.3g}" if score else "0"
 
     def colour(self, score: float) -> Colour:
         """Return the hue of a score."""
@@ -147,7 +162,8 @@ class Heatmap:
 
     def scale(self, n_steps: int) -> list[float]:
         """Return evenly spaced scores from one end of the colour scale to the other."""
-        return np.linspace(-self.limit * self.why.signed, self.limit, n_steps).tolist()
+        lowest = -self.limit if self.why.signed else 0
+        return np.linspace(lowest, self.limit, n_steps).tolist()
 
     def is_outlined(self, phrase: Phrase | None) -> bool:
         """Tell whether a phrase is strong enough to outline: nearly every word is in one."""
@@ -161,21 +177,31 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
 
 
-def _runs(why: Explanation) -> Iterator[Run]:
+def _runs(why: Explanation, start: int, stop: int) -> list[Run]:
+    """Divide the characters [start, stop), which hold whole words and whole phrases."""
     kinds = np.where(why.unknown, "unknown", "word")
     if why.masked is not None:
         kinds = np.where(why.masked & ~why.unknown, "masked", kinds)
-    # Gaps and words alternate, so word i is piece 2 i + 1.
-    pieces, position = [], 0
-    for (start, stop), kind, score in zip(
-        why.offsets.tolist(), kinds.tolist(), why.scores.tolist(), strict=True
-    ):
-        pieces += [Piece(why.text[position:start], "gap"), Piece(why.text[start:stop], kind, score)]
-        position = stop
-    pieces.append(Piece(why.text[position:], "unread" if why.truncated else "gap"))
+    first, after = np.searchsorted(why.offsets[:, 0], [start, stop]).tolist()
+    offsets, scores = why.offsets[first:after].tolist(), why.scores[first:after].tolist()
 
-    done = 0
+    def gap(gap_start: int, gap_stop: int) -> Piece:
+        is_unread = any(low <= gap_start and gap_stop <= high for low, high in why.unread)
+        return Piece(why.text[gap_start:gap_stop], "unread" if is_unread else "gap")
+
+    # Gaps and words alternate, so the block's word i is piece 2 i + 1.
+    pieces, position = [], start
+    for (word_start, word_stop), kind, score in zip(
+        offsets, kinds[first:after].tolist(), scores, strict=True
+    ):
+        pieces += [gap(position, word_start), Piece(why.text[word_start:word_stop], kind, score)]
+        position = word_stop
+    pieces.append(gap(position, stop))
+
+    runs, done = [], 0
     for phrase in why.phrases:
-        yield Run(pieces[done : 2 * phrase.start + 1])
-        yield Run(pieces[2 * phrase.start + 1 : (done := 2 * phrase.stop)], phrase)
-    yield Run(pieces[done:])
+        if first <= phrase.start < after:
+            opening, closing = 2 * (phrase.start - first) + 1, 2 * (phrase.stop - first)
+            runs += [Run(pieces[done:opening]), Run(pieces[opening:closing], phrase)]
+            done = closing
+    return [*runs, Run(pieces[done:])]

@@ -6,14 +6,14 @@ from typing import Any
 from skxai._explanation import Explanation
 
 _FIELDS = "prediction target against value method unit truncated counterfactual".split()
-COLUMNS = "token start stop score unknown phrase phrase_score target prediction method".split()
+_COLUMNS = "token start stop score unknown phrase phrase_score target prediction method".split()
 
 
 def as_record(why: Explanation) -> dict[str, Any]:
     """Return one nested record."""
     offsets = why.offsets.tolist()
     words = zip(why.tokens, offsets, why.scores.tolist(), why.unknown.tolist(), strict=True)
-    return {
+    record = {
         **{name: getattr(why, name) for name in _FIELDS},
         "words": [
             {"text": text, "start": start, "stop": stop, "score": score, "unknown": unknown}
@@ -29,13 +29,33 @@ def as_record(why: Explanation) -> dict[str, Any]:
             for first, after, score, text in why.phrases
         ],
     }
+    for name in ("prediction", "counterfactual"):
+        record[name] = list(record[name]) if isinstance(record[name], tuple) else record[name]
+    if why.segments:
+        keys = "name", "start", "stop"
+        record["segments"] = [dict(zip(keys, segment, strict=True)) for segment in why.segments]
+    if why.note:
+        record["note"] = why.note
+    return record
+
+
+def column_names(why: Explanation) -> list[str]:
+    """Name the cells of `as_rows`."""
+    return [*_COLUMNS, "segment"] if why.segments else _COLUMNS
 
 
 def as_rows(why: Explanation) -> Iterator[tuple[Any, ...]]:
-    """Yield the `COLUMNS` of each word. A text without words gets one row, so that none is lost."""
-    phrases = {word: (p.text, p.score) for p in why.phrases for word in range(p.start, p.stop)}
+    """Yield a row for each word. A text without words gets one row, so that none is lost."""
+    word_to_phrase = {
+        word: (phrase.text, phrase.score)
+        for phrase in why.phrases
+        for word in range(phrase.start, phrase.stop)
+    }
     words = zip(
         why.tokens, *why.offsets.T.tolist(), why.scores.tolist(), why.unknown.tolist(), strict=True
     )
+    segments = [str(name) for name in why._word_segments()]
     for index, word in enumerate(list(words) or [(None,) * 5]):
-        yield *word, *phrases.get(index, (None, None)), why.target, why.prediction, why.method
+        phrase = word_to_phrase.get(index, (None, None))
+        row = *word, *phrase, why.target, why.prediction, why.method
+        yield (*row, segments[index] if segments else None) if why.segments else row

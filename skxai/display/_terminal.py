@@ -6,7 +6,8 @@ from rich.console import Console
 from rich.text import Text
 
 from skxai._explanation import Explanation
-from skxai.display._heatmap import Heatmap, printable
+from skxai.display._heatmap import Heatmap, Run, printable
+from skxai.display._prose import strongest
 
 _STYLES = {"unknown": "underline", "masked": "strike", "unread": "dim italic"}
 _N_LISTED = 5
@@ -42,14 +43,10 @@ def draw_heatmap(heatmap: Heatmap, console: Console) -> None:
     title, caption = printable(heatmap.title), printable(heatmap.caption)
     console.print(Text.assemble((title, "bold"), "  ", (caption, "dim")))
 
-    body = Text()
-    for run in heatmap.runs:
-        outlined = heatmap.is_outlined(run.phrase)
-        body.append("[" * outlined, "dim")
-        for text, kind, score in run.pieces:
-            body.append(printable(text), f"{_STYLES.get(kind, '')} {_shade(heatmap, score)}")
-        body.append("]" * outlined, "dim")
-    console.print(body)
+    for block in heatmap.blocks:
+        if block.name:
+            console.print(Text(f"{printable(block.name)}:", "bold dim"))
+        console.print(Text.assemble(*(_draw_run(heatmap, run) for run in block.runs)))
 
     if console.color_system and heatmap.limit:
         low, high = map(printable, heatmap.ends)
@@ -58,14 +55,23 @@ def draw_heatmap(heatmap: Heatmap, console: Console) -> None:
         for kind, meaning in heatmap.marks.items():
             legend.append("   ").append(meaning, _STYLES[kind])
         console.print(legend)
-    strongest = [
+    listed = [
         f"{' '.join(printable(text).split())} {heatmap.number(score)}"
-        for text, score in heatmap.why._strongest()[:_N_LISTED]
+        for text, score in strongest(heatmap.why)[:_N_LISTED]
         if score
     ]
-    console.print(Text(f"Strongest: {', '.join(strongest) or 'none'}"))
+    console.print(Text(f"Strongest: {', '.join(listed) or 'none'}"))
     if heatmap.remark:
         console.print(Text(printable(heatmap.remark)))
+
+
+def _draw_run(heatmap: Heatmap, run: Run) -> Text:
+    words = Text()
+    for text, kind, score in run.pieces:
+        words.append(printable(text), f"{_STYLES.get(kind, '')} {_shade(heatmap, score)}")
+    if heatmap.is_outlined(run.phrase):
+        return Text.assemble(("[", "dim"), words, ("]", "dim"))
+    return words
 
 
 def _shade(heatmap: Heatmap, score: float) -> str:

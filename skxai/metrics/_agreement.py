@@ -45,7 +45,7 @@ def average_precision(
     >>> average_precision(lrp.explain(["a good film"]), [[(2, 6)]])
     1.0
     """
-    return summarise(_judge(average_precision_score, explanations, rationales), average)
+    return summarise(_score_documents(average_precision_score, explanations, rationales), average)
 
 
 def token_f1(
@@ -78,7 +78,9 @@ def token_f1(
     0.5
     """
     check_count("n_words", n_words, or_none=True)
-    return summarise(_judge(partial(_token_f1, n_words), explanations, rationales), average)
+    return summarise(
+        _score_documents(partial(_token_f1, n_words), explanations, rationales), average
+    )
 
 
 def span_overlap(
@@ -112,7 +114,9 @@ def span_overlap(
     0.5
     """
     check_count("n_words", n_words, or_none=True)
-    return summarise(_judge(partial(_span_f1, n_words), explanations, rationales), average)
+    return summarise(
+        _score_documents(partial(_span_f1, n_words), explanations, rationales), average
+    )
 
 
 def check_rationales(rationales: Rationales, texts: Sequence[str]) -> list[Array]:
@@ -133,7 +137,7 @@ def check_rationales(rationales: Rationales, texts: Sequence[str]) -> list[Array
     return checked
 
 
-def _judge(
+def _score_documents(
     metric: Callable[[Array, Array], float],
     explanations: Iterable[Explanation],
     rationales: Rationales,

@@ -1,29 +1,31 @@
 """Deleting words in the order of their scores, and watching the model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from skxai._adapters import Adapter
+from skxai._explainers import protocol
 from skxai._explanation import Explanation
-from skxai._utils import Array, check_choice, check_count, public
+from skxai._saved import Versioned, public
+from skxai._tasks import Multilabel, Task
+from skxai._utils import Array, check_choice, check_count, n_rows
 from skxai.metrics._explained import Explained, rank_words
-from skxai.metrics._sanity import check_explainer
 
 
 @public("skxai.metrics")
 @dataclass(frozen=True, eq=False)
-class DeletionCurve:
+class DeletionCurve(Versioned):
     """What :func:`deletion_curve` returns. Entry k of a curve is after k deletions.
 
     Attributes
     ----------
     accuracy : ndarray of shape (max_words + 1,), or None
-        The share of documents whose prediction equals `y`. None for a regressor.
+        The share of documents whose prediction equals `y`. For a multi-label model, only the
+        explained label counts. None for a regressor.
     change : ndarray of shape (max_words + 1,)
-        The mean of the target's output, minus that mean before any deletion. For a regressor's
+        The mean of the target's output, minus that mean before any deletion. For a
         counterfactual that has to rise, a rise counts as a fall.
     output : str
         Which output that is: the probability if the model has one.
@@ -69,14 +71,15 @@ def deletion_curve(
         The fitted model that was explained.
     explanations : iterable of Explanation, of length n_documents
         What an explainer's ``explain`` returned for that model.
-    y : array-like of shape (n_documents,) or None, default=None
-        The labels that accuracy is measured against. None takes the explanations' targets.
+    y : array-like of length n_documents, or None, default=None
+        The labels that accuracy is measured against. None takes the explanations' targets or, for
+        a multi-label model, its predictions for the whole texts.
     max_words : int, default=50
         The most words to delete.
     order : {"descending", "ascending"}, default="descending"
         Whether the highest or the lowest scores go first.
-    X : DataFrame or None, default=None
-        Only for a model that reads a DataFrame: the rows that were explained.
+    X : DataFrame, Series, list of records or None, default=None
+        Only for a model that needs more than a list of the texts: the rows that were explained.
 
     Returns
     -------
@@ -95,46 +98,49 @@ def deletion_curve(
     """
     check_count("max_words", max_words)
     check_choice("order", order, ["descending", "ascending"])
-    return delete_words(Explained(estimator, explanations, X), max_words, order, y)[0]
+    return delete_words(Explained.of(estimator, explanations, X), max_words, order, y)[0]
 
 
 def delete_words(
     explained: Explained, max_words: int, order: str = "descending", y: Any = None
 ) -> tuple[DeletionCurve, Array]:
     """Return the curve, and each document's part in its score."""
-    adapter, targets = explained.adapter, explained.targets
-    is_classifier = adapter.classes is not None
-    labels = (
-        _label_columns(adapter, y, len(targets)) if is_classifier and y is not None else targets
-    )
-    outputs, hits = np.zeros((2, len(targets), max_words + 1))
+    adapter, task, targets = explained.adapter, explained.adapter.task, explained.targets
+    expected = _expected_decisions(task, targets, y)
+    outputs = np.zeros((len(targets), max_words + 1))
+    decisions = np.zeros(outputs.shape)
     sign = 1 if order == "descending" else -1
-    for rows, documents in explained.batches():
+    for rows, documents in explained.batches(max_words + 1):
         orders = [rank_words(sign * why.scores)[:max_words] for why in explained.explanations[rows]]
-        values, predictions = adapter.deletion_outputs(documents, orders, max_words)
-        outputs[rows] = values[np.arange(len(values)), :, targets[rows]]
-        hits[rows] = predictions == labels[rows, None]
+        predictions = adapter.deletion_outputs(documents, orders, max_words)
+        outputs[rows] = predictions.outputs[np.arange(len(documents)), :, targets[rows]]
+        decisions[rows] = task.concerning(predictions.decisions, targets[rows])
+
     changes = (outputs - outputs[:, :1]) * explained.signs[:, None] + 0.0  # never -0
-    curve = DeletionCurve(
-        accuracy=hits.mean(axis=0) if is_classifier else None,
-        change=changes.mean(axis=0),
-        output=adapter.output_name(adapter.responses[0]),
-    )
-    return curve, (hits[:, :1] - hits if is_classifier else -changes)[:, 1:].mean(axis=1)
+    name = adapter.output_name(adapter.responses[0])
+    if not task.has_classes:
+        return DeletionCurve(None, changes.mean(axis=0), name), -changes[:, 1:].mean(axis=1)
+    hits = (decisions == (decisions[:, :1] if expected is None else expected[:, None])) * 1.0
+    curve = DeletionCurve(hits.mean(axis=0), changes.mean(axis=0), name)
+    return curve, (hits[:, :1] - hits[:, 1:]).mean(axis=1)
 
 
-def _label_columns(adapter: Adapter, y: Any, n_documents: int) -> Array:
-    if np.shape(y) != (n_documents,):
+def _expected_decisions(task: Task, targets: Array, y: Any) -> Array | None:
+    """Return what counts as right for each document; None if it is the first decision."""
+    if y is None or not task.has_classes:
+        return None if isinstance(task, Multilabel) else targets
+    n_labels = n_rows(y)
+    if n_labels != len(targets):
         raise ValueError(
-            f"y must hold one label for each of the {n_documents} explanations, but has shape "
-            f"{np.shape(y)}."
+            f"y must hold one label for each of the {len(targets)} explanations, but has "
+            f"{n_labels}."
         )
-    return adapter.columns_of(y, "y")
+    return task.concerning(task.encode(y, "y"), targets)
 
 
 @public("skxai.metrics")
 @dataclass(frozen=True)
-class DeletionScorer:
+class DeletionScorer(Versioned):
     """The scorer that :func:`make_deletion_scorer` returns.
 
     Examples
@@ -148,12 +154,10 @@ class DeletionScorer:
 
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
         """Explain the predictions for `X` and delete their words; `y` is not used."""
-        check_explainer(estimator)
-        table = X if hasattr(X, "columns") else None
-        explanations = estimator.explain(X)
-        curve = deletion_curve(
-            estimator.estimator_, explanations, max_words=self.max_words, X=table
-        )
+        protocol.check_explainer(estimator)
+        X = list(X) if isinstance(X, Iterator) else X
+        model, explanations = protocol.model_of(estimator), estimator.explain(X)
+        curve = deletion_curve(model, explanations, max_words=self.max_words, X=X)
         return curve.score
 
 

@@ -1,31 +1,41 @@
 """The explanatory power index of Arras et al."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from sklearn import config_context
 from sklearn.model_selection import ShuffleSplit
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.utils import check_X_y
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
-from skxai._utils import Array, check_count, draw_seed, public
+from skxai._saved import Versioned, public
+from skxai._tasks import indicator_matrix, is_multilabel
+from skxai._utils import Array, check_count, draw_seed
+from skxai.metrics._neighbours import accuracy_for_each_k, f1_for_each_k
+
+_WORKING_MEMORY = 128  # megabytes of distances at a time
+_LOWEST_CEILING = 0.8
 
 
 @public("skxai.metrics")
 @dataclass(frozen=True, eq=False)
-class EPIResult:
+class EPIResult(Versioned):
     """What :func:`explanatory_power_index` returns.
 
     Attributes
     ----------
     score, std : float
-        The best mean accuracy over the splits, and its standard deviation.
+        The best mean accuracy over the splits, and its standard deviation. With several labels a
+        document, the micro-averaged F1 score takes the place of the accuracy.
     k : int
         The number of neighbours that gave it.
     curve, curve_std : ndarray of shape (max_k,)
         The same for each number of neighbours, from 1.
+    ceiling : float
+        The most that any vectors could score. It is below 1 where a class is so small that a
+        document may have no classmate in the other half.
 
     Examples
     --------
@@ -39,6 +49,7 @@ class EPIResult:
     k: int
     curve: Array = field(repr=False)
     curve_std: Array = field(repr=False)
+    ceiling: float = field(default=1.0, repr=False)
 
 
 def explanatory_power_index(
@@ -50,12 +61,15 @@ def explanatory_power_index(
     distance. The index follows the model's accuracy closely, since a vector that held only the
     predicted class would score about that: read it beside the accuracy and a deletion curve.
 
+    With several labels a document, each label is given if more than half of the neighbours have
+    it, and the index is the micro-averaged F1 score of those labels.
+
     Parameters
     ----------
     vectors : array-like or sparse matrix of shape (n_documents, n_features)
         What an explainer's ``transform`` returns.
-    y : array-like of shape (n_documents,)
-        The true classes.
+    y : array-like of length n_documents
+        The true classes; or a list of labels a document, or an indicator array or DataFrame.
     max_k : int, default=30
         The most neighbours to try, if a half has that many.
     n_splits : int, default=10
@@ -82,66 +96,76 @@ def explanatory_power_index(
     """
     check_count("max_k", max_k)
     check_count("n_splits", n_splits)
-    if y is None or type_of_target(y, "y") not in ("binary", "multiclass"):
-        raise ValueError(
-            "The explanatory power index needs one class label a document as y. For a regressor, "
-            "use deletion_curve or make_deletion_scorer."
-        )
-    vectors, y = check_X_y(vectors, y, accept_sparse="csr", ensure_min_samples=2)
-    labels = np.unique(y, return_inverse=True)[1]
-    splits = ShuffleSplit(n_splits, test_size=0.5, random_state=random_state).split(labels)
-    accuracies = []
-    for known, asked in splits:
-        predictions = _predict_for_each_k(vectors[known], labels[known], vectors[asked], max_k)
-        accuracies.append((predictions == labels[asked, None]).mean(axis=0))
-    curve, curve_std = np.mean(accuracies, axis=0), np.std(accuracies, axis=0)
-    best = int(curve.argmax())
-    return EPIResult(float(curve[best]), float(curve_std[best]), best + 1, curve, curve_std)
+    y = y if y is None or hasattr(y, "shape") else list(y)
+    if y is not None and is_multilabel(y):
+        truth = indicator_matrix(y)[0]
+    else:
+        is_list_a_row = y is not None and not hasattr(y, "columns") and np.ndim(next(iter(y), 0))
+        y = [label for [label] in y] if is_list_a_row else y
+        if y is None or type_of_target(y, "y") not in ("binary", "multiclass"):
+            raise ValueError(
+                "The explanatory power index needs the class or the labels of each document as y. "
+                "For a regressor, use deletion_curve or make_deletion_scorer."
+            )
+        truth = column_or_1d(y)
+    result = power_index(vectors, truth, max_k=max_k, n_splits=n_splits, random_state=random_state)
+    warn_of_small_classes(result)
+    return result
 
 
-def _predict_for_each_k(known: Any, labels: Array, asked: Any, max_k: int) -> Array:
-    """Return KNeighborsClassifier's predictions for K = 1, 2, ..., from one neighbour search."""
-    max_k = min(max_k, len(labels))
-    knn = KNeighborsClassifier(metric="cosine").fit(known, labels)
-    distances, neighbours = knn.kneighbors(asked, min(max_k + 1, len(labels)))
-    rows = np.arange(len(neighbours))
-    votes = np.zeros((len(rows), labels.max() + 1), np.int32)
-    predictions = np.empty((len(rows), max_k), np.int64)
-    for k in range(max_k):
-        votes[rows, labels[neighbours[:, k]]] += 1
-        predictions[:, k] = votes.argmax(axis=1)
-
-    # Where the Kth neighbour ties with the next, only the classifier knows which one it takes.
-    # That matters if the tied neighbours differ in class, or go on beyond those found.
-    tied = np.diff(distances, axis=1) == 0
-    matters = tied & (np.diff(labels[neighbours], axis=1) != 0)
-    matters[:, -1:] = tied[:, -1:]
-    for k in range(1, tied.shape[1]):
-        matters[:, k] |= tied[:, k] & matters[:, k - 1]
-    for k in reversed(range(tied.shape[1] - 1)):
-        matters[:, k] |= tied[:, k] & matters[:, k + 1]
-    twins = _first_twins(asked, np.flatnonzero(matters.any(axis=1)))
-    for k in np.flatnonzero(matters.any(axis=0)).tolist():
-        distinct, inverse = np.unique(twins[matters[:, k]], return_inverse=True)
-        answers = knn.set_params(n_neighbors=k + 1).predict(asked[distinct])
-        predictions[matters[:, k], k] = answers[inverse]
-    return predictions
+def power_index(
+    vectors: Any, truth: Array, *, max_k: int = 30, n_splits: int = 10, random_state: Any
+) -> EPIResult:
+    """Compute the index for one class a document, or for an indicator matrix."""
+    vectors = check_array(vectors, accept_sparse="csr", ensure_min_samples=2)
+    check_consistent_length(vectors, truth)
+    is_indicator = truth.ndim == 2
+    labels = truth if is_indicator else np.unique(truth, return_inverse=True)[1]
+    score_each_k = f1_for_each_k if is_indicator else accuracy_for_each_k
+    curves, ceilings = [], []
+    for known, asked in ShuffleSplit(n_splits, test_size=0.5, random_state=random_state).split(
+        labels
+    ):
+        with config_context(working_memory=_WORKING_MEMORY):
+            curves.append(
+                score_each_k(vectors[known], labels[known], vectors[asked], labels[asked], max_k)
+            )
+        ceilings.append(_ceiling(labels[known], labels[asked]))
+    curve, curve_std = np.mean(curves, axis=0), np.std(curves, axis=0)
+    best, ceiling = int(curve.argmax()), float(np.mean(ceilings))
+    return EPIResult(
+        float(curve[best]), float(curve_std[best]), best + 1, curve, curve_std, ceiling
+    )
 
 
-def _first_twins(vectors: Any, rows: Array) -> Array:
-    """Map each of `rows` to the first of them with the same vector, so that it is asked once."""
-    twins = np.arange(vectors.shape[0])
-    seen: dict[tuple[bytes, bytes], int] = {}
-    chosen = sparse.csr_matrix(vectors[rows])
-    for row, start, stop in zip(rows, chosen.indptr[:-1], chosen.indptr[1:], strict=True):
-        key = chosen.indices[start:stop].tobytes(), chosen.data[start:stop].tobytes()
-        twins[row] = seen.setdefault(key, row)
-    return twins
+def _ceiling(known: Array, asked: Array) -> float:
+    """Score the best answer that neighbours could give: every label that one of them has."""
+    if known.ndim == 1:
+        return float(np.isin(asked, known).mean())
+    reachable, wanted = asked[:, known.any(axis=0)].sum(), asked.sum()
+    return 2 * reachable / (reachable + wanted) if wanted else 1.0
+
+
+def small_classes_caveat(result: EPIResult | None) -> str:
+    """Say that an index is low because of its classes, if it is."""
+    if result is None or result.ceiling >= _LOWEST_CEILING:
+        return ""
+    return (
+        "The classes are too small for EPI: so many documents have no classmate among their "
+        f"possible neighbours that no vectors could score above {result.ceiling:.2f}. Use more "
+        "documents of each class, or go by the deletion metrics."
+    )
+
+
+def warn_of_small_classes(result: EPIResult | None) -> None:
+    """Give that caveat as a warning."""
+    if caveat := small_classes_caveat(result):
+        warnings.warn(caveat, stacklevel=3)
 
 
 @public("skxai.metrics")
 @dataclass(frozen=True)
-class EPIScorer:
+class EPIScorer(Versioned):
     """The scorer that :func:`make_epi_scorer` returns.
 
     Examples

@@ -5,43 +5,43 @@ from typing import Any
 
 import numpy as np
 
-from skxai._adapters import Document, adapt
+from skxai._adapters import Adapter, Document, adapt
 from skxai._explanation import Explanation, Explanations
+from skxai._text import segment_spans
 from skxai._utils import Array
 
 _DOCUMENTS_AT_ONCE = 256
+_OUTPUTS_AT_ONCE = 2_000_000
 
 
 class Explained:
     """Checks that model, documents and explanations belong together."""
 
-    def __init__(self, estimator: Any, explanations: Iterable[Explanation], X: Any) -> None:
-        self.explanations = check_explanations(explanations)
-        if hasattr(estimator, "explain"):
-            raise TypeError("Pass the model that was explained, as in explainer.estimator_.")
-        self.adapter = adapt(estimator)
-        texts = [why.text for why in self.explanations]
-        self.inputs = self.adapter.check(texts if X is None else X)
-        if self.inputs.texts != texts:
+    def __init__(self, adapter: Adapter, explanations: Iterable[Explanation], X: Any) -> None:
+        self.adapter, self.explanations = adapter, check_explanations(explanations)
+        self.inputs = adapter.check(_documents_of(self.explanations) if X is None else X)
+        if self.inputs.texts != [why.text for why in self.explanations]:
             raise ValueError("X must hold the documents that were explained, in the same order.")
         labels = [why.target for why in self.explanations]
-        self.targets = self.adapter.columns_of(labels, "An explanation")
-        # A regressor's counterfactual that has to rise ranks the words that hold the output down.
+        self.targets = adapter.task.columns_of(labels, "An explanation")
+        # A counterfactual that has to raise its output ranks the words that hold the output down.
         self.signs = np.array([-1 if _has_to_rise(why) else 1 for why in self.explanations])
 
-    def batches(self) -> Iterator[tuple[slice, list[Document]]]:
-        """Yield rows and their documents, in bounded memory."""
-        for start in range(0, len(self.inputs), _DOCUMENTS_AT_ONCE):
-            rows = slice(start, start + _DOCUMENTS_AT_ONCE)
+    @classmethod
+    def of(cls, estimator: Any, explanations: Iterable[Explanation], X: Any) -> "Explained":
+        """Take the arguments of a public metric."""
+        if hasattr(estimator, "explain"):
+            raise TypeError("Pass the model that was explained, as in explainer.estimator_.")
+        return cls(adapt(estimator), explanations, X)
+
+    def batches(self, n_copies: int = 1) -> Iterator[tuple[slice, list[Document]]]:
+        """Yield rows and their documents, few enough to keep the outputs of that many copies."""
+        fitting = _OUTPUTS_AT_ONCE // (n_copies * self.adapter.task.n_outputs)
+        size = min(max(fitting, 1), _DOCUMENTS_AT_ONCE)
+        for start in range(0, len(self.inputs), size):
+            rows = slice(start, start + size)
             documents = self.adapter.read(self.inputs[rows])
-            for document, why in zip(documents, self.explanations[rows], strict=True):
-                if not np.array_equal(document.offsets, why.offsets):
-                    raise ValueError(
-                        f"The model reads other words in {why.text!r:.40} than the explanation "
-                        "has. Pass the model that was explained; ExternalExplainer places another "
-                        "library's scores on its words."
-                    )
-            yield rows, documents
+            yield rows, list(map(_as_explained, documents, self.explanations[rows]))
 
 
 def check_explanations(explanations: Iterable[Explanation]) -> Explanations:
@@ -62,5 +62,36 @@ def summarise(values: Array, average: bool) -> Any:
     return float(np.nanmean(values)) if average else values
 
 
+def _documents_of(explanations: Explanations) -> Any:
+    """Rebuild the texts, tuples or DataFrame that were explained."""
+    names = [name for name, _, _ in explanations[0].segments]
+    if not names:
+        return [why.text for why in explanations]
+    rows = [tuple(why.text[start:stop] for _, start, stop in why.segments) for why in explanations]
+    if names == list(range(len(names))):
+        return rows
+    import pandas as pd
+
+    return pd.DataFrame(rows, columns=names, dtype=object)
+
+
+def _as_explained(document: Document, why: Explanation) -> Document:
+    """Hold fixed the segments in which the explanation has no words."""
+    if len(document.parts) > 1:
+        starts, stops = np.transpose(segment_spans(document.parts))
+        word_starts = why.offsets[:, :1]
+        has_words = ((starts <= word_starts) & (word_starts < stops)).any(axis=0)
+        document = document.holding(np.flatnonzero(~has_words).tolist())
+    if not np.array_equal(document.offsets, why.offsets):
+        raise ValueError(
+            f"The model reads other words in {why.text!r:.40} than the explanation has. Pass the "
+            "model that was explained; ExternalExplainer places another library's scores on its "
+            "words."
+        )
+    return document
+
+
 def _has_to_rise(why: Explanation) -> bool:
+    if why.is_counterfactual and isinstance(why.prediction, tuple):
+        return why.target not in why.prediction
     return why.threshold is not None and why.prediction < why.threshold

@@ -1,6 +1,7 @@
 """Whether the words that an explanation ranks first are the ones that the model needs."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from skxai._explanation import Explanation
 from skxai._utils import Array, is_number
 from skxai.metrics._explained import Explained, rank_words, summarise
 
+FAITHFULNESS = "comprehensiveness", "sufficiency", "deletion_area"
 FRACTIONS = (0.01, 0.05, 0.1, 0.2, 0.5)  # those of the ERASER benchmark
 _TENTHS = np.arange(1, 10) / 10
 
@@ -38,8 +40,8 @@ def comprehensiveness(
         The shares of a document's words to take as its top, rounded up. The falls are averaged.
     average : bool, default=True
         Whether to return the mean over the documents.
-    X : DataFrame or None, default=None
-        Only for a model that reads a DataFrame: the rows that were explained.
+    X : DataFrame, Series, list of records or None, default=None
+        Only for a model that needs more than a list of the texts: the rows that were explained.
 
     Returns
     -------
@@ -54,7 +56,7 @@ def comprehensiveness(
     >>> comprehensiveness(model, explanations, fractions=[0.25, 0.5])
     1.5
     """
-    explained = Explained(estimator, explanations, X)
+    explained = Explained.of(estimator, explanations, X)
     return summarise(faithfulness(explained, ["comprehensiveness"], fractions)[0], average)
 
 
@@ -88,7 +90,7 @@ def sufficiency(
     >>> sufficiency(model, explanations, fractions=[0.25, 0.5])
     0.5
     """
-    explained = Explained(estimator, explanations, X)
+    explained = Explained.of(estimator, explanations, X)
     return summarise(faithfulness(explained, ["sufficiency"], fractions)[0], average)
 
 
@@ -119,7 +121,7 @@ def deletion_area(
     0.5
     """
     return summarise(
-        faithfulness(Explained(estimator, explanations, X), ["deletion_area"])[0], average
+        faithfulness(Explained.of(estimator, explanations, X), ["deletion_area"])[0], average
     )
 
 
@@ -134,18 +136,19 @@ def faithfulness(
     ):
         raise ValueError(f"fractions must list numbers above 0 and up to 1; got {fractions!r}.")
     adapter, values = explained.adapter, np.zeros((len(names), len(explained.targets)))
+    shares = np.array(fractions)
     for rows, documents in explained.batches():
-        terms = [
-            [_terms(name, document.n_words, np.array(fractions)) for name in names]
-            for document in documents
+        sums = [
+            [_terms(name, document.n_words, shares) for name in names] for document in documents
         ]
-        # The metrics share some of their cuts.
-        cuts = [list(dict.fromkeys(cut for its in each for cut, _ in its)) for each in terms]
-        copies = map(_copies, documents, explained.explanations[rows], cuts)
-        outputs = adapter.copy_outputs((c for its in copies for c in its), adapter.responses[0])
-        for row, (each, its_cuts) in enumerate(zip(terms, cuts, strict=True), start=rows.start):
-            output = {cut: next(outputs)[explained.targets[row]] for cut in its_cuts}
-            values[:, row] = [sum(weight * output[cut] for cut, weight in its) for its in each]
+        cuts = list(map(_distinct_cuts, sums))
+        copies = chain.from_iterable(map(_copies, documents, explained.explanations[rows], cuts))
+        outputs = adapter.copy_outputs(copies, adapter.responses[0])
+        for row, (metrics, document_cuts) in enumerate(zip(sums, cuts, strict=True), rows.start):
+            after = {cut: next(outputs)[explained.targets[row]] for cut in document_cuts}
+            values[:, row] = [
+                sum(weight * after[cut] for cut, weight in terms) for terms in metrics
+            ]
     return values * explained.signs
 
 
@@ -161,6 +164,11 @@ def _terms(name: str, n_words: int, fractions: Array) -> list[tuple[Cut, float]]
         return least_first + [((0, count), -0.1) for count in counts]
     cuts = [(0, count) if name == "comprehensiveness" else (count, n_words) for count in counts]
     return [((0, 0), 1.0)] + [(cut, -1 / len(cuts)) for cut in cuts]
+
+
+def _distinct_cuts(metrics: list[list[tuple[Cut, float]]]) -> list[Cut]:
+    """List the cuts of one document once, since the metrics share some."""
+    return list(dict.fromkeys(cut for terms in metrics for cut, _ in terms))
 
 
 def _copies(document: Document, why: Explanation, cuts: list[Cut]) -> Iterator[Document]:

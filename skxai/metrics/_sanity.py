@@ -1,6 +1,7 @@
 """Whether an explanation depends on what the model has learned."""
 
 import copy
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,8 @@ from scipy.stats import rankdata
 from sklearn.utils import check_random_state
 
 from skxai._adapters import adapt
+from skxai._adapters.protocols import Weights
+from skxai._explainers import protocol
 from skxai._explanation import Explanation
 from skxai._utils import Array
 from skxai.metrics._explained import check_explanations, summarise
@@ -27,7 +30,7 @@ def sanity_check(explainer: Any, X: Any, *, random_state: Any = None, average: b
     explainer : explainer
         A fitted one, whose model is a net, or ends in a linear model or naive Bayes.
     X : iterable of str, of length n_documents
-        Raw texts, or the DataFrame that the model reads.
+        Raw texts, tuples of texts, or the DataFrame that the model reads.
     random_state : int, RandomState instance or None, default=None
         Seeds the weights.
     average : bool, default=True
@@ -47,10 +50,10 @@ def sanity_check(explainer: Any, X: Any, *, random_state: Any = None, average: b
     >>> sanity_check(BaselineExplainer(make_svm()).fit(X, y), X)
     0.0
     """
-    check_explainer(explainer)
+    protocol.check_explainer(explainer)
     X = X if hasattr(X, "__len__") else list(X)
     explanations = check_explanations(explainer.explain(X))
-    model = randomized(explainer.estimator_, random_state)
+    model = randomized(protocol.model_of(explainer), random_state)
     if model is None:
         raise ValueError(
             "The model has no weights that could be drawn at random. The sanity check needs a "
@@ -62,31 +65,28 @@ def sanity_check(explainer: Any, X: Any, *, random_state: Any = None, average: b
     return summarise(values, average)
 
 
-def check_explainer(explainer: Any) -> None:
-    """Raise unless `explainer` is one."""
-    if not hasattr(explainer, "explain"):
-        raise TypeError(
-            f"An explainer is needed, such as LRPExplainer(model), but got a "
-            f"{type(explainer).__name__}. In a search, search over the explainer alone."
-        )
-
-
 def randomized(estimator: Any, random_state: Any) -> Any:
     """Return a copy of a model with random weights, or None if it has none."""
-    if not adapt(estimator).has_weights():
+    adapter = adapt(estimator)
+    if not isinstance(adapter, Weights) or not adapter.has_weights():
         return None
-    twin = copy.deepcopy(estimator)
-    adapt(twin).randomize(check_random_state(random_state))
+    twin = copy.deepcopy(adapter.model)
+    twin_adapter = adapt(twin)
+    assert isinstance(twin_adapter, Weights)
+    twin_adapter.randomize(check_random_state(random_state))
     return twin
 
 
 def change_with(model: Any, explainer: Any, X: Any, before: Sequence[Explanation]) -> Array:
     """Explain the same targets on another model, and return how much each document changes."""
-    twin = copy.copy(explainer)
-    twin.estimator_ = model
     targets = None if before[0].target is None else [why.target for why in before]
-    after = twin.explain(X, target=targets)
-    return np.array([_change(a.scores, b.scores) for a, b in zip(before, after, strict=True)])
+    with warnings.catch_warnings():
+        # Random weights often saturate a probability, which is no concern of the user's.
+        warnings.filterwarnings("ignore", "Some explanations are blank")
+        after = protocol.explain(protocol.on_model(explainer, model, X), X, target=targets)
+    return np.array(
+        [_change(old.scores, new.scores) for old, new in zip(before, after, strict=True)]
+    )
 
 
 def _change(first: Array, second: Array) -> float:

@@ -1,27 +1,29 @@
 """The metrics as scikit-learn scorers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from skxai._explanation import Explanations
-from skxai._utils import Array, check_choice, draw_seed, public
-from skxai.metrics import _agreement
+from skxai._adapters import adapt
+from skxai._explainers import protocol
+from skxai._explanation import Explanation
+from skxai._saved import Versioned, public
+from skxai._utils import check_choice, draw_seed
 from skxai.metrics._epi import explanatory_power_index
-from skxai.metrics._explained import Explained
-from skxai.metrics._faithfulness import faithfulness
-from skxai.metrics._sanity import check_explainer, sanity_check
+from skxai.metrics._sanity import sanity_check
+from skxai.metrics._table import METRICS, Evidence
 
-FAITHFULNESS = ["comprehensiveness", "sufficiency", "deletion_area"]
-AGREEMENT = ["average_precision", "token_f1", "span_overlap"]
-_NAMES = ["comprehensiveness", "neg_sufficiency", "deletion_area", *AGREEMENT, "sanity", "epi"]
+# A scorer's greater is better, so a metric for which it is not goes by its negative.
+_SCORED = {
+    name if metric.higher_is_better else f"neg_{name}": name for name, metric in METRICS.items()
+}
 
 
 @public("skxai.metrics")
 @dataclass(frozen=True)
-class ExplanationScorer:
+class ExplanationScorer(Versioned):
     """The scorer that :func:`make_explanation_scorer` returns.
 
     Examples
@@ -33,35 +35,48 @@ class ExplanationScorer:
 
     metrics: str | tuple[str, ...]
     random_state: int
-    rationales: Mapping[str, Any] | None = field(repr=False)
+    rationales: Mapping[Any, Any] | None = field(repr=False)
 
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float | dict[str, float]:
         """Explain the predictions for `X` and judge them; only ``"epi"`` uses `y`."""
-        check_explainer(estimator)
+        protocol.check_explainer(estimator)
+        X = list(X) if isinstance(X, Iterator) else X
         names = [self.metrics] if isinstance(self.metrics, str) else self.metrics
-        plain = [name.removeprefix("neg_") for name in names]
-        scores = {}
-        if {*plain} & {*FAITHFULNESS, *AGREEMENT}:
-            explanations = estimator.explain(X)
-            spans = [(self.rationales or {}).get(why.text) for why in explanations]
-            values = judge_documents(plain, estimator.estimator_, explanations, X, spans)
-            scores = {name: float(np.nanmean(each)) for name, each in values.items()}
-        if "sufficiency" in scores:
-            scores["neg_sufficiency"] = -scores["sufficiency"]
+        scores = self._of_documents(estimator, X, [name for name in names if name in _SCORED])
         if "sanity" in names:
             scores["sanity"] = sanity_check(estimator, X, random_state=self.random_state)
         if "epi" in names:
-            vectors = estimator.transform(X)
+            vectors = protocol.summary_vectors(estimator, X)
             scores["epi"] = explanatory_power_index(
                 vectors, y, random_state=self.random_state
             ).score
-        return scores[names[0]] if isinstance(self.metrics, str) else {n: scores[n] for n in names}
+        if isinstance(self.metrics, str):
+            return scores[self.metrics]
+        return {name: scores[name] for name in names}
+
+    def _of_documents(self, explainer: Any, X: Any, names: list[str]) -> dict[str, float]:
+        if not names:
+            return {}
+        explanations = protocol.explain(explainer, X)
+        spans = list(map(self._rationale_of, explanations))
+        adapter, wanted = adapt(protocol.model_of(explainer)), [_SCORED[name] for name in names]
+        values = Evidence(adapter, explanations, X, spans, wanted).values()
+        scores = {}
+        for name, metric in zip(names, wanted, strict=True):
+            mean = float(np.nanmean(values[metric]))
+            scores[name] = mean if METRICS[metric].higher_is_better else -mean
+        return scores
+
+    def _rationale_of(self, why: Explanation) -> Any:
+        parts = tuple(why.text[start:stop] for _, start, stop in why.segments)
+        rationales = self.rationales or {}
+        return rationales.get(why.text, rationales.get(parts))
 
 
 def make_explanation_scorer(
     metrics: str | Sequence[str],
     *,
-    rationales: Mapping[str, Any] | None = None,
+    rationales: Mapping[Any, Any] | None = None,
     random_state: Any = None,
 ) -> ExplanationScorer:
     """Make a scikit-learn scorer of one metric of explanations, or of several at once.
@@ -74,7 +89,7 @@ def make_explanation_scorer(
         With several, the scorer returns a dict and the search needs ``refit=`` to name one.
     rationales : mapping of str to list of (start, stop), or None, default=None
         For the metrics of agreement: each text's spans, as ``dict(zip(X, rationales))`` gives.
-        The scorer finds them by the text, so they follow any split.
+        The scorer finds them by the text, or by its tuple of segments, so they follow any split.
     random_state : int or None, default=None
         Seeds ``"sanity"`` and ``"epi"``. With None, one seed is drawn now for all candidates.
 
@@ -102,8 +117,11 @@ def make_explanation_scorer(
     """
     names = (metrics,) if isinstance(metrics, str) else tuple(metrics)
     for name in names or [None]:
-        check_choice("metrics", name, _NAMES)
-    if {*names} & {*AGREEMENT} and not isinstance(rationales, Mapping):
+        check_choice("metrics", name, [*_SCORED, "sanity", "epi"])
+    needs_rationales = any(
+        METRICS[_SCORED[name]].needs_rationales for name in names if name in _SCORED
+    )
+    if needs_rationales and not isinstance(rationales, Mapping):
         raise TypeError(
             "The metrics of agreement need a mapping from each text to its spans. Pass "
             "rationales=dict(zip(X, rationales))."
@@ -111,17 +129,3 @@ def make_explanation_scorer(
     return ExplanationScorer(
         metrics if isinstance(metrics, str) else names, draw_seed(random_state), rationales
     )
-
-
-def judge_documents(
-    names: Sequence[str], model: Any, explanations: Explanations, X: Any, rationales: Any
-) -> dict[str, Array]:
-    """Return each document's value of those of the named metrics that need only explanations."""
-    values = {}
-    if wanted := [name for name in FAITHFULNESS if name in names]:
-        explained = Explained(model, explanations, X if hasattr(X, "columns") else None)
-        values = dict(zip(wanted, faithfulness(explained, wanted), strict=True))
-    for name in AGREEMENT:
-        if name in names:
-            values[name] = getattr(_agreement, name)(explanations, rationales, average=False)
-    return values

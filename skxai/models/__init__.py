@@ -8,17 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 from skxai.models._encoder import WordEncoder
 from skxai.models._factories import make_cnn, make_lstm, make_svm
+from skxai.models._multilabel import MultiLabelClassifier
 from skxai.models._vectorizer import WordVectorizer
 
 if TYPE_CHECKING:
     from skxai.models._cnn import CNNModule
     from skxai.models._lstm import LSTMModule
-    from skxai.models._nets import NetClassifier, NetRegressor
+    from skxai.models._nets import NetClassifier, NetMultiLabelClassifier, NetRegressor
 
 __all__ = [
     "CNNModule",
     "LSTMModule",
+    "MultiLabelClassifier",
     "NetClassifier",
+    "NetMultiLabelClassifier",
     "NetRegressor",
     "WordEncoder",
     "WordVectorizer",
@@ -32,6 +35,7 @@ _NEED_TORCH = {
     "CNNModule": "_cnn",
     "LSTMModule": "_lstm",
     "NetClassifier": "_nets",
+    "NetMultiLabelClassifier": "_nets",
     "NetRegressor": "_nets",
 }
 

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from skxai._saved import Versioned
 from skxai._utils import Array
 from skxai.models._encoder import MASK_ID, VECTOR_SCALE
 
@@ -14,7 +15,7 @@ from skxai.models._encoder import MASK_ID, VECTOR_SCALE
 SpanScorer = Callable[[Tensor, Tensor], Tensor]
 
 
-class TextModule(nn.Module):
+class TextModule(Versioned, nn.Module):
     """Word vectors, one vector of features for the document, and a linear output layer."""
 
     _sums_words = False
@@ -61,7 +62,8 @@ class TextModule(nn.Module):
             return
         # Features near 1 in training; the factor is then folded into the output layer.
         self._scale = 1 / max(float(lengths.mean()), 1)
-        if targets.dtype.kind == "f" and np.ptp(lengths):
+        is_regression = targets.dtype.kind == "f" and targets.shape[1] == 1
+        if is_regression and np.ptp(lengths):
             # A bias moves slowly, and length can count only once it fits an empty document.
             self.output.bias.data.fill_(np.polyfit(lengths, targets.ravel(), 1)[1])
         yield

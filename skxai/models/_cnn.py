@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from skxai._utils import Array, check_count, public
+from skxai._saved import public
+from skxai._utils import Array, check_count
 from skxai.models._base_module import SpanScorer, TextModule
 from skxai.models._cnn_deletions import maxima_by_step
 from skxai.models._cnn_spans import ConvolutionSpans

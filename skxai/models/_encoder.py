@@ -9,8 +9,10 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from skxai._text import Tokenizer, TokenizerChoice, check_texts
-from skxai._utils import Array, TextEstimator, check_count, public
+from skxai._saved import public
+from skxai._text import Tokenizer, TokenizerChoice, check_documents
+from skxai._utils import Array, TextEstimator, check_count
+from skxai.models._segments import read_segments, split_parts
 from skxai.models._vectors import Embeddings, read_vectors
 
 # Padding, unknown words and excluded words share one id, whose vector is zero.
@@ -24,6 +26,17 @@ class EncodedTexts(list[Array]):
     def __init__(self, ids: Iterable[Array], encoder: "WordEncoder") -> None:
         super().__init__(ids)
         self.encoder = encoder
+        # A pickled encoder leaves these out, and a cached pipeline pickles this list.
+        self._vectors = encoder._vectors
+
+    def pretrained_vectors(self) -> Array | None:
+        """Return the matrix with one row an id, or None if vectors are learned from scratch."""
+        if self.encoder.embeddings is not None and self._vectors is None:
+            raise ValueError(
+                "A saved WordEncoder leaves its vectors with its net, so it cannot start a new "
+                "one. Fit the whole pipeline instead."
+            )
+        return self._vectors
 
 
 @public("skxai.models")
@@ -42,6 +55,8 @@ class WordEncoder(TransformerMixin, TextEstimator):
         Id 0 stands for padding and for unknown or excluded words.
     n_training_words_ : int
         How many of those words occur in the training texts.
+    segments_ : tuple
+        The names of the training documents' segments; empty for single texts.
 
     Examples
     --------
@@ -75,7 +90,8 @@ class WordEncoder(TransformerMixin, TextEstimator):
     def fit_transform(self, X: Any, y: Any = None) -> EncodedTexts:
         """Learn the vocabulary, and return one array of ids a document."""
         check_count("embedding_dim", self.embedding_dim)
-        documents = list(map(self._tokenizer().split, check_texts(X)))
+        texts, self.segments_ = check_documents(X)
+        documents = [split_parts(parts, self._tokenizer()) for parts in texts]
         counts = Counter(chain.from_iterable(documents))
         if not counts:
             raise ValueError("The training texts hold no words. Check X and the tokenizer.")
@@ -100,7 +116,9 @@ class WordEncoder(TransformerMixin, TextEstimator):
     def transform(self, X: Any) -> EncodedTexts:
         """Return one array of ids a document."""
         check_is_fitted(self)
-        return EncodedTexts(map(self._encode, map(self._tokenizer().split, check_texts(X))), self)
+        tokenizer = self._tokenizer()
+        words = (split_parts(parts, tokenizer) for parts in read_segments(X, self.segments_))
+        return EncodedTexts(map(self._encode, words), self)
 
     def _tokenizer(self) -> Tokenizer:
         return Tokenizer(self.tokenizer, self.lowercase, self.max_tokens)
@@ -108,15 +126,6 @@ class WordEncoder(TransformerMixin, TextEstimator):
     def _encode(self, tokens: Sequence[str]) -> Array:
         ids = map(self.vocabulary_.get, tokens, repeat(MASK_ID))
         return np.fromiter(ids, dtype=np.int64, count=len(tokens))
-
-    def _pretrained_vectors(self) -> Array | None:
-        """Return the matrix with one row an id, or None if vectors are learned from scratch."""
-        if self.embeddings is not None and self._vectors is None:
-            raise ValueError(
-                "A saved WordEncoder leaves its vectors with its net, so it cannot start a new "
-                "one. Fit the whole pipeline instead."
-            )
-        return self._vectors
 
     def __getstate__(self) -> dict[str, Any]:
         # The net holds the same matrix, which would double the size of a saved model.

@@ -5,13 +5,13 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC, LinearSVR
 
+from skxai._tasks import TASKS
 from skxai._text import TokenizerChoice
 from skxai._utils import check_choice
 from skxai.models._encoder import WordEncoder
+from skxai.models._multilabel import MultiLabelClassifier
 from skxai.models._vectorizer import WordVectorizer
 from skxai.models._vectors import Embeddings
-
-_TASKS = ["classification", "regression"]
 
 
 def make_svm(
@@ -27,10 +27,11 @@ def make_svm(
 
     Parameters
     ----------
-    task : {"classification", "regression"}, default="classification"
-        Whether `y` holds labels or numbers.
+    task : {"classification", "regression", "multilabel"}, default="classification"
+        Whether `y` holds one label a document, one number, or any number of labels. The last is a
+        list of labels a document, or an indicator array or DataFrame.
     max_tokens : int or None, default=None
-        Read only this many words of each document. None reads all.
+        Read only this many words of each document, or of each of its segments. None reads all.
     tokenizer : {"words", "nltk"} or callable, default="words"
         ``"words"`` takes runs of letters and digits in any script, and emoji. ``"nltk"`` is the
         preprocessing of Arras et al. A function maps a string to its words.
@@ -44,8 +45,8 @@ def make_svm(
     Returns
     -------
     Pipeline
-        The steps ``"tfidf"`` (:class:`WordVectorizer`) and ``"svm"`` (``LinearSVC`` or
-        ``LinearSVR``).
+        The steps ``"tfidf"`` (:class:`WordVectorizer`) and ``"svm"`` (``LinearSVC``,
+        ``LinearSVR``, or a :class:`MultiLabelClassifier` of ``LinearSVC``).
 
     Examples
     --------
@@ -54,9 +55,11 @@ def make_svm(
     >>> svm.predict(["Good!"]).tolist()
     ['pos']
     """
-    check_choice("task", task, _TASKS)
+    check_choice("task", task, list(TASKS))
     if task == "classification":
         svm = LinearSVC(C=C, random_state=random_state)
+    elif task == "multilabel":
+        svm = MultiLabelClassifier(LinearSVC(C=C, random_state=random_state))
     else:
         # liblinear penalises the intercept too, unless it is scaled up; ratings are seldom near 0.
         svm = LinearSVR(
@@ -119,8 +122,8 @@ def make_cnn(
     Returns
     -------
     Pipeline
-        The steps ``"encoder"`` (:class:`WordEncoder`) and ``"net"`` (:class:`NetClassifier` or
-        :class:`NetRegressor`, around :class:`CNNModule`).
+        The steps ``"encoder"`` (:class:`WordEncoder`) and ``"net"`` (:class:`NetClassifier`,
+        :class:`NetRegressor` or :class:`NetMultiLabelClassifier`, around :class:`CNNModule`).
 
     Examples
     --------
@@ -197,8 +200,8 @@ def make_lstm(
     Returns
     -------
     Pipeline
-        The steps ``"encoder"`` (:class:`WordEncoder`) and ``"net"`` (:class:`NetClassifier` or
-        :class:`NetRegressor`, around :class:`LSTMModule`).
+        The steps ``"encoder"`` (:class:`WordEncoder`) and ``"net"`` (:class:`NetClassifier`,
+        :class:`NetRegressor` or :class:`NetMultiLabelClassifier`, around :class:`LSTMModule`).
 
     Examples
     --------
@@ -236,12 +239,14 @@ def make_lstm(
 
 
 def _net_pipeline(task: str, encoder: WordEncoder, **settings: Any) -> Pipeline:
-    from skxai.models._nets import NetClassifier, NetRegressor
+    from skxai.models._nets import NetClassifier, NetMultiLabelClassifier, NetRegressor
 
-    check_choice("task", task, _TASKS)
+    check_choice("task", task, list(TASKS))
     settings["optimizer__weight_decay"] = 0.05
     if task == "classification":
         net = NetClassifier(criterion__label_smoothing=0.05, **settings)
+    elif task == "multilabel":
+        net = NetMultiLabelClassifier(**settings)
     else:
         net = NetRegressor(**settings)
     return Pipeline([("encoder", encoder), ("net", net)])

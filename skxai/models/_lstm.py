@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from skxai._utils import check_choice, check_count, public
+from skxai._saved import public
+from skxai._utils import check_choice, check_count
 from skxai.models._base_module import SpanScorer, TextModule
 from skxai.models._lstm_spans import COPIES_AT_ONCE, UnmaskedRun, state_tolerance
 

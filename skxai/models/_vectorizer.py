@@ -5,9 +5,12 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.utils.validation import check_is_fitted
 
-from skxai._text import Tokenizer, TokenizerChoice, check_texts
-from skxai._utils import check_choice, public
+from skxai._saved import Versioned, public
+from skxai._text import Tokenizer, TokenizerChoice, check_documents
+from skxai._utils import check_choice
+from skxai.models._segments import read_segments, split_parts
 
 
 class Tokenized(list[list[str]]):
@@ -15,7 +18,7 @@ class Tokenized(list[list[str]]):
 
 
 @public("skxai.models")
-class WordVectorizer(TfidfVectorizer):
+class WordVectorizer(Versioned, TfidfVectorizer):
     """scikit-learn's ``TfidfVectorizer``, on words that keep their place in the text.
 
     Parameters
@@ -26,6 +29,11 @@ class WordVectorizer(TfidfVectorizer):
         Whether n-grams are of words, or of the characters inside each word.
     ngram_range, stop_words, min_df, max_df, max_features, binary, norm, use_idf, sublinear_tf
         As in :class:`~sklearn.feature_extraction.text.TfidfVectorizer`.
+
+    Attributes
+    ----------
+    segments_ : tuple
+        The names of the training documents' segments; empty for single texts.
 
     Examples
     --------
@@ -91,18 +99,28 @@ class WordVectorizer(TfidfVectorizer):
 
     def build_tokenizer(self) -> Callable[[Any], list[str]]:
         """Return the function that splits a text into words."""
-        split = self._tokenizer().split
-        return lambda document: split(document) if isinstance(document, str) else document
+        tokenizer = self._tokenizer()
+
+        def split(document: Any) -> list[str]:
+            if isinstance(document, list):
+                return document
+            return split_parts((document,) if isinstance(document, str) else document, tokenizer)
+
+        return split
 
     def fit(self, raw_documents: Any, y: Any = None) -> Self:
         """Learn the vocabulary and its inverse document frequencies."""
-        return super().fit(check_texts(raw_documents))
+        documents, self.segments_ = check_documents(raw_documents)
+        return super().fit(documents)
 
     def fit_transform(self, raw_documents: Any, y: Any = None) -> Any:
         """Fit, and return the sparse matrix of shape (n_documents, n_terms)."""
-        return super().fit_transform(check_texts(raw_documents))
+        documents, self.segments_ = check_documents(raw_documents)
+        return super().fit_transform(documents)
 
     def transform(self, raw_documents: Any) -> Any:
         """Return the sparse TF-IDF matrix of shape (n_documents, n_terms)."""
-        is_split = isinstance(raw_documents, Tokenized)
-        return super().transform(raw_documents if is_split else check_texts(raw_documents))
+        if isinstance(raw_documents, Tokenized):
+            return super().transform(raw_documents)
+        check_is_fitted(self, "vocabulary_")
+        return super().transform(read_segments(raw_documents, self.segments_))

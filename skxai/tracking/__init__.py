@@ -1,6 +1,6 @@
 """Logging to MLflow: choose a store, start a run, and pass finished objects to ``log_*``."""
 
-from skxai.tracking._models import ServedModel, load_model, log_model
+from skxai.tracking._models import load_model, log_model
 from skxai.tracking._results import (
     log_comparison,
     log_deletion_curve,
@@ -10,6 +10,7 @@ from skxai.tracking._results import (
     log_report,
     log_search,
 )
+from skxai.tracking._serving import ServedModel
 from skxai.tracking._store import use_store
 
 __all__ = [

@@ -10,50 +10,23 @@ from typing import Any
 
 import mlflow
 from mlflow.exceptions import MlflowException
-from mlflow.pyfunc import PythonModel
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
 
 from skxai._adapters import adapt, flatten
-from skxai._utils import plain, public
-from skxai.display._records import as_record
+from skxai._explainers import protocol
 from skxai.tracking._runs import active_run, write
+from skxai.tracking._serving import ServedModel
 from skxai.tracking._store import open_store
 
 # A pickle opens reliably only with the versions that wrote it.
 _PINNED = ["numpy", "scikit-learn", "scipy", "skorch", "torch", "transformers"]
 
 
-@public("skxai.tracking")
-class ServedModel(PythonModel):
-    """The MLflow model that :func:`log_model` writes; public so that saved models can name it.
-
-    Parameters
-    ----------
-    estimator : estimator
-        A fitted model or explainer.
-
-    Examples
-    --------
-    >>> from skxai.models import make_svm
-    >>> from skxai.tracking import ServedModel
-    >>> ServedModel(make_svm().fit(["good", "bad"], ["pos", "neg"])).predict(["Good!"])
-    ['pos']
-    """
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    def predict(self, model_input: list[str], params: dict[str, Any] | None = None):  # type: ignore[no-untyped-def]  # MLflow would enforce a return type
-        """Return a prediction for each text; from an explainer, with its words and phrases."""
-        if hasattr(self.estimator, "explain"):
-            return [as_record(why) for why in self.estimator.explain(model_input)]
-        return [plain(prediction) for prediction in self.estimator.predict(model_input)]
-
-
 def log_model(estimator: Any, *, name: str = "model") -> str:
     """Log a fitted model or explainer to the active run, with a net's training curves.
 
-    ``mlflow models serve`` answers a list of texts with their predictions or, for an explainer,
+    ``mlflow models serve`` answers a list of texts or pairs, or a table, with
+    their predictions or, for an explainer,
     with each one's prediction, words and phrases.
 
     Parameters
@@ -81,9 +54,9 @@ def log_model(estimator: Any, *, name: str = "model") -> str:
     """
     active_run()
     is_explainer = hasattr(estimator, "explain")
-    if is_explainer:
-        check_is_fitted(estimator)
-    model = estimator.estimator_ if is_explainer else estimator
+    if is_explainer and not protocol.is_ready(estimator):
+        raise NotFittedError("The explainer is not fitted. Call its fit(X) first.")
+    model = protocol.model_of(estimator) if is_explainer else estimator
     adapt(model)  # refuses what is unfitted, or no text model
     log_history(getattr(flatten(model)[-1], "history", []))
     return mlflow.pyfunc.log_model(

@@ -13,7 +13,7 @@ from skxai._report import Report
 from skxai._utils import batches
 from skxai.display import plot_deletion_curves, plot_epi_curves
 from skxai.metrics import DeletionCurve, EPIResult
-from skxai.tracking._runs import describe, free_names, safe_key, write, write_child
+from skxai.tracking._runs import active_run, describe, free_names, safe_key, write, write_child
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,11 +45,15 @@ def log_params(estimator: Any) -> None:
     >>> mlflow.get_run(run.info.run_id).data.params["svm__C"]
     '2.0'
     """
-    params = estimator.get_params()
-    # Steps and callbacks are listed once more under their own names.
-    write(
-        params={k: v for k, v in params.items() if "callbacks" not in k and not k.endswith("steps")}
-    )
+    logged = mlflow.get_run(active_run().run_id).data
+    # MLflow's autolog writes the same names in a form of its own, and a value cannot be changed.
+    taken = logged.params if "estimator_class" in logged.tags else {}
+    params = {}
+    for name, value in estimator.get_params().items():
+        # Steps and callbacks are listed once more under their own names.
+        if "callbacks" not in name and not name.endswith("steps") and name not in taken:
+            params[name] = value
+    write(params=params)
 
 
 def log_search(search: Any) -> None:
@@ -86,9 +90,13 @@ def log_search(search: Any) -> None:
     for index, params in enumerate(results["params"]):
         shown = {name: describe(value) for name, value in params.items()}
         metrics = {_RENAMED.get(name, name): float(results[name][index]) for name in figures}
-        table.append({**shown, **{k: v for k, v in metrics.items() if not np.isnan(v)}})
+        table.append(
+            {**shown, **{key: value for key, value in metrics.items() if not np.isnan(value)}}
+        )
         name = ", ".join(f"{name}={value}" for name, value in shown.items())
-        write_child(name, params, metrics, has_failed=all(np.isnan(metrics[s]) for s in scores))
+        write_child(
+            name, params, metrics, has_failed=all(np.isnan(metrics[score]) for score in scores)
+        )
 
     # Under their own names, the best values could clash with those that log_params wrote.
     best = {f"best_{name}": value for name, value in getattr(search, "best_params_", {}).items()}

@@ -6,7 +6,7 @@ import reprlib
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import mlflow
@@ -86,7 +86,8 @@ def write_child(
 def free_names(name: str, extension: str) -> Iterator[str]:
     """Yield name.ext, name-2.ext and so on, without the files that the active run has."""
     taken = {file.path for file in mlflow.MlflowClient().list_artifacts(active_run().run_id)}
-    names = (f"{safe_key(name)}{f'-{n}' * (n > 1)}.{extension}" for n in count(1))
+    suffixes = chain([""], (f"-{number}" for number in count(2)))
+    names = (f"{safe_key(name)}{suffix}.{extension}" for suffix in suffixes)
     return (file for file in names if file not in taken)
 
 

@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
 from skxai import EIExplainer, FunctionTextModel
@@ -15,7 +14,7 @@ from tests import zoo
 TEXT = "The cast was good, but the plot was  really bad!"
 
 
-@pytest.mark.parametrize("name", [*zoo.BLACK_BOXES, "search"])
+@pytest.mark.parametrize("name", [*zoo.BLACK_BOXES, "bayes", "search"])
 def test_ei_equals_editing_the_string_and_predicting_again(name):
     model = zoo.model(name)
     why = EIExplainer(model, scale="difference").fit(zoo.X).explain_classes([TEXT])[-1]
@@ -76,15 +75,6 @@ def test_a_tuned_threshold_decides_the_predicted_class():
     [why] = EIExplainer(model).fit(zoo.X).explain(["superb brilliant"])
     assert why.prediction == why.target == "negative"
     assert why.value < 0.5
-
-
-def test_several_labels_a_document_are_refused():
-    y = np.column_stack([zoo.LABELS == "positive", zoo.THREE == "middle"])
-    model = make_pipeline(CountVectorizer(), OneVsRestClassifier(LogisticRegression())).fit(
-        zoo.X, y
-    )
-    with pytest.raises(ValueError, match="several labels"):
-        EIExplainer(model).fit(zoo.X)
 
 
 def test_a_classifier_without_its_vectorizer_is_refused():

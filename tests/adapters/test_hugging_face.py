@@ -1,7 +1,13 @@
 """Hugging Face models, against calling them directly."""
 
+import copy
+import re
+
+import numpy as np
 import pytest
+import tokenizers
 import torch
+import transformers
 from numpy.testing import assert_allclose
 
 from skxai import EIExplainer, SensitivityExplainer, TransformersTextModel
@@ -75,3 +81,154 @@ def test_a_saved_regressor_loads_from_its_folder(tmp_path):
     [why] = EIExplainer(TransformersTextModel(tmp_path)).fit([TEXT]).explain([TEXT])
     expected = model.eval()(**tokenizer(TEXT, return_tensors="pt")).logits.item()
     assert (why.target, why.prediction) == (None, pytest.approx(expected, abs=1e-5))
+
+
+def tiny(architecture, *, has_mask=True, **settings):
+    """Make a random model of another architecture on the tiny BERT's tokenizer."""
+    tokenizer = zoo.tiny_bert()[1]
+    tokenizer.model_input_names = ["input_ids", "attention_mask"]
+    if not has_mask:
+        tokenizer.mask_token = None
+    ids = {"pad_token_id": 0, "bos_token_id": 2, "eos_token_id": 3, "decoder_start_token_id": 0}
+    config = transformers.AutoConfig.for_model(
+        architecture, vocab_size=len(tokenizer), **ids, **settings
+    )
+    model = zoo.seeded(transformers.AutoModelForSequenceClassification.from_config, config)
+    return model.eval(), tokenizer
+
+
+T5 = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 2}
+
+
+def test_a_decoder_that_reads_the_ids_again_is_masked_too_or_refused():
+    model, tokenizer = tiny("t5", **T5)
+    wrapped = TransformersTextModel(model, tokenizer)
+    explainer = EIExplainer(wrapped, response="score", max_phrase_length=1).fit([TEXT])
+    [why] = explainer.explain(["good film"], target="LABEL_0")
+    copies = tokenizer(["good film", "[MASK] film", "good [MASK]"], return_tensors="pt")[
+        "input_ids"
+    ]
+    logits = model(input_ids=copies).logits[:, 0].detach()
+    assert_allclose(why.span_scores, logits[0] - logits[1:], atol=1e-5)
+    with pytest.raises(ValueError, match="also reads the ids"):
+        SensitivityExplainer(wrapped).fit([TEXT])
+    with pytest.raises(ValueError, match=r"also reads the ids .* FunctionTextModel"):
+        EIExplainer(TransformersTextModel(*tiny("t5", has_mask=False, **T5))).fit([TEXT])
+
+
+@pytest.mark.parametrize("architecture", ["gpt2", "roberta", "distilbert", "llama", "deberta-v2"])
+def test_other_architectures_pass_the_checks_without_a_mask_token(architecture):
+    sizes = {
+        "hidden_size": 8,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+        "intermediate_size": 8,
+    }
+    model, tokenizer = tiny(architecture, has_mask=False, pooler_hidden_size=8, **sizes)
+    wrapped, ids = (
+        TransformersTextModel(model, tokenizer),
+        tokenizer("good film", return_tensors="pt")["input_ids"],
+    )
+    [why] = (
+        EIExplainer(wrapped, response="score").fit([TEXT]).explain(["good film"], target="LABEL_0")
+    )
+    logits = [model(input_ids=ids).logits[0, 0].item()]
+    model.get_input_embeddings().weight.data[ids[0, 1]] = 0
+    logits.append(model(input_ids=ids).logits[0, 0].item())
+    assert why.span_scores[0] == pytest.approx(logits[0] - logits[1], abs=1e-6)
+    assert SensitivityExplainer(wrapped).fit([TEXT]).explain([TEXT])[0].scores.any()
+
+
+def test_a_checkpoint_without_a_head_is_refused(tmp_path):
+    model, tokenizer = zoo.tiny_bert()
+    model.bert.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    loaded = transformers.AutoModelForSequenceClassification.from_pretrained(tmp_path)
+    for given in (tmp_path, loaded):
+        with pytest.raises(ValueError, match=r"no trained classification head.* fine-tuned"):
+            EIExplainer(TransformersTextModel(given)).fit([TEXT])
+    optimizer = torch.optim.SGD(loaded.parameters(), lr=0.1)
+    loaded(**tokenizer(TEXT, return_tensors="pt"), labels=torch.tensor([1])).loss.backward()
+    optimizer.step()
+    assert EIExplainer(TransformersTextModel(loaded)).fit([TEXT]).explain([TEXT])[0].phrases
+
+
+def test_a_regressor_with_several_outputs_is_refused():
+    with pytest.raises(ValueError, match=r"regressor with the 3 outputs .* one at a time"):
+        EIExplainer(TransformersTextModel(*zoo.tiny_bert(3, problem_type="regression"))).fit([TEXT])
+
+
+def test_a_folder_loads_in_single_precision_unless_told_otherwise(tmp_path):
+    model, tokenizer = zoo.tiny_bert()
+    model.bfloat16().save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    assert TransformersTextModel(tmp_path)._loaded[0].dtype == torch.float32
+    assert TransformersTextModel(tmp_path, dtype="auto")._loaded[0].dtype == torch.bfloat16
+
+
+def test_half_precision_ranks_words_as_single_precision_does(pair):
+    text = "The film was not good but the music was superb and the cast fine"
+    half = copy.deepcopy(pair[0]).bfloat16(), pair[1]
+    [single], [measured] = (
+        EIExplainer(TransformersTextModel(*parts), response="score", max_phrase_length=1)
+        .fit([text])
+        .explain([text])
+        for parts in (pair, half)
+    )
+    assert np.corrcoef(single.scores, measured.scores)[0, 1] > 0.98
+    assert np.abs(single.scores).argmax() == np.abs(measured.scores).argmax()
+    assert np.count_nonzero(measured.scores) >= 9
+
+
+def test_a_typed_separator_is_text_and_is_warned_of(pair):
+    explainer = SensitivityExplainer(TransformersTextModel(*pair)).fit([TEXT])
+    with pytest.warns(UserWarning, match=r"holds '\[SEP\]'.* as a tuple"):
+        [why] = explainer.explain(["good [SEP] bad"])
+    assert why.tokens == ("good", "[", "SEP", "]", "bad")
+
+
+def test_a_separator_that_is_also_an_ordinary_piece_is_split():
+    # XLM-R's vocabulary is of this kind.
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "▁good", "▁bad", "▁", *"</s>"]
+    backend = tokenizers.Tokenizer(
+        tokenizers.models.Unigram([(piece, -1.0) for piece in pieces], 3)
+    )
+    backend.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    backend.post_processor = tokenizers.processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
+    names = {"sep_token": "</s>", "cls_token": "<s>", "unk_token": "<unk>", "mask_token": "<mask>"}
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **names)
+    model = zoo.tiny_bert(n_labels=1)[0].eval()
+    with pytest.warns(UserWarning, match="holds '</s>'"):
+        [why] = (
+            EIExplainer(TransformersTextModel(model, tokenizer))
+            .fit(["good"])
+            .explain(["good </s> bad"])
+        )
+    as_text = torch.tensor([[0, 5, 7, 8, 9, 10, 11, 6, 2]])
+    assert why.value == pytest.approx(model(input_ids=as_text).logits.item(), abs=1e-5)
+
+
+def test_an_unread_start_is_marked():
+    model, tokenizer = zoo.tiny_bert(max_length=8)
+    tokenizer.truncation_side = "left"
+    explainer = SensitivityExplainer(TransformersTextModel(model, tokenizer)).fit([TEXT])
+    [why] = explainer.explain(["bad bad " + "good " * 6])
+    assert why.unread == ((0, 8),)
+    assert re.findall(r'class="unread" title="[^"]*">(.*?)<', why.to_html()) == ["bad bad "]
+
+
+def test_big_bird_keeps_its_sparse_attention():
+    sizes = {
+        "hidden_size": 8,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+        "intermediate_size": 8,
+    }
+    model, tokenizer = tiny("big_bird", block_size=2, num_random_blocks=1, **sizes)
+    long = tokenizer(" ".join(zoo.WORDS[:30]), return_tensors="pt")
+    before, logits = zoo.weights(model), model(**long).logits
+    wrapped = TransformersTextModel(model, tokenizer)
+    [why] = EIExplainer(wrapped, response="score").fit(["good"]).explain([" ".join(zoo.WORDS[:30])])
+    assert why.value == pytest.approx(logits.max().item(), abs=1e-6)
+    assert model.bert.attention_type == "block_sparse"
+    assert zoo.weights(model) == before

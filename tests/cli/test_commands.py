@@ -48,7 +48,7 @@ def test_the_demo_does_the_whole_job(workspace, monkeypatch):
         [place] = re.findall(rf"^{model}: .*\n  (.+)", result.output, re.MULTILINE)
         assert f"{model} on generated reviews" in Path(place).read_text(encoding="utf-8")
         assert logged[model].info.run_id in place
-        for method in commands.EXPLAINERS:
+        for method in commands.DEFAULT_EXPLAINERS:
             run = logged[f"{model}-{method}"]
             figures = run.data.metrics
             assert re.search(
@@ -132,7 +132,7 @@ def test_a_run_that_stops_is_marked_and_keeps_what_it_logged(reviews, monkeypatc
 
 
 def test_a_sample_is_stated(reviews, monkeypatch):
-    monkeypatch.setattr("skxai.metrics._comparison._COSTLY_WORDS", 10)
+    monkeypatch.setattr("skxai.metrics._evaluation.COSTLY_WORDS", 10)
     output = skxai("run reviews.csv --model lstm --explainer ei --max-tokens 8").output
     assert "EPI of lstm-ei is of a random 20 of the 24" in output
     assert runs()["lstm-ei"].data.params["n_epi"] == "20"

@@ -93,8 +93,15 @@ def test_an_interrupted_write_leaves_the_old_file(name, workspace, monkeypatch):
     monkeypatch.setattr(EIExplainer, "explain", stop_in_the_second_batch)
     Path(name).write_text("old")
     before = set(workspace.iterdir())
-    assert explain("svm.joblib", "texts.csv", "-o", name).exit_code == 1
-    assert (Path(name).read_text(), set(workspace.iterdir())) == ("old", before)
+    result = explain("svm.joblib", "texts.csv", "-o", name)
+    assert result.exit_code == 1
+    kept = workspace / name.replace(".", ".partial.")
+    assert (Path(name).read_text(), set(workspace.iterdir())) == ("old", {*before, kept})
+    assert f"Kept the explanations of 2 text(s) in {kept.name}." in result.output
+    monkeypatch.setattr(EIExplainer, "explain", real)
+    pd.DataFrame({"id": range(2), "text": TEXTS[:2]}).to_csv("texts.csv", index=False)
+    explain("svm.joblib", "texts.csv", "-o", name)
+    assert kept.read_bytes() == Path(name).read_bytes()
 
 
 def test_a_logged_model_by_name_id_uri_or_folder():

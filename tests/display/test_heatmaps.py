@@ -2,6 +2,7 @@ import dataclasses
 import io
 from html.parser import HTMLParser
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -129,3 +130,36 @@ def test_curves_are_drawn_as_given():
     epi = explanatory_power_index([[1, 0], [0, 1]] * 5, [0, 1] * 5, random_state=0)
     [line] = plot_epi_curves({"a": epi}, ax=Figure().subplots()).lines
     assert line.get_xydata().tolist() == [[k + 1, value] for k, value in enumerate(epi.curve)]
+
+
+def test_each_segment_stands_under_its_name(capsys):
+    X = pd.DataFrame({"<b>query</b>": ["good film"], "passage": ["a bad\nplot"]})
+    explainer = EIExplainer(zoo.model("pairs-function"), max_phrase_length=1).fit(X)
+    [why], [held] = explainer.explain(X), explainer.explain(X, segments="passage")
+    assert Page(why.to_html()).texts("segment") == ["<b>query</b>", "passage"]
+    assert Page(why.to_html()).texts("text") == ["good film", "a bad\nplot"]
+    print_heatmap(held)
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[1:6] == [
+        "<b>query</b> (not explained):",
+        "good film",
+        "passage:",
+        "a [bad]",
+        "plot",
+    ]
+    drawn = [text.get_text() for text in plot_heatmap(why).texts]
+    assert drawn.index("film") < drawn.index("passage:") < drawn.index("bad")
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "title"),
+    [
+        ("music", None, "Why music?"),
+        ("good music", "praise", "Why praise? Predicted: music, praise"),
+        ("music", "acting", "Why not acting? Predicted: music"),
+        ("nothing", None, "Why not acting? Predicted: no label"),
+    ],
+)
+def test_the_title_names_all_predicted_labels(text, target, title):
+    explainer = EIExplainer(zoo.model("tags-function")).fit([text])
+    assert f"<bdi>{title}</bdi>" in explainer.explain([text], target=target).to_html()

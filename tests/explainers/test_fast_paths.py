@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from skxai import EIExplainer
-from skxai._adapters import Adapter, adapt
+from skxai._adapters import adapt
 from skxai.models import make_cnn, make_lstm, make_svm
 from tests import zoo
 
@@ -72,7 +72,7 @@ def test_copies_of_a_convolution(window, rounds, data):
             for it in adapter.read(adapter.check(X))
         ]
         fast = list(adapter.copy_outputs(copies, "score"))
-        assert_allclose(fast, adapter.outputs(copies, "score"), atol=1e-5)
+        assert_allclose(fast, adapter.brute_force().predict(copies, "score").outputs, atol=1e-5)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -163,6 +163,8 @@ def test_a_convolutions_deletions(device, X, task, window, n_deletions, data):
         for document in read
     ]
     fast, predicted = adapter.deletion_outputs(read, orders, n_deletions)
-    brute, _ = Adapter.deletion_outputs(adapter, read, orders, n_deletions)
+    brute, _ = adapter.brute_force().deletion_outputs(read, orders, n_deletions)
     assert_allclose(fast, brute, atol=1e-5 * np.abs(brute).max())
+    if task == "regression":  # its decision is its output
+        predicted = np.zeros(predicted.shape, int)
     assert_allclose(np.take_along_axis(brute, predicted[..., None], 2)[..., 0], brute.max(2), 1e-4)

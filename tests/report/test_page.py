@@ -200,3 +200,26 @@ def test_inside_the_mlflow_ui(report, chromium, workspace):
         finally:
             page.close()
             ui.send_signal(signal.SIGTERM)
+
+
+def test_several_labels_and_segments(show):
+    model, table = (
+        zoo.model("columns-tags"),
+        zoo.TABLE[:30].assign(body=lambda rows: rows["body"].str[:40]),
+    )
+    truth, predicted, lrp = zoo.INDICATOR[:30], model.predict(table), LRPExplainer(model).fit(table)
+    page = show(make_report({"lrp": lrp}, table, truth))
+    assert page.locator(".text .name").all_text_contents() == ["subject", "body"]
+    assert page.locator(".text .segment").all_text_contents() == table.iloc[0, :2].tolist()
+    for why in lrp.explain_classes(table[:1]):
+        page.select_option("[name=target]", str(why.target))
+        shown = page.locator(".text [title]").evaluate_all("all => all.map(it => +it.title)")
+        assert shown == pytest.approx(why.scores, rel=0.06, abs=1e-3 * np.abs(why.scores).max())
+
+    page.select_option("[name=truth]", label="2")
+    assert listed(page) == np.flatnonzero(truth[:, 2]).tolist()
+    page.select_option("[name=predicted]", label="0")
+    assert listed(page) == np.flatnonzero(truth[:, 2] & predicted[:, 0]).tolist() != []
+    n_missed = (truth > predicted).sum(axis=0)
+    summary = page.locator("[data-name=confusions] summary").first
+    expect(summary).to_contain_text(f"{n_missed.argmax()} missed {n_missed.max()} documents")

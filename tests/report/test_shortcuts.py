@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from skxai import FunctionTextModel, LRPExplainer, make_report
-from skxai._report.decisions import Decisions
+from skxai._report.decisions import decisions_of
 from skxai._report.shortcuts import ShortcutSearch
 from skxai.datasets import make_reviews, read_corpus
-from skxai.metrics._comparison import Comparison
+from skxai.metrics._evaluation import EvaluationSet
 from skxai.models import make_cnn, make_svm
 
 MODELS = {
@@ -30,7 +30,7 @@ def trained(name, seed, planted="", share=0):
 
 
 def suspects(model, X, y):
-    return ShortcutSearch(Decisions(Comparison(model, X, y)), np.arange(len(X))).run()
+    return ShortcutSearch(decisions_of(EvaluationSet.of(model, X, y)), np.arange(len(X))).run()
 
 
 @pytest.mark.parametrize(

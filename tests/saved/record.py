@@ -1,11 +1,10 @@
 """Save a small object of each kind, with its results, for later releases to open.
 
-When a stored format changes, run `python -m tests.saved.record NAME` to add a folder. Never
-rewrite an existing one.
+`python -m tests.saved.record` adds the folder of the current format. Once that format is released,
+its checksums are written beside it, and it is never recorded again.
 """
 
 import json
-import sys
 from pathlib import Path
 
 import joblib
@@ -21,11 +20,15 @@ from skxai import (
     SensitivityExplainer,
     make_report,
 )
+from skxai._saved import FORMAT_VERSION
 from skxai.metrics import make_deletion_scorer, make_epi_scorer, make_explanation_scorer
 from skxai.tracking import ServedModel
 from tests import zoo
+from tests.own_explainers import WindowExplainer
 
 TEXTS = ["The cast was not good, but the music was superb.", "zzqx dull", ""]
+PAIRS = list(zip(TEXTS, reversed(TEXTS), strict=True))
+SEVERAL = "tags", "pairs", "columns"
 
 
 def results(thing):
@@ -45,6 +48,20 @@ def results(thing):
     return {"labels": labels, "numbers": numbers}
 
 
+def results_of_several(thing):
+    """Return the same for a multi-label model's explainer, one of pairs, or their explanations."""
+    if hasattr(thing, "explain"):
+        columns = "columns" if hasattr(thing.estimator, "feature_names_in_") else ""
+        thing = thing.explain(zoo.inputs(columns, PAIRS) if thing._fitted_names else TEXTS)
+    found = results(thing)
+    shapes = [[why.prediction, why.segments] for why in thing]
+    return json.loads(json.dumps({**found, "labels": [found["labels"], shapes]}))
+
+
+def results_of(name, thing):
+    return results_of_several(thing) if name.startswith(SEVERAL) else results(thing)
+
+
 def objects():
     svm, cnn = zoo.model("svm"), zoo.model("cnn")
     scoring = {
@@ -56,6 +73,8 @@ def objects():
         LRPExplainer(svm), {"bias_factor": [0, 1]}, scoring=scoring, refit="epi", cv=2
     )
     ei = EIExplainer(svm).fit(TEXTS)
+    tagging = "tags-svm", "tags-cnn", "tags-lstm", "tags-torch"
+    pairing = "pairs-cnn", "pairs-bert", "pairs-function", "columns-linear"
     return {
         **{name: zoo.model(name) for name in zoo.BUILT_IN},
         "counterfactual": CounterfactualExplainer(svm).fit(TEXTS),
@@ -69,13 +88,20 @@ def objects():
         "explanations": ei.explain(TEXTS),
         "search": search.fit(zoo.X, zoo.LABELS),
         "served": ServedModel(ei),
+        "bert": EIExplainer(zoo.model("bert"), max_phrase_length=1).fit(TEXTS),
+        **{name: LRPExplainer(zoo.model(name)).fit(TEXTS) for name in tagging},
+        "tags-function": CounterfactualExplainer(zoo.model("tags-function")).fit(TEXTS),
+        **{name: EIExplainer(zoo.model(name)).fit(zoo.inputs(name, PAIRS)) for name in pairing},
+        "pairs-own": WindowExplainer(zoo.model("pairs-svm")).fit(PAIRS),
+        "pairs-explanations": EIExplainer(zoo.model("pairs-svm")).fit(PAIRS).explain(PAIRS),
     }
 
 
 if __name__ == "__main__":
-    (folder := Path(__file__).with_name(sys.argv[1])).mkdir()
+    folder = Path(__file__).with_name(str(FORMAT_VERSION))
+    folder.mkdir()
     expected = {}
     for name, thing in objects().items():
         joblib.dump(thing, folder / f"{name}.joblib", compress=3)
-        expected[name] = results(thing)
+        expected[name] = results_of(name, thing)
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")

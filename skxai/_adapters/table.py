@@ -1,0 +1,82 @@
+"""The table of adapters, and keeping one for as long as its model stays the same."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+from sklearn.exceptions import NotFittedError
+
+from skxai import models
+from skxai._adapters.base import Adapter
+from skxai._adapters.estimator import EstimatorAdapter
+from skxai._adapters.linear import LinearAdapter
+from skxai._adapters.pipelines import flatten, is_fitted, step_attributes, unwrap
+from skxai._adapters.wrappers import TextModel
+
+
+def _wrapped_model(model: Any) -> Adapter[Any] | None:
+    steps = flatten(model)
+    if len(steps) == 1 and isinstance(steps[0], TextModel):
+        adapter = steps[0]._adapter()
+        adapter.model = model
+        return adapter
+    return None
+
+
+def _builtin_net(model: Any) -> Adapter[Any] | None:
+    steps = flatten(model)
+    if len(steps) != 2 or type(steps[0]) is not models.WordEncoder:
+        return None
+    if type(getattr(steps[1], "module_", None)) not in (models.CNNModule, models.LSTMModule):
+        return None
+    from skxai._adapters.builtin_nets import BuiltinNetAdapter  # loads torch
+
+    return BuiltinNetAdapter(model)
+
+
+# Each entry returns an adapter for a model that it accepts, or None. The most capable come first.
+ADAPTERS: list[Callable[[Any], Adapter[Any] | None]] = [
+    _wrapped_model,
+    _builtin_net,
+    LinearAdapter.accepting,
+    EstimatorAdapter.accepting,
+]
+
+
+def adapt(estimator: Any) -> Adapter[Any]:
+    """Return the most capable adapter for a fitted model."""
+    if not is_fitted(estimator):
+        raise NotFittedError("The model is not fitted. Call its fit(X, y) first.")
+    model = unwrap(estimator)
+    return next(filter(None, (accepting(model) for accepting in ADAPTERS)))
+
+
+class KeptAdapter:
+    """An adapter that is built once, and again only if its model is trained anew or replaced."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[Adapter[Any], list[Any]] | None = None
+
+    def for_call(self, estimator: Any) -> Adapter[Any]:
+        """Return a working copy. What it derives from the weights lasts for one call only."""
+        model = unwrap(estimator)
+        if self._kept is None or not _is_current(*self._kept, model):
+            adapter = adapt(estimator)
+            self._kept = adapter, _state_of(adapter)
+        return copy.copy(self._kept[0])
+
+    def settle(self) -> None:
+        """Accept what the model has noted on itself in its first predictions."""
+        if self._kept is not None:
+            self._kept = self._kept[0], _state_of(self._kept[0])
+
+
+def _state_of(adapter: Adapter[Any]) -> list[Any]:
+    return [*step_attributes(adapter.model), *adapter.watched()]
+
+
+def _is_current(adapter: Adapter[Any], state: list[Any], model: Any) -> bool:
+    if adapter.model is not model:
+        return False
+    now = _state_of(adapter)
+    return len(now) == len(state) and all(new is old for new, old in zip(now, state, strict=True))

@@ -1,0 +1,71 @@
+"""The models and explainers that the command line offers: one line each."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+
+from skxai import CounterfactualExplainer, EIExplainer, LRPExplainer, SensitivityExplainer, models
+
+
+class ModelChoice(NamedTuple):
+    """A model that `skxai run` can train."""
+
+    # It takes the names of the text columns if there are several, and the factory's arguments.
+    make: Callable[..., Any]
+    has_word_vectors: bool
+    # Whether leaving out each word costs some hundred predictions a document.
+    masks_slowly: bool = False
+
+
+class ExplainerChoice(NamedTuple):
+    """An explainer that the commands can run."""
+
+    make: type
+    is_default: bool = True
+    excludes_words: bool = False
+    scores_elements: bool = False  # of word vectors
+    # The settings that are tuned for any model, and those for a net alone.
+    grid: tuple[dict[str, list[float]], dict[str, list[float]]] = ({}, {})
+    max_words: int = 200_000  # in one document, with the default settings
+
+
+def _make_svm(columns: list[str], embeddings: None, **settings: Any) -> Any:
+    model = models.make_svm(**settings)
+    if not columns:
+        return model
+    # With a vocabulary for each column, a word can mean one thing in a subject and another below.
+    readers = [(f"text{i}", clone(model["tfidf"]), column) for i, column in enumerate(columns)]
+    return model.set_params(tfidf=ColumnTransformer(readers, sparse_threshold=1))
+
+
+def _make_cnn(columns: list[str], **settings: Any) -> Any:
+    return models.make_cnn(**settings)
+
+
+def _make_lstm(columns: list[str], **settings: Any) -> Any:
+    # A sum lets a regressor see how long a document is.
+    pooling = "sum" if settings["task"] == "regression" else "mean"
+    return models.make_lstm(pooling=pooling, **settings)
+
+
+MODELS = {
+    "svm": ModelChoice(_make_svm, has_word_vectors=False),
+    "cnn": ModelChoice(_make_cnn, has_word_vectors=True),
+    "lstm": ModelChoice(_make_lstm, has_word_vectors=True, masks_slowly=True),
+}
+
+EXPLAINERS = {
+    "ei": ExplainerChoice(EIExplainer, excludes_words=True),
+    "lrp": ExplainerChoice(
+        LRPExplainer,
+        scores_elements=True,
+        grid=({"bias_factor": [0.0, 1.0]}, {"epsilon": [0.01, 1.0]}),
+    ),
+    "sensitivity": ExplainerChoice(SensitivityExplainer, scores_elements=True),
+    "counterfactual": ExplainerChoice(
+        CounterfactualExplainer, is_default=False, excludes_words=True, max_words=100_000
+    ),
+}
+DEFAULT_EXPLAINERS = [name for name, choice in EXPLAINERS.items() if choice.is_default]

@@ -1,0 +1,134 @@
+"""The explainer protocol: all that metrics, reports and the command line ask of an explainer.
+
+Any object serves that has an `estimator`, a `fit(X)` and an `explain(X, target=None)`; see
+docs/architecture.md. For skxai's own explainers, these functions also take the short cuts.
+"""
+
+import copy
+import inspect
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.feature_extraction import FeatureHasher
+
+from skxai._adapters import Adapter, is_fitted, unwrap
+from skxai._explainers.base import Explainer, Traits
+from skxai._explainers.chunks import split_rows
+from skxai._explainers.limits import oversized
+from skxai._explainers.matrices import stack_rows
+from skxai._explanation import Explanation, Explanations
+from skxai._text import Names
+
+
+def check_explainer(explainer: Any) -> None:
+    """Raise unless `explainer` is one."""
+    if not hasattr(explainer, "explain"):
+        raise TypeError(
+            f"An explainer is needed, such as LRPExplainer(model), but got a "
+            f"{type(explainer).__name__}. In a search, search over the explainer alone."
+        )
+
+
+def is_ready(explainer: Any) -> bool:
+    """Tell whether an explainer needs no `fit`."""
+    return hasattr(explainer, "estimator_") or not hasattr(explainer, "fit")
+
+
+def model_of(explainer: Any) -> Any:
+    """Return the model that an explainer explains, or will once it is fitted."""
+    for name in ("estimator_", "estimator"):
+        if hasattr(explainer, name):
+            return unwrap(getattr(explainer, name))
+    raise TypeError(f"The explainer {type(explainer).__name__} must keep its model as `estimator`.")
+
+
+def would_train(explainer: Any) -> bool:
+    """Tell whether fitting an explainer would train its model."""
+    if is_ready(explainer):
+        return False
+    return getattr(explainer, "prefit", "auto") is False or not is_fitted(explainer.estimator)
+
+
+def fitted_copy(explainer: Any, X: Any) -> Any:
+    """Fit a copy. scikit-learn's `clone` would reset the model of an explainer from elsewhere."""
+    twin = clone(explainer) if isinstance(explainer, Explainer) else copy.copy(explainer)
+    twin.fit(X)
+    return twin
+
+
+def on_model(explainer: Any, model: Any, X: Any) -> Any:
+    """Return a fitted copy that explains another model, which reads texts in the same way."""
+    twin = copy.copy(explainer)
+    if isinstance(explainer, Explainer):
+        twin.estimator_ = model
+        return twin
+    twin.estimator = model
+    if hasattr(twin, "fit"):
+        twin.fit(X)
+    return twin
+
+
+def segments_of(explainer: Any, adapter: Adapter) -> Names:
+    """Return the text columns that an explainer expects; none if they are not known."""
+    return adapter.text_columns or getattr(explainer, "_fitted_names", ())
+
+
+def traits_of(explainer: Any) -> Traits:
+    """Return what is known of a method."""
+    if isinstance(explainer, Explainer):
+        return explainer._traits
+    takes_against = "against" in inspect.signature(explainer.explain).parameters
+    return Traits(can_contrast=takes_against, shares_classes=False)
+
+
+def is_costly(explainer: Any) -> bool:
+    """Tell whether a document may cost as much as many predictions."""
+    return not isinstance(explainer, Explainer) or explainer._is_costly(explainer._adapter())
+
+
+def oversized_rows(explainer: Any, X: Any) -> dict[int, str]:
+    """Return the rows that a fitted explainer would refuse for their size, with the reasons."""
+    if not isinstance(explainer, Explainer):
+        return {}
+    adapter = explainer._adapter()
+    return dict(oversized(adapter, adapter.check(X), partial(explainer._size_problem, adapter)))
+
+
+def explain(explainer: Any, X: Any, **question: Any) -> Explanations:
+    """Explain each document, and make sure that each has one explanation."""
+    explanations = Explanations(explainer.explain(X, **question)) if len(X) else Explanations()
+    if len(explanations) != len(X):
+        raise ValueError(
+            f"{type(explainer).__name__}.explain returned {len(explanations)} explanations for "
+            f"{len(X)} documents. It must return one for each, in order."
+        )
+    return explanations
+
+
+def summary_vectors(explainer: Any, X: Any, known: Sequence[Explanation] = ()) -> Any:
+    """Return `transform(X)` as an array or a sparse matrix. `known` may hold `explain(X)`."""
+    if not isinstance(explainer, Explainer):
+        if not hasattr(explainer, "transform"):
+            return _hashed_scores(known or explain(explainer, X))
+        vectors = explainer.transform(X)
+        return sparse.csr_matrix(vectors) if sparse.issparse(vectors) else np.asarray(vectors)
+    if not known:
+        return explainer._transform(X)
+    adapter, blocks = explainer._adapter(), []
+    inputs = adapter.check(X)
+    for rows in split_rows(inputs):
+        scores = [why.scores for why in known[rows]]
+        blocks.append(explainer._rows(adapter, adapter.read(inputs[rows]), scores))
+        if blocks[-1] is None:
+            return explainer._transform(X)
+    return stack_rows(blocks)
+
+
+def _hashed_scores(explanations: Iterable[Explanation]) -> Any:
+    """Sum the scores of each word, in columns that need no vocabulary."""
+    pairs = (zip(map(str.lower, why.tokens), why.scores, strict=True) for why in explanations)
+    return sparse.csr_matrix(FeatureHasher(2**18, input_type="pair").transform(pairs))

@@ -1,0 +1,68 @@
+"""From the user's labels to the columns of a model's outputs."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from skxai._adapters import Adapter, Inputs, Question, Questions
+from skxai._explainers.chunks import split_rows
+from skxai._tasks import Task
+
+
+def check_contrast(task: Task, contrastive: bool) -> None:
+    """Refuse to contrast a model's only output."""
+    if contrastive and task.n_outputs == 1:
+        kind = "has one label" if task.has_classes else "is a regressor"
+        raise ValueError(f"The model {kind}, so it has no classes to contrast.")
+
+
+def ask(
+    task: Task, n_documents: int, contrastive: bool, target: Any = None, against: Any = None
+) -> Questions:
+    """Return one question a document."""
+    check_contrast(task, contrastive)
+    if target is None and against is None:
+        return [[Question(contrastive=bool(contrastive))]] * n_documents
+    columns = _columns(task, n_documents, target, "target")
+    rivals = _columns(task, n_documents, against, "against")
+    return [[Question(*pair, bool(contrastive))] for pair in zip(columns, rivals, strict=True)]
+
+
+def ask_classes(adapter: Adapter, inputs: Inputs, contrastive: bool, which: Any) -> Questions:
+    """Ask about all classes of each document, its predicted ones, or a number of likeliest."""
+    is_count = isinstance(which, Integral) and not isinstance(which, bool) and int(which) > 0
+    if not is_count and not (isinstance(which, str) and which in ("all", "predicted")):
+        raise ValueError(
+            f"which must be 'all', 'predicted' or a whole number of at least 1; got {which!r}."
+        )
+    task = adapter.task
+    check_contrast(task, contrastive)
+    by_column = [Question(column, None, bool(contrastive)) for column in range(task.n_outputs)]
+    if which == "all":
+        return [by_column] * len(inputs)
+    questions = []
+    for rows in split_rows(inputs):
+        answers = adapter.predict(adapter.read(inputs[rows]), adapter.responses[-1])
+        for outputs, decision in zip(*answers, strict=True):
+            predicted = task.predicted_columns(decision)
+            # A threshold or a tie may predict a class that has not the largest output.
+            order = np.lexsort([-outputs, ~np.isin(np.arange(task.n_outputs), predicted)])
+            chosen = order[: which if is_count else len(predicted)]
+            questions.append([by_column[column] for column in chosen])
+    return questions
+
+
+def _columns(task: Task, n_documents: int, labels: Any, name: str) -> list[Any]:
+    if labels is None:
+        return [None] * n_documents
+    if not task.has_classes:
+        raise ValueError(f"The model is a regressor, so it has no classes. Leave {name} out.")
+    shape = np.shape(np.asarray(labels, dtype=object))
+    if shape not in [(), (n_documents,)]:
+        raise ValueError(
+            f"{name} must be one label, or one for each of the {n_documents} documents, "
+            f"but has shape {shape}. For all classes, use explain_classes."
+        )
+    columns = task.columns_of(labels if shape else [labels], name).tolist()
+    return columns if shape else columns * n_documents

@@ -1,0 +1,71 @@
+"""The units that a search leaves out: words or sentences, which end with their segment."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skxai._adapters import Document
+from skxai._text import sentence_bounds
+from skxai._utils import Array
+
+
+class Units(NamedTuple):
+    """A document, divided into consecutive groups of words."""
+
+    document: Document
+    bounds: Array  # the first word of each unit and, last, the number of words
+
+    @classmethod
+    def words(cls, document: Document) -> "Units":
+        """Make each word a unit."""
+        return cls(document, np.arange(document.n_words + 1))
+
+    @classmethod
+    def sentences(cls, document: Document) -> "Units":
+        """Make each sentence a unit."""
+        bounds = sentence_bounds(document.text, document.offsets)
+        return cls(document, np.union1d(bounds, document.segment_bounds))
+
+    @property
+    def n_units(self) -> int:
+        """How many units there are."""
+        return len(self.bounds) - 1
+
+    @property
+    def excluded(self) -> Array | None:
+        """The units that are excluded already."""
+        excluded = self.document.excluded
+        return None if excluded is None else excluded[self.bounds[:-1]]
+
+    def last_stops(self, max_length: int | None) -> Array:
+        """Return, for each unit, where the longest span from it stops."""
+        starts = np.arange(self.n_units)
+        if len(self.document.parts) == 1:
+            ends: Array | int = self.n_units
+        else:
+            segment_ends = np.searchsorted(self.bounds, self.document.segment_bounds)
+            ends = segment_ends[np.searchsorted(segment_ends, starts, side="right")]
+        return np.minimum(starts + (max_length or self.n_units), ends)
+
+    def without(self, start: int, stop: int) -> "Units":
+        """Exclude the units [start, stop)."""
+        words = slice(self.bounds[start], self.bounds[stop])
+        return Units(self.document.without(words), self.bounds)
+
+    def word_spans(self, spans: Array) -> Array:
+        """Turn spans of units into spans of words."""
+        return spans if self.n_units == self.document.n_words else self.bounds[spans]
+
+    def share_among_words(self, scores: Array) -> Array:
+        """Divide each unit's score equally among its words."""
+        if self.n_units == self.document.n_words:
+            return scores
+        sizes = np.diff(self.bounds)
+        return np.repeat(scores / sizes, sizes)
+
+
+def split_at_segments(spans: Array, document: Document) -> Array:
+    """Cut disjoint spans of words, which are in order, wherever a segment ends."""
+    cuts = np.unique(document.segment_bounds)
+    inside = cuts[((spans[:, :1] < cuts) & (cuts < spans[:, 1:])).any(axis=0)]
+    return np.sort(np.concatenate([spans.ravel(), inside, inside])).reshape(-1, 2)

@@ -1,0 +1,100 @@
+"""What lets a pickle outlive a release: public paths, a format version, and migrations."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+State = dict[str, Any]
+
+FORMAT_VERSION = 2
+_VERSION_KEY = "_skxai_format"  # format 1 has none
+
+
+def _add(**old_behaviour: Any) -> Callable[[State], State]:
+    """Make the migration for new attributes, with the values that behave as before."""
+    return lambda state: {**old_behaviour, **state}
+
+
+def _mark_counterfactual(state: State) -> State:
+    return {**state, "is_counterfactual": state["method"] == "counterfactual"}
+
+
+def _read_single_texts(state: State) -> State:
+    return {**state, "segments_": ()} if "vocabulary_" in state else state
+
+
+# MIGRATIONS[n] lists the steps from format n - 1 to n. A step also runs for subclasses.
+MIGRATIONS: dict[int, list[tuple[str, Callable[[State], State]]]] = {
+    2: [
+        ("EPIResult", _add(ceiling=1.0)),
+        ("Explanation", _add(segments=(), unread=(), note="")),
+        ("Explanation", _mark_counterfactual),
+        ("Explainer", _add(_fitted_names=())),
+        ("FunctionTextModel", _add(task="auto")),
+        ("TorchTextModel", _add(task="auto")),
+        ("TransformersTextModel", _add(task="auto", dtype="auto")),
+        ("WordEncoder", _read_single_texts),
+        ("WordVectorizer", _read_single_texts),
+    ],
+}
+
+
+class Versioned:
+    """Stamps the format on a pickled object, and migrates an older one when it is loaded."""
+
+    def __getstate__(self) -> State:
+        state: Any = super().__getstate__()
+        return {**(state or {}), _VERSION_KEY: FORMAT_VERSION}
+
+    def __setstate__(self, state: State) -> None:
+        state = dict(state)
+        version = state.pop(_VERSION_KEY, 1)
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"This {type(self).__name__} was saved in format {version}, and this release of "
+                f"skxai reads formats up to {FORMAT_VERSION}. Upgrade skxai to load it."
+            )
+        ours = {cls.__name__ for cls in type(self).__mro__ if issubclass(cls, Versioned)}
+        for newer in range(version + 1, FORMAT_VERSION + 1):
+            for class_name, migrate in MIGRATIONS[newer]:
+                if class_name in ours:
+                    state = migrate(state)
+        restore = getattr(super(), "__setstate__", vars(self).update)
+        restore(state)
+
+
+class _PublicPath(str):
+    """A class's ``__module__``: it reads as the public path, and finds the defining module.
+
+    Pickles store ``__module__``, and ``inspect.getsource`` looks it up in ``sys.modules``. The
+    first needs the public path and the second the private one, so this string is a key for both.
+    """
+
+    defining_module: str
+
+    def __hash__(self) -> int:
+        return hash(self.defining_module)
+
+    def __eq__(self, other: object) -> bool:
+        return other in (str(self), self.defining_module)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return str, (str(self),)
+
+
+def public(module: str) -> Callable[[type[T]], type[T]]:
+    """Give a class its public module path, so that pickles outlive a move of its file."""
+
+    def rename(cls: type[T]) -> type[T]:
+        path = _PublicPath(module)
+        path.defining_module = cls.__module__
+        first_line = vars(cls).get("__firstlineno__")
+        cls.__module__ = path
+        if first_line is not None:  # Python 3.13 forgets it when the module changes
+            cls.__firstlineno__ = first_line  # type: ignore[attr-defined]
+        return cls
+
+    return rename

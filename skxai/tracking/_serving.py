@@ -1,0 +1,133 @@
+"""Answering the requests to a logged model."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from mlflow.exceptions import MlflowException
+from mlflow.pyfunc import PythonModel
+
+from skxai._adapters import Adapter, KeptAdapter
+from skxai._adapters.inputs import Records, Table
+from skxai._explainers import protocol
+from skxai._saved import Versioned, public
+from skxai.display._records import as_record
+
+_MAX_DOCUMENTS, _MAX_CHARACTERS = 100_000, 20_000_000  # in one request
+_TEXT_NAME = re.compile(r"text|review|sentence|essay|body|content|comment|message|document|tweet")
+_ID_NAME = re.compile(r"(.*[ _])?id|index|unnamed.*")
+
+
+@public("skxai.tracking")
+class ServedModel(Versioned, PythonModel):
+    """The MLflow model that :func:`log_model` writes; public so that saved models can name it.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted model or explainer.
+
+    Examples
+    --------
+    >>> from skxai.models import make_svm
+    >>> from skxai.tracking import ServedModel
+    >>> ServedModel(make_svm().fit(["good", "bad"], ["pos", "neg"])).predict(["Good!"])
+    ['pos']
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    # With this annotation MLflow passes any input on as it is. With `list[str]` it would keep only
+    # a table's first column, and it would enforce a return type.
+    def predict(self, model_input: pd.DataFrame, params: dict[str, Any] | None = None):  # type: ignore[no-untyped-def]
+        """Answer a list of texts or pairs, or a table; an explainer adds words and phrases."""
+        is_explainer = hasattr(self.estimator, "explain")
+        model = protocol.model_of(self.estimator) if is_explainer else self.estimator
+        adapter = self.__dict__.setdefault("_kept", KeptAdapter()).for_call(model)
+        segments = protocol.segments_of(self.estimator, adapter)
+        try:
+            X = _documents(model_input, adapter, segments)
+            inputs = adapter.check(X) if len(X) else None
+        except (TypeError, ValueError) as error:
+            # MLflow's server answers its own errors with their message, and the status 400.
+            raise _BadRequest.invalid_parameter_value(str(error)) from error
+        if inputs is None:
+            return []
+        if is_explainer:
+            return [as_record(why) for why in self.estimator.explain(X)]
+        predictions = np.asarray(model.predict(inputs.as_X()))
+        if predictions.ndim == 2 and adapter.task.has_classes:
+            return [list(adapter.task.prediction(row)) for row in predictions]
+        return predictions.tolist()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_kept"}
+
+
+class _BadRequest(MlflowException, ValueError):
+    """An input that the model cannot take."""
+
+
+def _documents(request: Any, adapter: Adapter[Any], segments: tuple[Any, ...]) -> Any:
+    """Turn any form in which MLflow hands over a request into an `X` for the model."""
+    if isinstance(request, str):
+        raise TypeError("The input must be a list of documents, but is a single string.")
+    if isinstance(request, Mapping):
+        request = pd.DataFrame({name: np.atleast_1d(cells) for name, cells in request.items()})
+    elif not isinstance(request, pd.DataFrame):
+        request = request.tolist() if hasattr(request, "tolist") else list(request)
+        if request and isinstance(request[0], Mapping):
+            request = pd.DataFrame(request)
+    _check_size(request)
+    return _select(request, adapter, segments) if isinstance(request, pd.DataFrame) else request
+
+
+def _check_size(request: Any) -> None:
+    if len(request) > _MAX_DOCUMENTS:
+        raise ValueError(
+            f"The request has {len(request):,} documents, and the limit is {_MAX_DOCUMENTS:,}. "
+            "Send them in parts."
+        )
+    rows = request.itertuples(index=False) if isinstance(request, pd.DataFrame) else request
+    cells = (cell for row in rows for cell in (row if isinstance(row, tuple | list) else [row]))
+    size = sum(len(cell) for cell in cells if isinstance(cell, str))
+    if size > _MAX_CHARACTERS:
+        raise ValueError(
+            f"The request has {size:,} characters, and the limit is {_MAX_CHARACTERS:,}. Send "
+            "them in parts."
+        )
+
+
+def _select(table: pd.DataFrame, adapter: Adapter[Any], segments: tuple[Any, ...]) -> Any:
+    """Pick what the model reads out of a table, or say which column to send."""
+    if adapter.text_columns or not len(table):
+        return table
+    if segments and all(name in table for name in segments):
+        return table[list(segments)] if adapter.takes_segments else table
+    if not adapter.checks_segments and not adapter.takes_segments:
+        # The model's first step is out of sight, and may choose its own columns.
+        for candidate in (table, table.to_dict("records")):
+            try:
+                if isinstance(adapter.check(candidate).container, Table | Records):
+                    return candidate
+            except Exception:  # it is a model of single texts after all
+                continue
+    strings = [name for name in table if any(isinstance(cell, str) for cell in table[name])]
+    texts = [name for name in strings if not _ID_NAME.fullmatch(str(name).strip().lower())]
+    if len(segments) > 1 and len(texts) == len(segments):
+        return table[texts]
+    named = [name for name in texts if _TEXT_NAME.fullmatch(str(name).strip().lower())]
+    if adapter.takes_segments and len(texts) == 2 and not named:
+        return table[texts]
+    # For a model that may read pairs, a second column of text could be meant as a segment.
+    candidates = texts if adapter.takes_segments else named or texts
+    candidates = candidates if table.shape[1] > 1 else list(table)
+    if len(candidates) != 1:
+        raise ValueError(
+            f"The table has the columns {list(table)}, and it is not clear which holds the text. "
+            "Send that column alone, or name it 'text'. Send a pair as a list of two texts."
+        )
+    return table[candidates[0]].tolist()
