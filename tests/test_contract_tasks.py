@@ -101,9 +101,7 @@ def test_a_batch_equals_one_at_a_time(case):
 
 
 def test_empty_and_awkward_documents_are_finite_slices(case):
-    documents = (
-        [*zip(ODD, ODD[::-1], strict=True), ("", "")] if case.name in zoo.SEGMENTED else ODD
-    )
+    documents = [*zip(ODD, ODD[::-1], strict=True), ("", "")] if case.name in zoo.SEGMENTED else ODD
     explanations = case.explain(documents)
     for why, document in zip(explanations, documents, strict=True):
         assert why.text == (document if isinstance(document, str) else "\n".join(document))

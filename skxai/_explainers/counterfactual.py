@@ -14,8 +14,11 @@ from skxai._explainers.results import answer_questions, make_explanation
 from skxai._explainers.units import split_at_segments
 from skxai._explanation import Explanation, Phrase
 from skxai._saved import public
-from skxai._tasks import Multilabel
+from skxai._tasks import Multiclass, Multilabel
 from skxai._utils import check_count, is_number, runs
+
+# Beyond these log-odds the probability of a losing class is too small for a float.
+_LARGEST_LOG_ODDS = 700
 
 
 @public("skxai")
@@ -110,7 +113,7 @@ class CounterfactualExplainer(Explainer):
         return True
 
     def _size_problem(self, adapter: Adapter, n_words: int) -> str | None:
-        limit = max_copies(is_brute=adapter.algorithm(adapter.responses[-1]) == BRUTE_FORCE)
+        limit = max_copies(is_brute=adapter.algorithm(_response(adapter)) == BRUTE_FORCE)
         n_copies = n_words * min(self.max_words, n_words)
         problem = super()._size_problem(adapter, n_words)
         if problem or n_copies <= limit:
@@ -123,13 +126,18 @@ class CounterfactualExplainer(Explainer):
     def _explain(
         self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
-        response = adapter.responses[-1]  # a probability levels off, and a score does not
+        response = _response(adapter)
         answers = list(answer_questions(adapter, documents, questions, response))
         removals = [
             Removal(answer.document, make_goal(adapter.task, answer, self.threshold))
             for answer in answers
         ]
-        RemovalSearch(adapter, response, self.max_words).run(removals)
+        searched = _searched_responses(adapter, [answer.document for answer in answers])
+        for name in dict.fromkeys(searched):
+            group = [
+                removal for removal, own in zip(removals, searched, strict=True) if own == name
+            ]
+            RemovalSearch(adapter, name, self.max_words).run(group)
         for answer, removal in zip(answers, removals, strict=True):
             yield make_explanation(adapter, answer, **self._describe(adapter, removal))
 
@@ -152,3 +160,19 @@ class CounterfactualExplainer(Explainer):
             "method": "counterfactual",
             "unit": "1 / rank of removal",
         }
+
+
+def _response(adapter: Adapter) -> str:
+    """Take the model's own score, which does not level off, or else its probabilities."""
+    has_only_odds = adapter.output_name("score") == "log-odds"
+    if has_only_odds and isinstance(adapter.task, Multiclass):
+        return "probability"  # the search takes their logarithms
+    return adapter.responses[-1]
+
+
+def _searched_responses(adapter: Adapter, documents: list[Document]) -> list[str]:
+    """Return the response that steers the search in each document."""
+    if _response(adapter) == adapter.responses[-1]:
+        return [adapter.responses[-1]] * len(documents)
+    log_odds = np.abs(adapter.predict(documents, "score").outputs).max(axis=1)
+    return ["score" if size > _LARGEST_LOG_ODDS else "probability" for size in log_odds]

@@ -174,7 +174,7 @@ def _nearest(findings: Findings, trial: Trial, rows: Array) -> list[list[tuple[i
     np.fill_diagonal(cosines, 0)
     orders = np.argsort(-cosines, kind="stable")[:, :_N_NEAREST].tolist()
     return [
-        [(other, round(similar[other], 2)) for other in order if similar[other] > 0]
+        [(other, round(similar[other], 2)) for other in order if similar[other] >= 0.005]
         for similar, order in zip(cosines.tolist(), orders, strict=True)
     ]
 

@@ -37,8 +37,8 @@ class Multiclass(Task):
         log_rivals = np.log(np.maximum(odds.sum(axis=1, keepdims=True) - odds, 1))
         losers = shifted.copy()
         losers[rows, winners] = -np.inf
-        log_rivals[rows, winners] = logsumexp(losers, axis=1)
-        return shifted - log_rivals
+        # Classes that tie with the winner get its very number, so that rounding breaks no tie.
+        return shifted - np.where(shifted == 0, logsumexp(losers, axis=1)[:, None], log_rivals)
 
     def decide(self, outputs: Array, response: str) -> Array:
         """Take the largest output."""

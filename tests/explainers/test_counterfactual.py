@@ -4,10 +4,12 @@ from itertools import chain
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
-from skxai import CounterfactualExplainer, FunctionTextModel
+from skxai import CounterfactualExplainer, EIExplainer, FunctionTextModel
 from skxai.metrics import comprehensiveness, deletion_curve
 from skxai.models import make_svm
 from tests import zoo
@@ -158,3 +160,20 @@ def test_bad_settings_are_refused_at_fit(name, settings, message):
 def test_too_much_work_is_refused_ahead():
     with pytest.raises(ValueError, match="Set max_words to 40 or less"):
         explain(total, "1 " * 5000, threshold=0)
+
+
+def test_naive_bayes_is_searched_by_log_odds_where_its_probabilities_underflow():
+    model = make_pipeline(CountVectorizer(), MultinomialNB(alpha=1e-40))
+    model.fit(["good good", "bad bad"], ["pos", "neg"])
+    text = "bad " + "good " * 12
+    assert model.predict_proba([text]).min() == 0
+    [why] = CounterfactualExplainer(model).fit([text]).explain([text])
+    assert (why.value, why.counterfactual) == (1.0, "neg")
+    assert why.tokens[why.scores.argmin()] == "bad"
+
+
+def test_naive_bayes_breaks_a_tie_as_its_predict_does():
+    X = ["a1", "b2", "c3", "d4", "e5", "f6", "g7"]
+    model = make_pipeline(CountVectorizer(), MultinomialNB()).fit(X, range(7))
+    [why] = EIExplainer(model, response="score").fit(X).explain([""])
+    assert why.prediction == model.predict([""])[0]
