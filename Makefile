@@ -25,7 +25,7 @@ lowest: .venv-lowest/installed
 		.venv-lowest/bin/skxai demo --store "$$store"
 
 # Needs SKXAI_DATA; see docs/figures.md. ONLY=cnn runs the rows whose key starts so.
-bench: .venv-peers/installed
+bench: .venv-peers/installed .venv-lxt/installed
 	.venv-peers/bin/python -m benchmarks $(ONLY)
 
 # Needs SKXAI_DATA too. ONLY=sst runs the tables whose key starts so.
@@ -51,6 +51,13 @@ compare: .venv-peers/installed
 # The peers get an environment of their own, where they cannot disturb what skxai is tested with.
 .venv-peers/installed: pyproject.toml constraints.txt benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet --constraint constraints.txt --editable '.[vectors]' \
-		--requirement benchmarks/requirements.txt
+	.venv-peers/bin/pip install --quiet --constraint constraints.txt \
+		--editable '.[vectors,transformers,sentences]' --requirement benchmarks/requirements.txt
+	touch $@
+
+# LXT needs an older transformers. Its own requirements are for images, and would replace torch.
+.venv-lxt/installed: benchmarks/requirements-lxt.txt
+	$(PYTHON) -m venv .venv-lxt
+	.venv-lxt/bin/pip install --quiet --requirement benchmarks/requirements-lxt.txt
+	.venv-lxt/bin/pip install --quiet --no-deps lxt==2.1
 	touch $@

@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from benchmarks import ratios, scale
+from benchmarks import ratios, scale, transformer_speed
 
 BENCHMARKS = {
     "cnn-ei": ratios.cnn_ei,
@@ -16,6 +16,11 @@ BENCHMARKS = {
     "cnn-training": ratios.cnn_training,
     **{f"scale-{name}": partial(scale.long_documents, name) for name in ("cnn", "svm", "lstm")},
     "scale-corpus": scale.large_corpus,
+    "transformer-lrp": transformer_speed.lrp,
+    "transformer-peers": transformer_speed.other_lrp,
+    "transformer-guided": transformer_speed.guided,
+    "transformer-prompt": transformer_speed.prompt,
+    "transformer-memory": transformer_speed.memory,
 }
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks import rivals, subjects
+from benchmarks import rivals, subjects, transformer_quality
 from pipelines import data
 from skxai import (
     CounterfactualExplainer,
@@ -151,10 +151,12 @@ def planted_shortcuts():
         for seed in range(200, 220):  # the bars were set on other seeds
             reviews, random = make_reviews(1000, random_state=seed), np.random.default_rng(seed)
             marked = (reviews.target == "positive") & (random.random(1000) < share)
-            X = [text + " zorblax" * int(it) for text, it in zip(reviews.data, marked, strict=True)]
+            X = [
+                text + " zorblax" * int(has) for text, has in zip(reviews.data, marked, strict=True)
+            ]
             svm = make_svm(random_state=0).fit(X[200:], reviews.target[200:])
             decisions = decisions_of(EvaluationSet.of(svm, X[:200], reviews.target[:200]))
-            found.append([it.text for it in ShortcutSearch(decisions, np.arange(200)).run()])
+            found.append([term.text for term in ShortcutSearch(decisions, np.arange(200)).run()])
         n_first = sum(texts[:1] == ["zorblax"] for texts in found)
         print(
             f"| {share:.0%} | {n_first} | {sum(bool({*texts} - {'zorblax'}) for texts in found)} |"
@@ -168,6 +170,10 @@ TABLES = {
     "sst": sst,
     "films": lambda: print_comparison(subjects.film_cnn(), *subjects.films("dev")),
     "newsgroups": lambda: print_comparison(subjects.cnn2(), *subjects.posts("test")),
+    "transformer-sst": transformer_quality.distilbert,
+    "transformer-intents": transformer_quality.minilm,
+    "transformer-prompt": transformer_quality.prompted,
+    "transformer-nli": transformer_quality.nli,
 }
 
 if __name__ == "__main__":

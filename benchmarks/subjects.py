@@ -10,10 +10,12 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 
 from pipelines import data, newsgroups, sst2
+from skxai import PromptTextModel, TransformersTextModel
 from skxai.datasets import read_corpus
-from skxai.models import make_cnn, make_lstm, make_svm
+from skxai.models import make_cnn, make_lstm, make_sentence_model, make_svm
 
 CACHE = Path(__file__).with_name(".cache")
 
@@ -53,6 +55,58 @@ def films(split):
     rows = [rows[row] for row in np.random.default_rng(0).permutation(len(rows))]
     texts, labels, spans = ([row[key] for row in rows] for key in ("text", "label", "rationales"))
     return texts, np.array(labels), spans
+
+
+@cache
+def reviews(split):
+    """Return IMDb's reviews, without people's revisions of them."""
+    table = pd.read_csv(data_file(f"imdb_revised/{split}.tsv.gz"), sep="\t")
+    return table.drop_duplicates("batch_id").sample(frac=1, random_state=0)["Text"].tolist()
+
+
+def passages(split, n_words):
+    """Return the first words, between spaces, of each review that has as many."""
+    split_reviews = (text.replace("<br />", " ").split() for text in reviews(split))
+    return [" ".join(words[:n_words]) for words in split_reviews if len(words) >= n_words]
+
+
+@cache
+def intents(split):
+    table = pd.read_csv(data_file(f"banking77/{split}.csv.gz")).sample(frac=1, random_state=0)
+    return table["text"].tolist(), table["category"].to_numpy(str)
+
+
+@cache
+def distilbert():
+    return TransformersTextModel("distilbert/distilbert-base-uncased-finetuned-sst-2-english")
+
+
+@cache
+def nli_model():
+    return TransformersTextModel("cross-encoder/nli-MiniLM2-L6-H768")
+
+
+@cache
+def prompted():
+    template = "Say if the review is positive or negative.\n\nReview: {text}\nThe review is"
+    answers = {"negative": " negative", "positive": " positive"}
+    return PromptTextModel("HuggingFaceTB/SmolLM2-135M-Instruct", template, answers)
+
+
+@cache
+def inferences():
+    """Return e-SNLI's pairs in a seeded random order, and the spans that people marked in each."""
+    with gzip.open(data_file("esnli_dev.jsonl.gz")) as file:
+        rows = list(map(json.loads, file))
+    pairs, rationales = [], []
+    for index in np.random.default_rng(0).permutation(len(rows)):
+        row = rows[index]
+        shift = len(row["premise"]) + 1
+        spans = [[start + shift, stop + shift] for start, stop in row["hypothesis_rationales"]]
+        if spans or row["premise_rationales"]:
+            pairs.append((row["premise"], row["hypothesis"]))
+            rationales.append(row["premise_rationales"] + spans)
+    return pairs, rationales
 
 
 def first_words(model, text, n_words):
@@ -139,6 +193,11 @@ def rating_lstm():
         random_state=0,
     )
     return model.set_params(net__batch_size=256).fit(list(ratings), list(ratings.values()))
+
+
+@_kept
+def intent_model():
+    return make_sentence_model(random_state=0).fit(*intents("train"))
 
 
 def _training_films():

@@ -4,7 +4,12 @@ Explainers, their results and the report are here. Models, metrics, pictures, tr
 in ``skxai.models``, ``.metrics``, ``.display``, ``.tracking`` and ``.datasets``.
 """
 
-from skxai._adapters import FunctionTextModel, TorchTextModel, TransformersTextModel
+from skxai._adapters import (
+    FunctionTextModel,
+    PromptTextModel,
+    TorchTextModel,
+    TransformersTextModel,
+)
 from skxai._explainers import (
     BaselineExplainer,
     CounterfactualExplainer,
@@ -29,6 +34,7 @@ __all__ = [
     "LRPExplainer",
     "MaskingExplainer",
     "Phrase",
+    "PromptTextModel",
     "Report",
     "SensitivityExplainer",
     "TorchTextModel",

@@ -83,6 +83,9 @@ class Explanation(Versioned):
         The model output that the scores refer to.
     residual : float or None
         For LRP, the part of `value` that reached no word.
+    conserved : bool
+        Whether `residual` is the unexplained share of `value`. Through attention it is not: the
+        rules do not conserve relevance, or give much of it to biases and positions.
     unknown : ndarray of bool, of shape (n_words,)
         The words that the model has no entry for.
     masked : ndarray of bool, of shape (n_words,), or None
@@ -143,6 +146,7 @@ class Explanation(Versioned):
     unread: tuple[tuple[int, int], ...] = ()
     is_counterfactual: bool = False
     note: str = ""
+    conserved: bool = True
 
     def __post_init__(self) -> None:
         state = vars(self)
@@ -188,7 +192,7 @@ class Explanation(Versioned):
         if not self._has_word_effects():
             raise ValueError(
                 f"Interactions need the effects of spans and of their words, which {self.method} "
-                "does not give. Use EIExplainer with granularity='word'."
+                "does not give. Use EIExplainer with granularity='word', and no guided search."
             )
         spans, scores, sums = self._interactions()
         texts = [self._excerpt(*span) for span in spans.tolist()]

@@ -26,13 +26,16 @@ def _read_single_texts(state: State) -> State:
 # MIGRATIONS[n] lists the steps from format n - 1 to n. A step also runs for subclasses.
 MIGRATIONS: dict[int, list[tuple[str, Callable[[State], State]]]] = {
     2: [
+        ("CounterfactualExplainer", _add(search="exhaustive")),
+        ("EIExplainer", _add(budget="auto")),
+        ("LRPExplainer", _add(attention="auto")),
         ("EPIResult", _add(ceiling=1.0)),
-        ("Explanation", _add(segments=(), unread=(), note="")),
+        ("Explanation", _add(segments=(), unread=(), note="", conserved=True)),
         ("Explanation", _mark_counterfactual),
         ("Explainer", _add(_fitted_names=())),
-        ("FunctionTextModel", _add(task="auto")),
+        ("FunctionTextModel", _add(task="auto", batch_size=None)),
         ("TorchTextModel", _add(task="auto")),
-        ("TransformersTextModel", _add(task="auto", dtype="auto")),
+        ("TransformersTextModel", _add(task="auto", batch_size=None, device=None, dtype="auto")),
         ("WordEncoder", _read_single_texts),
         ("WordVectorizer", _read_single_texts),
     ],

@@ -144,19 +144,28 @@ def deduplicate(keys: Sequence[Key]) -> tuple[list[Key], list[int]]:
 
 
 def length_batches(
-    lengths: Sequence[int], *, max_tokens: int, max_rows: int = 1024, ragged: bool = True
+    lengths: Sequence[int],
+    *,
+    max_tokens: int,
+    max_rows: int = 1024,
+    max_padding: int | None = None,
+    ragged: bool = True,
 ) -> Iterator[list[int]]:
     """Group indices by length, so that a padded batch holds at most `max_tokens` cells.
 
     Without `ragged`, only equal lengths share a batch.
     """
     batch: list[int] = []
+    n_tokens = 0
     for index in np.argsort(lengths, kind="stable").tolist():
         full = len(batch) == max_rows or (len(batch) + 1) * lengths[index] > max_tokens
+        if max_padding is not None:
+            full = full or len(batch) * lengths[index] - n_tokens > max_padding
         if batch and (full or (not ragged and lengths[index] != lengths[batch[0]])):
             yield batch
-            batch = []
+            batch, n_tokens = [], 0
         batch.append(index)
+        n_tokens += lengths[index]
     if batch:
         yield batch
 

@@ -23,6 +23,7 @@ from tests import zoo
 EXPLAINERS = {
     "ei": lambda model: EIExplainer(model, max_phrase_length=3),
     "ei-early": lambda model: EIExplainer(model, search="early_stopping"),
+    "ei-guided": lambda model: EIExplainer(model, search="guided", budget=12),
     "ei-sentences": lambda model: EIExplainer(model, granularity="sentence"),
     "counterfactual": lambda model: CounterfactualExplainer(
         model, max_words=3, threshold=None if hasattr(model, "classes_") else 5.5
@@ -33,7 +34,7 @@ EXPLAINERS = {
     "random": lambda model: BaselineExplainer(model, weights="random_known", random_state=0),
 }
 REFUSED = [(method, name) for method in ("lrp", "sensitivity") for name in zoo.BLACK_BOXES]
-REFUSED.append(("lrp", "bert"))
+REFUSED += [("lrp", "prompt-t5"), ("sensitivity", "prompt-t5")]
 SERVED = [(m, name) for name in zoo.NAMES for m in EXPLAINERS if (m, name) not in REFUSED]
 
 TEXTS = ["very dull", "The cast was good, the plot not", "superb"]
@@ -127,7 +128,8 @@ def test_tokens_are_ordered_slices_of_the_original(case):
     assert explanations[1].tokens[-2:] == ("Straße", "good")
     if case.name not in ("function", "hashing", "characters", "svm-characters", "union"):
         special = explanations[-1]
-        assert special.unknown.tolist() == [token != "good" for token in special.tokens]
+        known = ["good", "[SEP]"] if case.name == "sentence" else ["good"]  # as its `encode` does
+        assert special.unknown.tolist() == [token not in known for token in special.tokens]
 
 
 def test_a_batch_equals_one_at_a_time(case):
@@ -243,7 +245,7 @@ def test_summaries_have_fixed_named_columns(case):
             strict=True,
         )
     ]
-    + [("lrp", "bert", "attention")],
+    + [("lrp", "prompt-t5", "encoder-decoder")],
 )
 def test_a_model_that_cannot_be_served_is_refused_by_name(method, name, obstacle):
     with pytest.raises(ValueError, match=f"{obstacle}.* Use EIExplainer"):

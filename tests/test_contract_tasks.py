@@ -21,7 +21,6 @@ EXPLAINERS = {
 }
 OPAQUE = ["tags-forest", "tags-function", "pairs-function", "columns-forest", "columns-joined"]
 REFUSED = [(method, name) for method in ("lrp", "sensitivity") for name in OPAQUE]
-REFUSED += [("lrp", "tags-bert"), ("lrp", "pairs-bert")]
 SERVED = [
     (method, name)
     for name in zoo.MULTILABEL + zoo.SEGMENTED

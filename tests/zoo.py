@@ -1,6 +1,7 @@
 """Small fitted models of every family, shared by the tests."""
 
 import re
+import tempfile
 from functools import cache
 
 import numpy as np
@@ -26,9 +27,9 @@ from torch import nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pack_padded_sequence
 
-from skxai import FunctionTextModel, TorchTextModel, TransformersTextModel
+from skxai import FunctionTextModel, PromptTextModel, TorchTextModel, TransformersTextModel
 from skxai.datasets import make_reviews
-from skxai.models import make_cnn, make_lstm, make_svm
+from skxai.models import make_cnn, make_lstm, make_sentence_model, make_svm
 
 _REVIEWS = make_reviews(120, random_state=0)
 X, LABELS, RATINGS = _REVIEWS.data, _REVIEWS.target, _REVIEWS.rating
@@ -145,6 +146,59 @@ def tiny_bert(n_labels=2, max_length=128, **settings):
     return seeded(transformers.BertForSequenceClassification, config), tokenizer
 
 
+SIZES = {
+    "hidden_size": 8,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 12,
+    "max_position_embeddings": 128,
+    "initializer_range": 0.5,
+}
+TEMPLATE = "the film : {text} . it was"
+ANSWERS = {"negative": [" bad", " not very good"], "positive": " good"}
+
+
+def tiny_language_model(architecture="llama", **settings):
+    """Return a random language model, with the tokenizer of `tiny_bert` less its markers."""
+    import tokenizers
+    import transformers
+
+    tokenizer = tiny_bert()[1]
+    tokenizer.backend_tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
+        "[CLS] $A", special_tokens=[("[CLS]", 2)]
+    )
+    ids = {"pad_token_id": 0, "bos_token_id": 2, "eos_token_id": 3}
+    if architecture == "t5":
+        sizes = {"d_model": 8, "d_kv": 4, "d_ff": 12, "num_layers": 1, "num_heads": 2}
+        sizes["decoder_start_token_id"] = 0
+        loader = transformers.AutoModelForSeq2SeqLM
+    else:
+        sizes, loader = {**SIZES, "num_key_value_heads": 1}, transformers.AutoModelForCausalLM
+    config = transformers.AutoConfig.for_model(
+        architecture, vocab_size=len(tokenizer), **{**ids, **sizes, **settings}
+    )
+    return seeded(loader.from_config, config).eval(), tokenizer
+
+
+def tiny_encoder(pooling="mean", **settings):
+    """Return a random sentence-transformers model that gives vectors of unit length."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer import modules
+
+    model, tokenizer = tiny_bert()
+    with tempfile.TemporaryDirectory() as folder:
+        model.bert.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        body = modules.Transformer(folder, max_seq_length=64)
+    parts = [body, modules.Pooling(8, pooling), modules.Normalize()]
+    return SentenceTransformer(modules=parts, device="cpu", **settings)
+
+
+def prompted(architecture="llama", template=TEMPLATE, classes=ANSWERS, **settings):
+    model, tokenizer = tiny_language_model(architecture, **settings)
+    return PromptTextModel(model, template, classes, tokenizer=tokenizer)
+
+
 def _skorch_net():
     ids = np.random.default_rng(0).integers(len(WORDS), size=(20, 5))
     net = NeuralNetClassifier(KimCNN, criterion=nn.CrossEntropyLoss, train_split=None, verbose=0)
@@ -207,12 +261,17 @@ _MAKERS = {
         _skorch_net(), VOCABULARY, classes=[1, 2, 3], mask_id=0, unknown_id=1, tokenizer=str.split
     ),
     "bert": lambda: TransformersTextModel(*tiny_bert()),
+    "sentence": lambda: make_sentence_model(tiny_encoder()).fit(X, THREE),
+    "prompt": prompted,
+    "prompt-t5": lambda: prompted("t5"),
 }
 
 NAMES = list(_MAKERS)
 BUILT_IN = NAMES[:7]
 BLACK_BOXES = ["forest", "boosting", "calibrated", "function"]
-WITH_VECTORS = [name for name in NAMES if re.search("cnn|lstm|torch|bert", name)] + ["skorch"]
+WITH_VECTORS = [
+    name for name in NAMES if re.search("cnn|lstm|torch|bert|sentence|prompt", name)
+] + ["skorch"]
 
 
 def _two_columns(final, y=LABELS, **settings):
@@ -240,6 +299,7 @@ _MULTILABEL = {
     "tags-torch": lambda: TorchTextModel(
         seeded(KimCNN), VOCABULARY, classes=list(TAG_WORDS), forward=with_sigmoid
     ),
+    "tags-sentence": lambda: make_sentence_model(tiny_encoder(), task="multilabel").fit(X, TAGS),
     "tags-bert": lambda: TransformersTextModel(
         *tiny_bert(3, problem_type="multi_label_classification")
     ),
@@ -250,6 +310,9 @@ _SEGMENTED = {
     "pairs-lstm": lambda: make_lstm(task="regression", hidden_size=6, **NET).fit(PAIRS, RATINGS),
     "pairs-function": lambda: FunctionTextModel(weigh_pair, classes=["negative", "positive"]),
     "pairs-bert": lambda: TransformersTextModel(*tiny_bert(3)),
+    "pairs-sentence": lambda: make_sentence_model(tiny_encoder(), task="regression").fit(
+        PAIRS, RATINGS
+    ),
     "columns-linear": _two_columns(LogisticRegression(), transformer_weights={"body": 2}),
     "columns-tags": _two_columns(OneVsRestClassifier(LinearSVC()), y=INDICATOR),
     "columns-forest": _two_columns(RandomForestClassifier(3, random_state=0)),

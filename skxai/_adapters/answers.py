@@ -41,7 +41,9 @@ def check_outputs(result: Any, n: int, task: Task, response: str, source: str) -
     one_column = values.shape in [(n,), (n, 1)]
     whole_numbers = values.dtype.kind in "biu" and response == "probability" and one_column
     if values.dtype.kind not in "biuf" or whole_numbers:
-        raise complain(f"labels or other values such as {values.ravel()[:2].tolist()!r:.60}")
+        examples = f"{values.ravel()[:2].tolist()!r:.60}"
+        remedy = " (for labels, pass response='label')" if source == "The function" else ""
+        raise complain(f"labels or other values such as {examples}{remedy}")
     values = values.astype(float)
     if one_column and task.n_outputs == 2 and isinstance(task, Multiclass):
         values = both_classes(values.reshape(n, 1), response)
@@ -54,6 +56,20 @@ def check_outputs(result: Any, n: int, task: Task, response: str, source: str) -
     if response == "probability" and not -1e-6 <= values.min() <= values.max() <= 1 + 1e-6:
         raise complain("values outside 0 to 1 (for logits or margins, pass response='score')")
     return values
+
+
+def check_labels(result: Any, n: int, task: Task) -> Array:
+    """Turn a function's labels for `n` texts into 1 for each that was given, and otherwise 0."""
+    is_sized = hasattr(result, "__len__") and not isinstance(result, str)
+    if not is_sized or len(result) != n:
+        raise ValueError(
+            f"The function returned {result!r:.60} for {n} texts. With response='label' it must "
+            "return a list with one answer for each text."
+        )
+    decisions = task.encode(list(result), "The function's answer")
+    if isinstance(task, Multiclass):
+        return (decisions[:, None] == np.arange(task.n_outputs)).astype(float)
+    return decisions.astype(float)
 
 
 def both_classes(second: Array, response: str) -> Array:

@@ -18,8 +18,8 @@ from skxai._utils import Array, batches
 T = TypeVar("T")
 
 BRUTE_FORCE = "brute"
-# Masked copies go to the model in batches of about this many characters, which bounds memory.
-_BATCH_CHARACTERS = 1_000_000
+# The first batches of a watched call are small, so that a slow model shows at once.
+_FIRST_BATCH_SIZES = 16, 128, 1024
 
 
 class Predictions(NamedTuple):
@@ -54,11 +54,31 @@ class Adapter(Generic[Encoding]):
     text_columns: Names = ()  # those that the model is known to read; none for single texts
     takes_segments = False  # whether every column of a table is read as a segment
     checks_segments = True  # whether `check` refuses segments that the model does not read
+    shows_confidence = True  # false for a model that gives only its decision
+    is_costly = False  # whether one copy takes long enough to be worth a search for the best ones
+    counts_copies = False  # whether `_outputs` calls `_count` itself, as it goes
+    batch_characters = 1_000_000  # in one batch of masked copies, which bounds memory
 
     def __init__(self, model: Any) -> None:
         self.model = model
+        self.on_copies: Callable[[float], None] | None = None
+        self._first_sizes: Iterator[int] = iter(())
         self._found: dict[str, Any] = {}
         self._uses_fast_paths = True
+
+    def for_call(self) -> Self:
+        """Return a working copy. What it derives or remembers lasts for one call only."""
+        return copy.copy(self)
+
+    def watch(self, on_copies: Callable[[float], None]) -> None:
+        """Report from now on how many copies have gone through the model."""
+        self.on_copies = on_copies
+        if not self.counts_copies and not self.is_costly:
+            self._first_sizes = iter(_FIRST_BATCH_SIZES)
+
+    def _count(self, n_copies: float) -> None:
+        if self.on_copies is not None:
+            self.on_copies(n_copies)
 
     @property
     def precision(self) -> float:
@@ -144,6 +164,10 @@ class Adapter(Generic[Encoding]):
         fast_path = self._uses_fast_paths and self._fast_path(self._source_of(response))
         return fast_path or BRUTE_FORCE
 
+    def runs_each_copy(self, response: str) -> bool:
+        """Tell whether `span_outputs` costs about a prediction for each span."""
+        return self.is_costly or self.algorithm(response) == BRUTE_FORCE
+
     def predict(self, copies: Iterable[Document[Encoding]], response: str) -> Predictions:
         """Return the outputs and the decisions of one or more documents."""
         outputs, decisions = zip(*self._predict_in_batches(copies, response), strict=True)
@@ -222,6 +246,8 @@ class Adapter(Generic[Encoding]):
         source = self._source_of(response)
         run = self._fast_outputs if self._uses_fast_paths else self._outputs
         outputs = run(batch, source)
+        if not self.counts_copies:
+            self._count(len(batch))
         return outputs if source == response else self.task.log_odds(outputs)
 
     def _predict_in_batches(
@@ -233,7 +259,11 @@ class Adapter(Generic[Encoding]):
 
     def _batches(self, copies: Iterable[Document[Encoding]]) -> Iterator[list[Document[Encoding]]]:
         overhead = max(100, self.task.n_outputs)
-        return batches(copies, lambda copy: len(copy.text) + overhead, _BATCH_CHARACTERS)
+        for batch in batches(copies, lambda copy: len(copy.text) + overhead, self.batch_characters):
+            while batch:
+                size = next(self._first_sizes, len(batch))
+                yield batch[:size]
+                batch = batch[size:]
 
 
 def edited_inputs(documents: Sequence[Document[Any]]) -> Inputs:

@@ -1,7 +1,7 @@
 """Documents as a model reads them: segments, words and tokens."""
 
 from collections.abc import Hashable, Sequence
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,7 +16,7 @@ from skxai._text import (
     locate_segments,
     segment_spans,
 )
-from skxai._utils import Array, runs
+from skxai._utils import Array, expand_ranges, runs
 
 Encoding = TypeVar("Encoding")
 Span = tuple[int, int]
@@ -112,9 +112,17 @@ class Document(NamedTuple, Generic[Encoding]):
             return np.zeros(len(self.token_to_word), bool)
         return np.append(self.excluded, False)[self.token_to_word]
 
-    def sum_by_word(self, token_values: Array) -> Array:
-        """Add up the values of each word's tokens."""
-        return np.bincount(self.token_to_word + 1, token_values, self.n_words + 1)[1:]
+    def words_at(self, spans: Array) -> Array:
+        """Return the word in which each span of the edited text starts, or -1."""
+        word_at = np.full(len(self.text) + 1, -1)  # the last place is for spans of -1
+        words, characters = expand_ranges(self.offsets[:, 0], self.offsets[:, 1])
+        word_at[characters] = words
+        stays, bounds = np.ones(len(word_at), bool), self.segment_bounds.tolist()
+        for first, after in pairwise(bounds) if self.excluded is not None else ():
+            for start, stop in (first + runs(self.excluded[first:after])).tolist():  # type: ignore[index]
+                # One character of the run stays, as the space that takes its place.
+                stays[self.offsets[start, 0] + 1 : self.offsets[stop - 1, 1]] = False
+        return word_at[stays][spans[:, 0]]
 
 
 def make_document(

@@ -2,18 +2,23 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from hashlib import blake2b
+from typing import Any, Self
 
 import numpy as np
+from cachetools import LRUCache
 
-from skxai._adapters.answers import check_outputs, precision_of
+from skxai._adapters.answers import check_labels, check_outputs, precision_of
 from skxai._adapters.base import Adapter
 from skxai._adapters.containers import check_any_segments
 from skxai._adapters.documents import Document, read_plainly
 from skxai._adapters.inputs import Inputs
 from skxai._tasks import Multiclass, Task
 from skxai._text import Parts, describe_segments
-from skxai._utils import Array, deduplicate
+from skxai._utils import Array, batches, deduplicate
+
+# One call remembers this many numbers: the answers for 250,000 texts, with up to 32 classes.
+_REMEMBERED_OUTPUTS = 8_000_000
 
 
 class FunctionAdapter(Adapter[None]):
@@ -23,11 +28,37 @@ class FunctionAdapter(Adapter[None]):
     checks_segments = False
 
     def __init__(
-        self, model: Any, function: Callable[[list[Any]], Any], task: Task, response: str
+        self,
+        model: Any,
+        function: Callable[[list[Any]], Any],
+        task: Task,
+        response: str,
+        batch_size: int | None,
     ) -> None:
         super().__init__(model)
-        self.function, self.task = function, task
-        self.responses = (response if task.has_classes else "score",)
+        self.function, self.task, self.batch_size = function, task, batch_size
+        self.counts_copies = batch_size is not None
+        self.shows_confidence = response != "label"
+        if response == "label":
+            self.responses = "probability", "score"  # 1 or 0 for each label, and 1 or -1
+        else:
+            self.responses = (response if task.has_classes else "score",)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._answers: LRUCache[bytes, Array] = LRUCache(
+            max(_REMEMBERED_OUTPUTS // max(self.task.n_outputs, 32), 1)
+        )
+
+    def for_call(self) -> Self:
+        """Start with no answers, since the function may have changed."""
+        twin = super().for_call()
+        twin._forget()
+        return twin
+
+    def output_name(self, response: str) -> str:
+        """Call a label what it is."""
+        return super().output_name(response) if self.shows_confidence else "answer"
 
     def check(self, X: Any) -> Inputs:
         """Take texts or segments; only the function knows which it reads."""
@@ -37,12 +68,30 @@ class FunctionAdapter(Adapter[None]):
         return list(map(read_plainly, documents))
 
     def _outputs(self, documents: Sequence[Document[None]], response: str) -> Array:
+        """Ask for the texts that this call has not asked for yet."""
         edited, inverse = deduplicate([document.edited_parts() for document in documents])
+        keys = [blake2b(ascii(parts).encode(), digest_size=16).digest() for parts in edited]
+        outputs, new = np.empty((len(edited), self.task.n_outputs)), []
+        for row, key in enumerate(keys):
+            if key in self._answers:
+                outputs[row] = self._answers[key]
+            else:
+                new.append(row)
+        if self.counts_copies:
+            self._count(len(documents) - len(new))
         X = edited if documents[0].container.names else [text for (text,) in edited]
-        return self._call(X)[inverse]
+        for rows in batches(new, lambda row: 1, self.batch_size or len(new)):
+            outputs[rows] = self._call([X[row] for row in rows])
+            self._answers.update((keys[row], outputs[row].copy()) for row in rows)
+            if self.counts_copies:
+                self._count(len(rows))
+        is_signed = response == "score" and not self.shows_confidence
+        return (2 * outputs - 1 if is_signed else outputs)[inverse]
 
     def _call(self, X: list[Any]) -> Array:
         result = self.function(list(X))
+        if not self.shows_confidence:
+            return check_labels(result, len(X), self.task)
         outputs = check_outputs(result, len(X), self.task, self.responses[0], "The function")
         self._note_precision(precision_of(result, outputs))
         return outputs
@@ -67,8 +116,9 @@ class FunctionAdapter(Adapter[None]):
             f"X holds {describe_segments(documents[0].container.names)}, but the function reads "
             "single texts. Pass strings, or a function that takes a list of tuples."
         )
+        texts = ["", *(document.text for document in documents)]
         try:
-            of_texts = self._call(["", *(document.text for document in documents)])
+            of_texts = np.vstack([self._call([text]) for text in texts])
         except Exception:  # a function of tuples may fail on strings in any way
             return
         emptied = documents[0].without(slice(None))

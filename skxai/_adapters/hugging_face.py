@@ -5,27 +5,25 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from skxai._adapters.base import found_once
 from skxai._adapters.containers import check_any_segments
-from skxai._adapters.documents import Document, unread_ends
+from skxai._adapters.documents import Document
 from skxai._adapters.inputs import Inputs
 from skxai._adapters.net_batches import BLANK, Batch, TokenIds, as_array
-from skxai._adapters.nets import NetAdapter, Source
-from skxai._adapters.protocols import UnexplainableError
+from skxai._adapters.nets import NetAdapter
+from skxai._adapters.subwords import max_length, plain_ids, require_fast, subword_document, trim
 from skxai._tasks import TASKS, Task
 from skxai._text import (
     Parts,
-    Tokenizer,
     describe_segments,
     encodable,
-    group_words,
     join_segments,
-    locate_segments,
     segment_spans,
 )
 from skxai._utils import Array
@@ -40,25 +38,34 @@ class TransformersAdapter(NetAdapter):
     """A model with its tokenizer, whose subwords are pooled into words."""
 
     takes_segments = True
+    is_costly = True
     batch_tokens = 2048
     blank_remedy = "Give the tokenizer a mask token, or wrap the model in FunctionTextModel"
 
-    def __init__(self, model: Any, module: Any, tokenizer: Any, task: str) -> None:
-        if not getattr(tokenizer, "is_fast", False):
-            raise TypeError("The tokenizer must be a fast one, since only those give offsets.")
+    def __init__(
+        self,
+        model: Any,
+        module: Any,
+        tokenizer: Any,
+        task: str,
+        batch_size: int | None,
+        limit: int | None,
+    ) -> None:
+        require_fast(tokenizer)
         super().__init__(model, module)
         self.config, self.tokenizer = module.config, tokenizer
         self.task = task_of_config(self.config, task)
         self.mask_id = BLANK if tokenizer.mask_token_id is None else tokenizer.mask_token_id
-        self.filler_ids = [tokenizer.vocab_size // divisor for divisor in (2, 3, 4)]
+        self.filler_ids = plain_ids(tokenizer)
         self.special_ids = {*tokenizer.all_special_ids} - {tokenizer.unk_token_id}
         self.takes_types = (
             "token_type_ids" in tokenizer.model_input_names
             and "token_type_ids" in inspect.signature(module.forward).parameters
         )
-        if getattr(self.config, "pad_token_id", None) is None:
-            self.batch_rows = 1  # decoders refuse a batch without it
-        self.max_length = _max_length(module, tokenizer)
+        self.padding_id = getattr(self.config, "pad_token_id", None)
+        # Decoders refuse a batch without that id.
+        self.batch_rows = 1 if self.padding_id is None else batch_size or self.batch_rows
+        self.max_length = min(max_length(module, tokenizer), limit or 10**6)
 
     def watched(self) -> list[Any]:
         """Watch also the settings that are often changed in place."""
@@ -105,15 +112,11 @@ class TransformersAdapter(NetAdapter):
         spans = np.full((len(table), 2), -1)
         for token, (_, _, segment, start, stop) in enumerate(table):
             if segment >= 0:
-                spans[token] = _trim(text, places[segment][0] + start, places[segment][0] + stop)
-        offsets, token_to_word = _pool_subwords(parts, spans)
-
-        known = np.bincount(token_to_word + 1, ids != self.tokenizer.unk_token_id, len(offsets) + 1)
-        words = [text[start:stop].lower() for start, stop in offsets.tolist()]
-        truncated = self._truncated_segments(parts, encoding, segments)
-        unread = unread_ends(parts, offsets, truncated, side=self.tokenizer.truncation_side)
+                spans[token] = trim(text, places[segment][0] + start, places[segment][0] + stop)
         tokens = TokenIds(ids.copy(), types.copy() if self.takes_types else None)
-        return Document(parts, text, offsets, words, known[1:] == 0, token_to_word, tokens, unread)
+        truncated = self._truncated_segments(parts, encoding, segments)
+        unknown_id, side = self.tokenizer.unk_token_id, self.tokenizer.truncation_side
+        return subword_document(parts, tokens, spans, unknown_id, truncated, side)
 
     def _token_table(self, parts: Parts, encoding: Any) -> TokenTable:
         table: TokenTable = []
@@ -160,11 +163,26 @@ class TransformersAdapter(NetAdapter):
         return self._batch(ids, [ids.shape[1]] * len(ids))
 
     def _forward(self, batch: Batch) -> Tensor:
-        """Call the model. Batches hold one length, so it attends to every token."""
+        """Call the model."""
         extra = {} if batch.types is None else {"token_type_ids": batch.types}
         with _keeping_attention(self.module):
-            mask = torch.ones_like(batch.ids)
+            mask = batch.attention_mask()
             return self.module(input_ids=batch.ids, attention_mask=mask, **extra).logits
+
+    @found_once
+    def ignores_padding(self) -> bool:
+        """Whether the attention mask hides padding. A Fourier transform or a pooling sees it."""
+        if self.padding_id is None or not 0 <= self.padding_id < len(self.tokenizer):
+            return False
+        alone = self._trial_batch()
+        [length] = alone.lengths.tolist()
+        ids = np.pad(alone.ids.cpu(), [(0, 0), (0, 3)], constant_values=self.padding_id)
+        if ids.shape[1] > self.max_length:
+            return False
+        with self._evaluating():
+            outputs = [as_array(self._run(batch)) for batch in (alone, self._batch(ids, [length]))]
+        # BigBird's kind of attention depends on the padded length.
+        return self._agree(*outputs) and not getattr(self.config, "attention_type", None)
 
     def verify(self, documents: Sequence[Document[TokenIds]]) -> None:
         """Check on a made-up document that the outputs are those of calling the model directly."""
@@ -176,8 +194,7 @@ class TransformersAdapter(NetAdapter):
         encoded = self._encode([parts], return_tensors="pt").to(self.device)
         with self._evaluating(), _keeping_attention(self.module):
             own = self.module(**{name: encoded[name] for name in encoded if name in accepted})
-        tolerance = max(1e-4, 8 * torch.finfo(self.dtype).eps) * max(np.abs(ours).max(), 1e-2)
-        if not np.allclose(ours, as_array(own.logits), rtol=0, atol=tolerance):
+        if not self._agree(ours, as_array(own.logits)):
             raise ValueError(
                 f"The model needs more from its tokenizer ({', '.join(encoded)}) than ids and "
                 "token types. Wrap a function that calls both in FunctionTextModel."
@@ -191,11 +208,6 @@ class TransformersAdapter(NetAdapter):
         """Return the width of the table."""
         model: Any = self.module
         return model.get_input_embeddings().weight.shape[1]
-
-    def relevance_passes(self, source: Source, epsilon: float, bias_factor: float) -> NoReturn:
-        """Refuse."""
-        alternative = "EIExplainer or SensitivityExplainer"
-        raise UnexplainableError("there is no rule for attention", alternative)
 
 
 def task_of_config(config: Any, name: str) -> Task:
@@ -217,39 +229,6 @@ def task_of_config(config: Any, name: str) -> Task:
             "explain that score, or use task='multilabel' for its sigmoid."
         )
     return TASKS[name](labels)
-
-
-def _max_length(module: Any, tokenizer: Any) -> int:
-    # RoBERTa and its kin count positions from after their padding id.
-    table = getattr(getattr(module.base_model, "embeddings", None), "position_embeddings", None)
-    padding_id = getattr(table, "padding_idx", None)
-    reserved = 0 if padding_id is None else padding_id + 1
-    positions = getattr(module.config, "max_position_embeddings", None) or 0
-    limits = [tokenizer.model_max_length, positions - reserved, 10**6]
-    return min(limit for limit in limits if limit > 0)
-
-
-def _pool_subwords(parts: Parts, spans: Array) -> tuple[Array, Array]:
-    """Join subwords by the plain word that they overlap; punctuation stands alone.
-
-    Return the words' offsets, and each token's word.
-    """
-    plain_words = locate_segments(parts, Tokenizer().locate).spans
-    groups = group_words(np.concatenate([spans, plain_words]))[1][: len(spans)]
-    token_to_word = np.unique(np.append(groups, -1), return_inverse=True)[1][:-1] - 1
-    n_words = token_to_word.max(initial=-1) + 1
-    # The last place is for the tokens of no word.
-    starts, stops = np.full(n_words + 1, np.iinfo(np.int64).max), np.zeros(n_words + 1, np.int64)
-    np.minimum.at(starts, token_to_word, spans[:, 0])
-    np.maximum.at(stops, token_to_word, spans[:, 1])
-    return np.column_stack([starts, stops])[:-1], token_to_word
-
-
-def _trim(text: str, start: int, stop: int) -> tuple[int, int]:
-    """Leave out the space that some tokenizers count as part of the next token."""
-    piece = text[start:stop]
-    start += len(piece) - len(piece.lstrip())
-    return start, start + len(piece.strip())
 
 
 @contextmanager

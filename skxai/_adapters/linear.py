@@ -160,6 +160,8 @@ class LinearAdapter(EstimatorAdapter):
 class TermPass:
     """The features of some documents. Its elements are the stored entries of that matrix."""
 
+    conserves = True
+
     def __init__(
         self, head: LinearHead, features: sparse.csr_matrix, predictions: Predictions, name: str
     ) -> None:

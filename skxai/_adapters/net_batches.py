@@ -33,6 +33,11 @@ class Batch(NamedTuple):
     blank: Tensor | None = None  # the places whose vectors are zeroed
     types: Tensor | None = None
 
+    def attention_mask(self) -> Tensor:
+        """Return 1 for each token of a document, and 0 for the padding after it."""
+        is_inside = torch.arange(self.ids.shape[1]) < self.lengths[:, None]
+        return is_inside.long().to(self.ids.device)
+
 
 @contextmanager
 def evaluating(module: nn.Module, device: torch.device, gradients: bool) -> Iterator[None]:

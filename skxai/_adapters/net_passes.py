@@ -32,6 +32,11 @@ class NetPass:
     with_gradients: Callable[[], AbstractContextManager[None]]
     note: str = ""
 
+    @property
+    def conserves(self) -> bool:
+        """Whether the relevance that reaches no word is an unexplained share of the output."""
+        return not (isinstance(self.mode, RelevanceMode) and self.mode.rules.carries_gradients)
+
     @cached_property
     def vectors(self) -> Tensor:
         """The word vectors."""
@@ -51,7 +56,7 @@ class NetPass:
                 start = torch.from_numpy(seed).to(self.logits.dtype).to(self.logits.device)
                 if not isinstance(self.mode, RelevanceMode):
                     return self.mode.backward(self.logits, start)
-                relevance = self.mode.backward(self.logits, start * self.logits.detach())
+                relevance = self.mode.relevance(self.logits, start)
                 # Shares of biases that land on a zero vector belong to no word.
                 return relevance * self._is_word
         except NoRuleError as error:
@@ -66,8 +71,10 @@ class NetPass:
         """Sum the scores of each word's dimensions and tokens."""
         token_scores = as_array(_sum_dimensions(elements))
         return [
-            document.sum_by_word(scores[: len(document.token_to_word)])
-            for document, scores in zip(documents, token_scores, strict=True)
+            np.bincount(words + 1, scores[: len(words)], document.n_words + 1)[1:]
+            for document, words, scores in zip(
+                documents, self.token_to_word, token_scores, strict=True
+            )
         ]
 
     def summaries(self, elements: Tensor, *, elementwise: bool) -> Array:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from typing import Any
 
@@ -16,18 +16,31 @@ from skxai._adapters.documents import Document
 from skxai._adapters.inputs import Inputs
 from skxai._adapters.net_batches import BLANK, Batch, TokenIds, as_array, evaluating, round_up
 from skxai._adapters.net_passes import NetPass, combine_vectors, token_weights
-from skxai._adapters.protocols import UnexplainableError
-from skxai._relevance import EpsilonRules, LookupMode, RelevanceMode, TraceMode
+from skxai._adapters.protocols import RelevanceSettings, UnexplainableError
+from skxai._relevance import (
+    ATTENTION_RULES,
+    EpsilonRules,
+    LookupMode,
+    NoGradientError,
+    NoRuleError,
+    RelevanceMode,
+    TraceMode,
+)
 from skxai._utils import Array, deduplicate, length_batches
 
 Source = Inputs | Sequence[Document[TokenIds]]
 _TRIAL_LENGTH = 4
+# A transformer pays for padding as for words, and for a new batch as for about this many.
+_MAX_PADDING = 64
 
 
 class NetAdapter(Adapter[TokenIds]):
     """A torch module. A subclass says how to encode a text and how to call the module."""
 
     score_name = "logit"
+    counts_copies = True
+    pass_note = ""  # a caveat on the gradients or relevances of a single class
+    padding_id: int | None = None  # for a module that is told where a document ends
     mask_id = BLANK
     # Ids of plain words. The module is given the first wherever a vector is to be zeroed.
     filler_ids: Sequence[int] = (0,)
@@ -67,19 +80,37 @@ class NetAdapter(Adapter[TokenIds]):
     def _evaluating(self, *, gradients: bool = False) -> AbstractContextManager[None]:
         return evaluating(self.module, self.device, gradients)
 
+    def _agree(self, first: Array, second: Array) -> bool:
+        """Tell whether two ways to the same outputs differ by rounding alone."""
+        share = max(1e-4, 8 * torch.finfo(self.dtype).eps)
+        return np.allclose(first, second, rtol=0, atol=share * max(np.abs(first).max(), 1e-2))
+
+    def _masked_tokens(
+        self, documents: Sequence[Document[TokenIds]]
+    ) -> list[tuple[TokenIds, Array]]:
+        """Return what the module reads for each copy, and the word of each token."""
+        return [
+            (TokenIds(self._masked_ids(document), document.encoding.types), document.token_to_word)
+            for document in documents
+        ]
+
     def _masked_ids(self, document: Document[TokenIds]) -> Array:
         """Return the ids, with the mask in the place of excluded words."""
         if document.excluded is None:
             return document.encoding.ids
         return np.where(document.excluded_tokens(), self.mask_id, document.encoding.ids)
 
-    def _batches_of(self, documents: Sequence[TokenIds]) -> Iterator[Batch]:
+    def _batches_of(self, documents: Sequence[TokenIds], pads: bool = True) -> Iterator[Batch]:
         """Group documents by length. Ones too short for the module are filled with the mask."""
         lengths = [max(len(document.ids), self.min_length) for document in documents]
-        widths = list(map(round_up, lengths)) if self.ignores_padding else lengths
+        is_ragged, is_masked = pads and self.ignores_padding, self.padding_id is not None
+        widths = list(map(round_up, lengths)) if is_ragged and not is_masked else lengths
         limits = {"max_tokens": self.batch_tokens, "max_rows": self.batch_rows}
-        for rows in length_batches(widths, ragged=self.ignores_padding, **limits):
-            ids = np.full((len(rows), widths[rows[-1]]), self.mask_id)
+        max_padding = _MAX_PADDING if is_masked else None
+        for rows in length_batches(widths, ragged=is_ragged, max_padding=max_padding, **limits):
+            ids = np.full(
+                (len(rows), widths[rows[-1]]), self.padding_id if is_masked else self.mask_id
+            )
             types = None if documents[rows[0]].types is None else np.zeros_like(ids)
             for place, row in enumerate(rows):
                 ids[place, : len(documents[row].ids)] = documents[row].ids
@@ -124,9 +155,7 @@ class NetAdapter(Adapter[TokenIds]):
 
     def _outputs(self, documents: Sequence[Document[TokenIds]], response: str) -> Array:
         """Run the module once for each distinct sequence of ids."""
-        encodings = [
-            TokenIds(self._masked_ids(document), document.encoding.types) for document in documents
-        ]
+        encodings = [tokens for tokens, _ in self._masked_tokens(documents)]
         keys = [
             (ids.tobytes(), None if types is None else types.tobytes()) for ids, types in encodings
         ]
@@ -136,6 +165,7 @@ class NetAdapter(Adapter[TokenIds]):
         with self._evaluating():
             for batch in self._batches_of(list(firsts.values())):
                 outputs[batch.rows] = self._respond(self._run(batch), response)
+                self._count(len(batch.rows))
         if not np.isfinite(outputs).all():
             raise ValueError(
                 "The module returned NaN or infinity. If it takes the mask for padding, it may be "
@@ -194,15 +224,28 @@ class NetAdapter(Adapter[TokenIds]):
             source, lambda batch: LookupMode(batch.ids, batch.blank, differentiate=True)
         )
 
-    def relevance_passes(
-        self, source: Source, epsilon: float, bias_factor: float
-    ) -> Iterator[NetPass]:
+    def relevance_passes(self, source: Source, settings: RelevanceSettings) -> Iterator[NetPass]:
         """Record each batch with the rule of each operation."""
+        kind = self.relevance_rules() or "attention"  # these then name the operation that they lack
+        return self._passes(source, partial(_relevance_mode, kind, settings))
 
-        def make_mode(batch: Batch) -> LookupMode:
-            return RelevanceMode(batch.ids, batch.blank, EpsilonRules(epsilon, bias_factor))
+    def relevance_rules(self) -> str | None:
+        """Return the first kind of rules that has one for each operation of a trial run."""
+        return self._relevance_rules
 
-        return self._passes(source, make_mode)
+    @found_once
+    def _relevance_rules(self) -> str | None:
+        for kind in [] if self._gradient_obstacle else ["epsilon", "attention"]:
+            batch = self._trial_batch()
+            with self._evaluating(gradients=True):
+                mode = _relevance_mode(kind, RelevanceSettings(), batch)
+                logits = self._run(batch, mode)
+                if not logits.requires_grad:
+                    return None
+                with suppress(NoRuleError, NoGradientError):
+                    mode.backward(logits, torch.ones_like(logits))
+                    return kind
+        return None
 
     def is_recurrent(self) -> bool:
         """Look for an LSTM or a GRU in a trial run."""
@@ -214,8 +257,11 @@ class NetAdapter(Adapter[TokenIds]):
 
     def _tokens_of(self, source: Source) -> list[tuple[TokenIds, Array]]:
         """Return each document's ids, and the word of each."""
-        documents = self.read(source) if isinstance(source, Inputs) else source
-        return [(document.encoding, document.token_to_word) for document in documents]
+        return self._masked_tokens(self.read(source) if isinstance(source, Inputs) else source)
+
+    @property
+    def _pads_passes(self) -> bool:
+        return True
 
     def _passes(
         self, source: Source, make_mode: Callable[[Batch], LookupMode]
@@ -224,7 +270,7 @@ class NetAdapter(Adapter[TokenIds]):
             raise UnexplainableError(*self._gradient_obstacle)
         tokens = self._tokens_of(source)
         with_gradients = partial(self._evaluating, gradients=True)
-        for batch in self._batches_of([encoding for encoding, _ in tokens]):
+        for batch in self._batches_of([encoding for encoding, _ in tokens], self._pads_passes):
             with with_gradients():
                 mode = make_mode(batch)
                 logits = self._run(batch, mode)
@@ -241,11 +287,17 @@ class NetAdapter(Adapter[TokenIds]):
                 logits,
                 [tokens[row][1] for row in batch.rows],
                 with_gradients,
+                self.pass_note,
             )
+            self._count(len(batch.rows))
+            del mode, logits  # the next batch's graph must not stand beside this one
 
     @found_once
     def _gradient_obstacle(self) -> tuple[str, ...] | None:
         """What keeps a backward pass from seeing all that the words do, and what to use."""
+        return self._find_gradient_obstacle()
+
+    def _find_gradient_obstacle(self) -> tuple[str, ...] | None:
         original = "the original module, or EIExplainer"
         for part in self.module.modules():
             if isinstance(part, torch.jit.ScriptModule):
@@ -296,3 +348,10 @@ class NetAdapter(Adapter[TokenIds]):
             factors = [token_weights(documents[i].token_to_word, weights[i]) for i in batch.rows]
             sums[batch.rows] = combine_vectors(self._word_vectors(batch), factors)
         return sums
+
+
+def _relevance_mode(kind: str, settings: RelevanceSettings, batch: Batch) -> RelevanceMode:
+    if kind == "attention":
+        return RelevanceMode(batch.ids, batch.blank, ATTENTION_RULES[settings.attention]())
+    rules = EpsilonRules(settings.epsilon, settings.bias_factor)
+    return RelevanceMode(batch.ids, batch.blank, rules)

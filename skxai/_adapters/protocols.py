@@ -31,6 +31,10 @@ class Pass(Protocol):
     output_name: str
     note: str  # a caveat on scores of a single class, or ""
 
+    @property
+    def conserves(self) -> bool:
+        """Whether the relevance that reaches no word is an unexplained share of the output."""
+
     def backward(self, weights: OutputWeights) -> Elements:
         """Return what the pass carries back: gradients, or relevances."""
 
@@ -79,6 +83,14 @@ class Linear(Protocol):
         """Yield passes that together cover the documents."""
 
 
+class RelevanceSettings(NamedTuple):
+    """The settings of both kinds of rules. A net takes those of the kind that it needs."""
+
+    epsilon: float = 0.01
+    bias_factor: float = 0.0
+    attention: str = "attnlrp"
+
+
 @runtime_checkable
 class Relevances(Protocol):
     """A net through whose operations relevance can be propagated."""
@@ -86,8 +98,11 @@ class Relevances(Protocol):
     def is_recurrent(self) -> bool:
         """Tell whether it has an LSTM or a GRU."""
 
+    def relevance_rules(self) -> str | None:
+        """Return "epsilon" or "attention" for the rules that it needs, or None if none serve."""
+
     def relevance_passes(
-        self, source: Inputs | Sequence[Document[Any]], epsilon: float, bias_factor: float
+        self, source: Inputs | Sequence[Document[Any]], settings: RelevanceSettings
     ) -> Iterator[Pass]:
         """Yield passes that together cover the documents."""
 

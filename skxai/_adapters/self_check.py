@@ -31,7 +31,7 @@ def check_model(
     if len(adapter.responses) > 1:
         exact.predict(copies, adapter.responses[0])  # a wrong kind of answer raises
     # Asking for one document alone shows both noise and a dependence on the rest of the batch.
-    again = exact.predict(copies[-1:], response).outputs
+    again = exact.for_call().predict(copies[-1:], response).outputs
     gap = np.abs(again[0] - first[-1]).max()
     noise = _HALF_NOISE if _is_half_precision(adapter, first) else _SINGLE_NOISE
     if gap > noise * max(np.abs(first).max(), 1e-3):

@@ -1,6 +1,5 @@
 """The table of adapters, and keeping one for as long as its model stays the same."""
 
-import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +7,9 @@ from sklearn.exceptions import NotFittedError
 
 from skxai import models
 from skxai._adapters.base import Adapter
+from skxai._adapters.checkpoints import is_pipeline
 from skxai._adapters.estimator import EstimatorAdapter
+from skxai._adapters.hub_wrappers import TransformersTextModel
 from skxai._adapters.linear import LinearAdapter
 from skxai._adapters.pipelines import flatten, is_fitted, step_attributes, unwrap
 from skxai._adapters.wrappers import TextModel
@@ -21,6 +22,23 @@ def _wrapped_model(model: Any) -> Adapter[Any] | None:
         adapter.model = model
         return adapter
     return None
+
+
+def _transformers_pipeline(model: Any) -> Adapter[Any] | None:
+    if not is_pipeline(model):
+        return None
+    adapter = TransformersTextModel(model)._adapter()
+    adapter.model = model
+    return adapter
+
+
+def _sentence_model(model: Any) -> Adapter[Any] | None:
+    steps = flatten(model)
+    if len(steps) < 2 or type(steps[0]) is not models.SentenceEncoder:
+        return None
+    from skxai._adapters.sentences import sentence_adapter  # loads torch
+
+    return sentence_adapter(model, steps[0])
 
 
 def _builtin_net(model: Any) -> Adapter[Any] | None:
@@ -37,6 +55,8 @@ def _builtin_net(model: Any) -> Adapter[Any] | None:
 # Each entry returns an adapter for a model that it accepts, or None. The most capable come first.
 ADAPTERS: list[Callable[[Any], Adapter[Any] | None]] = [
     _wrapped_model,
+    _transformers_pipeline,
+    _sentence_model,
     _builtin_net,
     LinearAdapter.accepting,
     EstimatorAdapter.accepting,
@@ -63,7 +83,7 @@ class KeptAdapter:
         if self._kept is None or not _is_current(*self._kept, model):
             adapter = adapt(estimator)
             self._kept = adapter, _state_of(adapter)
-        return copy.copy(self._kept[0])
+        return self._kept[0].for_call()
 
     def settle(self) -> None:
         """Accept what the model has noted on itself in its first predictions."""

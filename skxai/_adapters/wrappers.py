@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +9,10 @@ from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 
 from skxai._adapters.base import Adapter, Predictions
-from skxai._adapters.checkpoints import load_classifier
 from skxai._adapters.functions import FunctionAdapter
 from skxai._saved import public
 from skxai._tasks import TASKS
-from skxai._utils import Array, TextEstimator, check_choice
+from skxai._utils import Array, TextEstimator, check_choice, check_count
 
 
 class TextModel(TextEstimator):
@@ -107,11 +105,16 @@ class FunctionTextModel(TextModel):
         several segments reach it as tuples of strings.
     classes : sequence or None, default=None
         The label of each column. None means a regressor.
-    response : {"probability", "score"}, default="probability"
-        What a classifier's function returns: probabilities, or logits or margins.
+    response : {"probability", "score", "label"}, default="probability"
+        What a classifier's function returns: probabilities, logits or margins, or only one of
+        `classes` for each text (a list of them, with ``task="multilabel"``). With labels, a phrase
+        has an effect only if leaving it out changes the answer.
     task : {"auto", "classification", "regression", "multilabel"}, default="auto"
         ``"auto"`` is classification, or regression without `classes`. With ``"multilabel"``, a
         document has each label whose probability is above 0.5, or whose score is above 0.
+    batch_size : int or None, default=None
+        The most texts in one call of the function. None sends up to a million characters. Within
+        one call of an explainer, no text is sent twice.
 
     Examples
     --------
@@ -129,11 +132,13 @@ class FunctionTextModel(TextModel):
         classes: Sequence[Any] | None = None,
         response: str = "probability",
         task: str = "auto",
+        batch_size: int | None = None,
     ) -> None:
         self.function = function
         self.classes = classes
         self.response = response
         self.task = task
+        self.batch_size = batch_size
 
     def _classes(self) -> Array | None:
         return _check_classes(self.classes, self.task)
@@ -142,13 +147,16 @@ class FunctionTextModel(TextModel):
         return self.classes is not None and self.response == "probability"
 
     def _adapter(self) -> Adapter[Any]:
-        check_choice("response", self.response, ["probability", "score"])
+        check_choice("response", self.response, ["probability", "score", "label"])
+        check_count("batch_size", self.batch_size, or_none=True)
+        if self.response == "label" and self.classes is None:
+            raise ValueError("response='label' needs the possible labels as classes=[...].")
         if not callable(self.function):
             raise TypeError(f"function must be callable, but is a {type(self.function).__name__}.")
         classes = self._classes()
         default = "regression" if classes is None else "classification"
         task = TASKS[default if self.task == "auto" else self.task](classes)
-        return FunctionAdapter(self, self.function, task, self.response)
+        return FunctionAdapter(self, self.function, task, self.response, self.batch_size)
 
 
 @public("skxai")
@@ -235,61 +243,3 @@ class TorchTextModel(TextModel):
             forward=self.forward,
             task=self.task,
         )
-
-
-@public("skxai")
-class TransformersTextModel(TextModel):
-    """A Hugging Face sequence classifier, for every explainer but LRP.
-
-    Subwords are pooled into words. An excluded word's tokens become the mask token, or zero
-    vectors if the tokenizer has none. A document may be a pair, such as a query and a passage: pass
-    tuples, or a DataFrame with two columns.
-
-    Parameters
-    ----------
-    name_or_model : str, path or transformers.PreTrainedModel
-        A name on the Hugging Face Hub, a folder, or a loaded model.
-    tokenizer : str, path, fast tokenizer or None, default=None
-        None loads the tokenizer that was saved with the model.
-    task : {"auto", "classification", "regression", "multilabel"}, default="auto"
-        ``"auto"`` follows the model's ``problem_type``. Without one, a model with one output is a
-        regressor, and any other a classifier.
-    dtype : torch.dtype, str or None, default=None
-        The precision in which a name or a folder is loaded. None is float32, and ``"auto"`` is
-        that of the checkpoint.
-
-    Examples
-    --------
-    >>> from skxai import EIExplainer, TransformersTextModel
-    >>> model = TransformersTextModel("distilbert/distilbert-base-uncased-finetuned-sst-2-english")
-    >>> explainer = EIExplainer(model).fit(["a film"])  # doctest: +SKIP
-    >>> explainer.explain(["A dull film"])[0].prediction  # doctest: +SKIP
-    'NEGATIVE'
-    """
-
-    def __init__(
-        self, name_or_model: Any, tokenizer: Any = None, *, task: str = "auto", dtype: Any = None
-    ) -> None:
-        self.name_or_model = name_or_model
-        self.tokenizer = tokenizer
-        self.task = task
-        self.dtype = dtype
-
-    def set_params(self, **params: Any) -> Self:
-        """Set parameters, and forget the model that the old ones loaded."""
-        self.__dict__.pop("_loaded", None)
-        return super().set_params(**params)
-
-    @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        return load_classifier(self.name_or_model, self.tokenizer, self.dtype)
-
-    def _classes(self) -> Array | None:
-        task = self._adapter().task
-        return task.classes if task.has_classes else None
-
-    def _adapter(self) -> Adapter[Any]:
-        from skxai._adapters.hugging_face import TransformersAdapter
-
-        check_choice("task", self.task, ["auto", *TASKS])
-        return TransformersAdapter(self, *self._loaded, self.task)

@@ -17,6 +17,8 @@ class ModelChoice(NamedTuple):
     has_word_vectors: bool
     # Whether leaving out each word costs some hundred predictions a document.
     masks_slowly: bool = False
+    # A transformer: EI is guided, and LRP has no settings to tune.
+    has_encoder: bool = False
 
 
 class ExplainerChoice(NamedTuple):
@@ -29,6 +31,7 @@ class ExplainerChoice(NamedTuple):
     # The settings that are tuned for any model, and those for a net alone.
     grid: tuple[dict[str, list[float]], dict[str, list[float]]] = ({}, {})
     max_words: int = 200_000  # in one document, with the default settings
+    takes_budget: bool = False
 
 
 def _make_svm(columns: list[str], embeddings: None, **settings: Any) -> Any:
@@ -50,14 +53,24 @@ def _make_lstm(columns: list[str], **settings: Any) -> Any:
     return models.make_lstm(pooling=pooling, **settings)
 
 
+def _make_sentence_model(
+    columns: list[str], embeddings: None, max_tokens: int | None, **settings: Any
+) -> Any:
+    return models.make_sentence_model(**settings)
+
+
 MODELS = {
     "svm": ModelChoice(_make_svm, has_word_vectors=False),
     "cnn": ModelChoice(_make_cnn, has_word_vectors=True),
     "lstm": ModelChoice(_make_lstm, has_word_vectors=True, masks_slowly=True),
+    "sentence": ModelChoice(
+        _make_sentence_model, has_word_vectors=False, masks_slowly=True, has_encoder=True
+    ),
 }
+DEMO_MODELS = [name for name, choice in MODELS.items() if not choice.has_encoder]  # no download
 
 EXPLAINERS = {
-    "ei": ExplainerChoice(EIExplainer, excludes_words=True),
+    "ei": ExplainerChoice(EIExplainer, excludes_words=True, takes_budget=True),
     "lrp": ExplainerChoice(
         LRPExplainer,
         scores_elements=True,

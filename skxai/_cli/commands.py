@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from skxai._cli.catalogue import DEFAULT_EXPLAINERS, EXPLAINERS, MODELS
+from skxai._cli.catalogue import DEFAULT_EXPLAINERS, DEMO_MODELS, EXPLAINERS, MODELS
 from skxai._cli.errors import short_messages
 from skxai._cli.output import say
 from skxai._tasks import TASKS
@@ -58,6 +58,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a letter of the user's text
         sys.stdout.reconfigure(errors="replace")
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "ERROR")
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 
@@ -73,9 +74,7 @@ def demo(store: str | None) -> None:
     with short_messages():
         corpus = make_reviews(_DEMO_REVIEWS, random_state=0)
         data = divide("generated reviews", corpus, task="classification", seed=0)
-        Job(data, store, experiment="demo (generated reviews)").run(
-            list(MODELS), DEFAULT_EXPLAINERS
-        )
+        Job(data, store, experiment="demo (generated reviews)").run(DEMO_MODELS, DEFAULT_EXPLAINERS)
 
 
 @main.command()
@@ -115,6 +114,11 @@ def demo(store: str | None) -> None:
     help="Word vectors for the nets: word2vec, GloVe or fastText .vec.",
 )
 @click.option(
+    "--encoder",
+    metavar="NAME",
+    help="The sentence model's encoder: a Hugging Face name or folder.  [default: MiniLM]",
+)
+@click.option(
     "--task",
     type=click.Choice(list(TASKS), case_sensitive=False),
     help="What the labels are.  [default: judged from them]",
@@ -139,6 +143,7 @@ def run(
     models: tuple[str, ...],
     explainers: tuple[str, ...],
     embeddings: str | None,
+    encoder: str | None,
     task: str | None,
     max_tokens: int | None,
     seed: int,
@@ -162,12 +167,17 @@ def run(
         data = divide(name, corpus, task=task, seed=seed)
         check_lengths(data, min(EXPLAINERS[method].max_words for method in explainers), max_tokens)
         if embeddings and not any(MODELS[model].has_word_vectors for model in models):
-            say("The SVM uses no word vectors, so --embeddings has no effect.")
+            say("Only the CNN and the LSTM use word vectors, so --embeddings has no effect.")
             embeddings = None
+        has_encoder = any(MODELS[model].has_encoder for model in models)
+        if encoder and not has_encoder:
+            say("Only --model sentence has an encoder, so --encoder has no effect.")
+        if max_tokens and has_encoder:
+            say("The sentence model reads as much as its encoder does, whatever --max-tokens says.")
 
         from skxai._cli.job import Job
 
-        job = Job(data, store, experiment or name, embeddings, max_tokens, seed)
+        job = Job(data, store, experiment or name, embeddings, max_tokens, seed, encoder)
         job.run(list(dict.fromkeys(models)), list(dict.fromkeys(explainers)))
 
 
@@ -184,6 +194,34 @@ def run(
 @click.option("--target", metavar="CLASS", help="The class to explain.  [default: the prediction]")
 @click.option("--against", metavar="CLASS", help="Ask why the target rather than this class.")
 @click.option("--threshold", type=float, help="What a regressor's counterfactual has to pass.")
+@click.option(
+    "--search",
+    type=click.Choice(["exhaustive", "early_stopping", "guided"], case_sensitive=False),
+    help="Which phrases EI, or which words a counterfactual, scores. guided suits costly models.",
+)
+@click.option(
+    "--budget", type=int, metavar="N", help="The most model runs for one text; implies guided EI."
+)
+@click.option("--max-phrase-length", type=int, metavar="N", help="The most words in EI's phrases.")
+@click.option(
+    "--granularity",
+    type=click.Choice(["word", "sentence"], case_sensitive=False),
+    help="What EI leaves out.",
+)
+@click.option(
+    "--response",
+    type=click.Choice(["probability", "score"], case_sensitive=False),
+    help="The output that EI watches.",
+)
+@click.option(
+    "--attention",
+    type=click.Choice(["attnlrp", "cp"], case_sensitive=False),
+    help="LRP's rules for a transformer.",
+)
+@click.option(
+    "--contrastive/--no-contrastive", default=None, help="Ask why this class and not the rest."
+)
+@click.option("--device", metavar="NAME", help="Where a Hugging Face model runs, such as cuda.")
 @_text_option
 @_header_option
 @_separator_option
@@ -197,26 +235,29 @@ def explain(
     explainer: str | None,
     target: str | None,
     against: str | None,
-    threshold: float | None,
+    device: str | None,
     store: str | None,
     **reading: Any,
 ) -> None:
     """Explain a TEXT, or each text in a FILE of any size, with a saved MODEL.
 
-    MODEL is a run's name (such as svm-lrp) or id, an MLflow model's URI or folder, or a joblib
-    file. Loading a model runs its code, so use only those that you trust.
+    MODEL is a run's name (such as svm-lrp) or id, an MLflow model's URI or folder, a joblib file,
+    or a Hugging Face classifier's folder or name (owner/model). Loading a model runs its code, so
+    use only those that you trust.
 
     FILE is a table as for run, a .txt file with one text a line, or a folder of text files.
     For a model of pairs, type one TEXT after the other. A row that cannot be explained is named
     and skipped, and the exit code is then 1.
     """
-    from skxai._cli.explain import TextExplainer, check_output, load_explainer, open_texts, show
+    from skxai._cli.explain import TextExplainer, check_output, open_texts, show
+    from skxai._cli.loading import SETTINGS, load_explainer
     from skxai._cli.saving import save
 
     with short_messages():
         check_output(output)
+        settings = {name: reading.pop(name) for name in SETTINGS}
         try:
-            loaded = load_explainer(model, store, explainer, threshold)
+            loaded = load_explainer(model, store, explainer, settings, device)
         except (ValueError, OSError):
             open_texts(texts, output, reading)  # if the two are swapped, this says so best
             raise

@@ -53,7 +53,12 @@ def handling_stops(handler: Callable[..., Any]) -> Iterator[None]:
 
 
 def _with_flags(message: str) -> str:
-    return re.sub(r"\b[Tt]he option (\w+)", r"--\1", message)
+    """Name a setting as the command line does."""
+    message = re.sub(r"\b[Tt]he option (\w+)", r"--\1", message)
+    if "To make it quick" not in message:
+        return message
+    message = re.sub(r"(\w+)='?(\w+)'?", lambda m: f"--{m[1].replace('_', '-')} {m[2]}", message)
+    return message.replace("LRPExplainer", "--explainer lrp")
 
 
 def _is_disk_full(error: BaseException | None) -> bool:

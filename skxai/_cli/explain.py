@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-import joblib
 from rich.console import Console
 
-from skxai._adapters import adapt, unwrap
-from skxai._cli.catalogue import EXPLAINERS
+from skxai._adapters import adapt
 from skxai._cli.export import WRITERS
+from skxai._cli.output import working
 from skxai._explainers import protocol
 from skxai._text import Names
 from skxai._utils import batches
@@ -51,25 +50,6 @@ def open_texts(
     columns = list(reading["text"]) or [name for name in segments if isinstance(name, str)]
     texts = read_texts(path, **{**reading, "text": columns or None})
     return chain([next(texts)], texts)  # a fault in the file's head shows at once
-
-
-def load_explainer(name: str, store: str | None, method: str | None, threshold: Any) -> Any:
-    """Load a model or an explainer. A model gets EI, which serves all, unless `method` is given."""
-    saved = unwrap(_load(name, store))
-    make = EXPLAINERS[method or "ei"].make
-    if not hasattr(saved, "explain"):
-        saved = make(saved, prefit=True)
-    elif method and not isinstance(saved, make):
-        saved = make(protocol.model_of(saved), prefit=True)
-    if threshold is not None:
-        if not hasattr(saved, "threshold"):
-            raise ValueError("--threshold goes with --explainer counterfactual.")
-        saved.set_params(threshold=threshold)
-    try:
-        adapt(protocol.model_of(saved))
-    except TypeError as error:
-        raise ValueError(f"{name} cannot explain plain texts: {error}") from error
-    return saved
 
 
 class TextExplainer:
@@ -168,7 +148,11 @@ class TextExplainer:
 def show(heatmaps: Iterator[Heatmap]) -> None:
     """Print the heatmaps."""
     console = Console(soft_wrap=True)
-    for index, heatmap in enumerate(heatmaps):
+    for index in count():
+        with working():
+            heatmap = next(heatmaps, None)
+        if heatmap is None:
+            return
         if index:
             console.line()
         draw_heatmap(heatmap, console)
@@ -180,20 +164,6 @@ def _size(document: Document) -> int:
 
 def _emptied(document: Document) -> Document:
     return "" if isinstance(document, str) else dict.fromkeys(document, "")
-
-
-def _load(name: str, store: str | None) -> Any:
-    if not Path(name).is_file():
-        from skxai.tracking._models import find_model
-
-        return find_model(name, store)
-    try:
-        return joblib.load(name)
-    except Exception as error:  # unpickling can raise anything
-        raise ValueError(
-            f"{name} is no model that joblib can load here ({type(error).__name__}: {error}). The "
-            "model comes first, and then the text or the file."
-        ) from error
 
 
 def _exists(path: Path) -> bool:

@@ -50,6 +50,7 @@ class Job:
     embeddings: str | None = None
     max_tokens: int | None = None
     seed: int = 0
+    encoder: str | None = None
     remarks: list[str] = field(default_factory=list, init=False)
     findings: list[str] = field(default_factory=list, init=False)
     example: Explanation | None = field(default=None, init=False)
@@ -88,6 +89,7 @@ class Job:
             embeddings=self.embeddings if choice.has_word_vectors else None,
             max_tokens=self.max_tokens,
             random_state=self.seed,
+            **({"encoder": self.encoder} if choice.has_encoder and self.encoder else {}),
         )
         tracking.log_params(model)
         sizes = {"n_train": len(data.train.X), "n_dev": len(data.dev.X), "n_test": len(data.test.X)}
@@ -122,8 +124,11 @@ class Job:
         self, name: str, method: str, evaluation: EvaluationSet, random: Trial
     ) -> tuple[Trial, dict[str, Any]]:
         """Tune, run and judge one explainer on one model."""
-        choice, has_vectors = EXPLAINERS[method], MODELS[name].has_word_vectors
+        choice, has_encoder = EXPLAINERS[method], MODELS[name].has_encoder
+        has_vectors = MODELS[name].has_word_vectors or has_encoder
         explainer = choice.make(evaluation.model)
+        if has_encoder and choice.takes_budget:
+            explainer.set_params(search="guided")
         if hasattr(explainer, "threshold") and not self.has_classes:
             explainer.set_params(threshold=float(np.median(self.data.train.y)))
         has_elements = has_vectors and choice.scores_elements
@@ -132,7 +137,8 @@ class Job:
         with progress_bar(f"{name}-{method}", 3) as progress:
             progress.step("tuning")
             for_any_model, for_nets = choice.grid
-            self._tune(explainer, {**for_any_model, **for_nets} if has_vectors else for_any_model)
+            grid = {**for_any_model, **for_nets} if has_vectors else for_any_model
+            self._tune(explainer, {} if has_encoder else grid)
             write(params={**explainer.get_params(deep=False), "estimator": name})
 
             progress.step("explaining and judging")

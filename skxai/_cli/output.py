@@ -5,7 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,11 @@ from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 from rich import box, get_console
+from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from skxai._explainers.progress import listening
 from skxai.display._heatmap import printable
 
 _HEADINGS = {
@@ -36,6 +38,27 @@ def say(message: str = "", style: str | None = None) -> None:
     get_console().print(
         printable(message), style=style, markup=False, emoji=False, highlight=False, soft_wrap=True
     )
+
+
+@contextmanager
+def working() -> Iterator[Callable[[str], None]]:
+    """Show a spinner with the progress of explainers. Give a function that sets its caption."""
+    console, caption = Console(stderr=True), "Explaining"
+    if not console.is_terminal:
+        yield lambda text: None
+        return
+    with console.status(caption) as status:
+
+        def set_caption(text: str) -> None:
+            nonlocal caption
+            caption = text
+            status.update(caption)
+
+        def show(n_done: float, n_planned: float) -> None:
+            status.update(f"{caption} (model run {n_done:,.0f} of {n_planned:,.0f})")
+
+        with listening(show):
+            yield set_caption
 
 
 class Bar:

@@ -7,11 +7,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-
 from skxai._cli.errors import handling_stops
 from skxai._cli.export import WRITERS
-from skxai._cli.output import say
+from skxai._cli.output import say, working
 from skxai._utils import check_writable
 from skxai.display._heatmap import Heatmap
 
@@ -53,8 +51,8 @@ def save(heatmaps: Iterator[Heatmap], output: Path, is_whole: Callable[[], bool]
     """Write in the format that the file's name says. Only a whole result replaces a file."""
     target = check_writable(output)
     partial = _new_partial_file(target)
-    with Console(stderr=True).status("Explaining") as status:
-        supply = _Supply(heatmaps, status.update)
+    with working() as set_caption:
+        supply = _Supply(heatmaps, set_caption)
         with handling_stops(supply.on_stop):
             try:
                 WRITERS[output.suffix.lower()](iter(supply), partial)

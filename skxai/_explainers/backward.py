@@ -42,7 +42,7 @@ class BackwardExplainer(Explainer):
         """Score each element of a word vector, or each term."""
         raise NotImplementedError
 
-    def _describe(self, output_name: str, value: float, scores: Array) -> dict[str, Any]:
+    def _describe(self, forward: Pass, answer: Answer, scores: Array) -> dict[str, Any]:
         """Return the fields of an explanation that are particular to the method."""
         raise NotImplementedError
 
@@ -68,12 +68,13 @@ class BackwardExplainer(Explainer):
                         if answer[-1] is not None:
                             why = self._explanation(adapter, forward, Answer(*answer), scores)
                             by_row[row].append(why)
+                del forward  # its graph must not stand beside the next one
         return (why for explanations in by_row for why in explanations)
 
     def _explanation(
         self, adapter: Adapter, forward: Pass, answer: Answer, scores: Array
     ) -> Explanation:
-        fields = self._describe(answer.target.name(forward.output_name), answer.value, scores)
+        fields = self._describe(forward, answer, scores)
         note = "" if answer.target.is_contrast else forward.note
         return make_explanation(
             adapter, answer, scores=scores, signed=self._signed, note=note, **fields
@@ -90,6 +91,7 @@ class BackwardExplainer(Explainer):
                 elements = self._score_elements(forward, OutputWeights.of(targets))
                 blocks.append(forward.summaries(elements, elementwise=self.output == "elementwise"))
                 rows += forward.rows
+                del forward  # its graph must not stand beside the next one
         summaries = blocks[0] if len(blocks) == 1 else stack_rows(blocks)
         return summaries if rows == sorted(rows) else summaries[np.argsort(rows)]
 

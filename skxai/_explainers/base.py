@@ -1,6 +1,6 @@
 """What all explainers share: the scikit-learn interface."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -10,14 +10,26 @@ from sklearn.utils.validation import check_is_fitted
 from skxai._adapters import Adapter, Document, Inputs, KeptAdapter, Questions
 from skxai._adapters.protocols import Vocabulary, embedding_size
 from skxai._adapters.self_check import check_model, trial_documents
-from skxai._explainers.chunks import Chunk, map_chunks, read_all, split_rows
+from skxai._explainers.chunks import (
+    Chunk,
+    Job,
+    Work,
+    count_workers,
+    map_chunks,
+    read_all,
+    split_rows,
+)
 from skxai._explainers.limits import MAX_WORDS, check_sizes
 from skxai._explainers.matrices import MatrixBuilder, stack_rows
 from skxai._explainers.models import is_frozen, protect_model, trained_model
+from skxai._explainers.progress import FEWER_DOCUMENTS
 from skxai._explainers.questions import ask, ask_classes, check_contrast
 from skxai._explanation import Explanation, Explanations
 from skxai._text import Names, describe_segments
 from skxai._utils import Array, TextEstimator, check_choice, plain
+
+# Chunks of masked copies are this much smaller for a transformer, so that Ctrl-C loses little.
+_COSTLY_MODEL = 10
 
 
 class Traits(NamedTuple):
@@ -133,7 +145,7 @@ class Explainer(TransformerMixin, TextEstimator):
         if against is not None:
             self._check_against(adapter)
         questions = ask(adapter.task, len(inputs), self.contrastive, target, against)
-        return self._explanations(inputs, questions)
+        return self._explanations(adapter, inputs, questions)
 
     def explain_classes(
         self, X: Any, *, which: str | int = "all", segments: Any = None
@@ -157,7 +169,8 @@ class Explainer(TransformerMixin, TextEstimator):
             The first document's classes, then the second's. A regressor gives one a document.
         """
         adapter, inputs = self._start(X, segments)
-        return self._explanations(inputs, ask_classes(adapter, inputs, self.contrastive, which))
+        questions = ask_classes(adapter, inputs, self.contrastive, which)
+        return self._explanations(adapter, inputs, questions)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns of :meth:`transform`; `input_features` is ignored."""
@@ -218,6 +231,14 @@ class Explainer(TransformerMixin, TextEstimator):
         """Tell whether a document costs as much as many predictions."""
         return False
 
+    def _copy_counter(self, adapter: Adapter) -> Callable[[Document], int] | None:
+        """Return what plans a document's copies, if the model runs on each one."""
+        return None
+
+    def _advice(self, adapter: Adapter) -> str | None:
+        """Say what would make a slow job quick, or return None if the method is never slow."""
+        return FEWER_DOCUMENTS if adapter.is_costly or self._is_costly(adapter) else None
+
     def _size_problem(self, adapter: Adapter, n_words: int) -> str | None:
         """Say why a document of this length is refused, if it is."""
         if n_words <= MAX_WORDS:
@@ -267,10 +288,10 @@ class Explainer(TransformerMixin, TextEstimator):
         check_sizes(adapter, inputs, partial(self._size_problem, adapter))
         return adapter, inputs
 
-    def _explanations(self, inputs: Inputs, questions: Questions) -> Explanations:
+    def _explanations(self, adapter: Adapter, inputs: Inputs, questions: Questions) -> Explanations:
         finished: list[Explanation] = []
         try:
-            for explanations in self._map("_explain_chunk", inputs, questions):
+            for explanations in self._map("_explain_chunk", adapter, inputs, questions):
                 finished += explanations
         except (Exception, KeyboardInterrupt) as error:
             error.explanations = Explanations(finished)  # type: ignore[union-attr]
@@ -298,18 +319,38 @@ class Explainer(TransformerMixin, TextEstimator):
             builder = MatrixBuilder(adapter, self.vocabulary_, self.output)
             return builder.no_rows(len(self._column_names(adapter)))
         questions = ask(adapter.task, len(inputs), self.contrastive)
-        return stack_rows(self._map("_transform_chunk", inputs, questions))
+        return stack_rows(self._map("_transform_chunk", adapter, inputs, questions))
 
-    def _map(self, method: str, inputs: Inputs, questions: Questions) -> Iterator[Any]:
-        chunks = [
-            Chunk(rows.start, inputs[rows], questions[rows])
-            for rows in split_rows(inputs, cost=self._cost)
-        ]
+    def _map(
+        self, method: str, adapter: Adapter, inputs: Inputs, questions: Questions
+    ) -> Iterator[Any]:
+        is_slow = adapter.is_costly and self._traits.excludes_words
+        count_copies = self._copy_counter(adapter)
+        chunks = []
+        for rows in split_rows(inputs, cost=self._cost * (_COSTLY_MODEL if is_slow else 1)):
+            part = inputs[rows]
+            if count_copies is None:
+                n_copies = len(part)
+            else:
+                n_copies = sum(map(count_copies, adapter.read(part)))
+            chunks.append(Chunk(rows.start, part, questions[rows], n_copies))
+        n_workers = count_workers(self.n_jobs, chunks)
+        # Without a plan, only a pass for each document is counted as it happens.
+        is_watched = count_copies is not None or not self._traits.excludes_words
+        start = partial(_start_work, self, method, adapter if n_workers <= 1 else None, is_watched)
         description = type(self).__name__ if self.verbose else None
-        worker = partial(_bind_adapter, self, method)
-        return map_chunks(worker, chunks, n_jobs=self.n_jobs, description=description)
+        return map_chunks(Job(start, self._advice(adapter)), chunks, n_workers, description)
 
 
-def _bind_adapter(explainer: Explainer, method: str) -> Any:
-    """Give a method its adapter. This runs on a worker, to which only the explainer travels."""
-    return partial(getattr(explainer, method), explainer._adapter())
+def _start_work(
+    explainer: Explainer,
+    method: str,
+    adapter: Adapter | None,
+    is_watched: bool,
+    on_copies: Callable[[float], None],
+) -> Work:
+    """Give a method its adapter. On another worker, to which none travels, it is built anew."""
+    adapter = adapter or explainer._adapter()
+    if is_watched:
+        adapter.watch(on_copies)
+    return partial(getattr(explainer, method), adapter)

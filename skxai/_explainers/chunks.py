@@ -1,6 +1,6 @@
 """Working through many documents in chunks, here or on joblib's workers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from joblib import effective_n_jobs
@@ -9,6 +9,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skxai._adapters import Adapter, Document, Inputs, Questions
 from skxai._explainers.failures import name_row
+from skxai._explainers.progress import Listener, Meter, showing
 from skxai._utils import batches
 
 _CHUNK_CHARACTERS = 1_000_000
@@ -21,6 +22,7 @@ class Chunk(NamedTuple):
     first_row: int
     inputs: Inputs
     questions: Questions
+    n_copies: int = 1  # that are planned to go through the model
 
     def single_rows(self) -> Iterator["Chunk"]:
         """Yield a chunk for each document."""
@@ -36,8 +38,15 @@ class Outcome(NamedTuple):
     error: Exception | None = None
 
 
-# Sets up what all chunks of one worker share, and returns the function that works on one.
-Worker = Callable[[], Callable[[Inputs, Questions], Any]]
+Work = Callable[[Inputs, Questions], Any]
+
+
+class Job(NamedTuple):
+    """What to do with each chunk."""
+
+    # Sets up what all chunks of one worker share. It takes a function that counts copies.
+    start: Callable[[Callable[[float], None]], Work]
+    advice: str | None  # on how to make a slow job quick
 
 
 def split_rows(inputs: Inputs, *, cost: int = 1) -> list[slice]:
@@ -58,49 +67,61 @@ def read_all(adapter: Adapter, inputs: Inputs) -> Iterator[Document]:
         yield from adapter.read(inputs[rows])
 
 
+def count_workers(n_jobs: int | None, chunks: list[Chunk]) -> int:
+    """Return how many workers the chunks can keep busy."""
+    return min(effective_n_jobs(n_jobs), len(chunks))
+
+
 def map_chunks(
-    worker: Worker, chunks: list[Chunk], *, n_jobs: int | None, description: str | None
+    job: Job, chunks: list[Chunk], n_workers: int, description: str | None
 ) -> Iterator[Any]:
     """Yield the results in order, up to the first row that fails; a description shows a bar."""
-    n_workers = min(effective_n_jobs(n_jobs), len(chunks))
-    if n_workers <= 1:
-        outcomes = _progress(_work_through(worker, chunks), len(chunks), description)
-    else:
-        outcomes = _in_parallel(worker, chunks, n_workers, description)
-    for results, error in outcomes:
-        yield from results
-        if error is not None:
-            raise error
+    with showing(description) as listener:
+        if n_workers <= 1:
+            outcomes: Iterable[Outcome] = _work_through(job, chunks, listener)
+        else:
+            outcomes = _in_parallel(job, chunks, n_workers, listener)
+        for results, error in outcomes:
+            yield from results
+            if error is not None:
+                raise error
 
 
 def _in_parallel(
-    worker: Worker, chunks: list[Chunk], n_workers: int, description: str | None
+    job: Job, chunks: list[Chunk], n_workers: int, listener: Listener | None
 ) -> list[Outcome]:
     chunks = [chunk._replace(inputs=chunk.inputs.detached()) for chunk in chunks]
     # One task a worker, so that the model travels once to each. Interleaving evens out the load.
-    tasks = (delayed(_collect)(worker, chunks[first::n_workers]) for first in range(n_workers))
+    tasks = (delayed(_collect)(job, chunks[first::n_workers]) for first in range(n_workers))
     streams = get_active_backend()[0].supports_return_generator
     shares = Parallel(n_workers, return_as="generator" if streams else "list", batch_size=1)(tasks)
     outcomes = [Outcome([])] * len(chunks)
-    for first, share in enumerate(_progress(shares, n_workers, description)):
+    for first, share in enumerate(shares):
         for place, outcome in zip(range(first, len(chunks), n_workers), share, strict=False):
             outcomes[place] = outcome
+        if listener is not None:
+            listener(first + 1, n_workers)
     return outcomes
 
 
-def _work_through(worker: Worker, chunks: list[Chunk]) -> Iterator[Outcome]:
-    work = worker()
+def _work_through(job: Job, chunks: list[Chunk], listener: Listener | None) -> Iterator[Outcome]:
+    meter = Meter(sum(chunk.n_copies for chunk in chunks), job.advice, listener)
+    work = job.start(meter.add)
     for chunk in chunks:
+        meter.begin_part(chunk.n_copies)
         outcome = _attempt(work, chunk)
         yield outcome
         if outcome.error is not None:
             return
+        meter.end_part()
 
 
-def _attempt(work: Callable[[Inputs, Questions], Any], chunk: Chunk) -> Outcome:
+def _attempt(work: Work, chunk: Chunk) -> Outcome:
     """Work on a chunk. If that fails, go row by row to find the cause and to keep the rest."""
     try:
         return Outcome([work(chunk.inputs, chunk.questions)])
+    except Warning as warning:  # the user has made it an error, and no row is to blame
+        return Outcome([], warning)
     except Exception as error:
         if len(chunk.inputs) == 1:
             return Outcome([], name_row(error, chunk.first_row))
@@ -113,14 +134,5 @@ def _attempt(work: Callable[[Inputs, Questions], Any], chunk: Chunk) -> Outcome:
     return Outcome(results)
 
 
-def _collect(worker: Worker, chunks: list[Chunk]) -> list[Outcome]:
-    return list(_work_through(worker, chunks))
-
-
-def _progress(items: Any, total: int, description: str | None) -> Any:
-    if description is None:
-        return items
-    from rich.console import Console
-    from rich.progress import track
-
-    return track(items, description, total=total, console=Console(stderr=True))
+def _collect(job: Job, chunks: list[Chunk]) -> list[Outcome]:
+    return list(_work_through(job, chunks, None))

@@ -1,21 +1,22 @@
 """Counterfactuals: what would have to go for the prediction to change."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from skxai._adapters import BRUTE_FORCE, Adapter, Document, Questions
+from skxai._adapters import Adapter, Document, Questions
 from skxai._explainers.base import Explainer, Traits
+from skxai._explainers.estimates import has_relevance
 from skxai._explainers.goals import make_goal
-from skxai._explainers.limits import max_copies
-from skxai._explainers.removal import Removal, RemovalSearch
+from skxai._explainers.limits import MAX_WORDS, max_copies
+from skxai._explainers.removal import N_SHORTLISTED, Removal, RemovalSearch
 from skxai._explainers.results import answer_questions, make_explanation
 from skxai._explainers.units import split_at_segments
 from skxai._explanation import Explanation, Phrase
 from skxai._saved import public
 from skxai._tasks import Multiclass, Multilabel
-from skxai._utils import check_count, is_number, runs
+from skxai._utils import check_choice, check_count, is_number, runs
 
 # Beyond these log-odds the probability of a losing class is too small for a float.
 _LARGEST_LOG_ODDS = 700
@@ -42,6 +43,9 @@ class CounterfactualExplainer(Explainer):
         The whole model, from raw text to prediction, as in :class:`LRPExplainer`.
     max_words : int, default=50
         The most words to remove. The search is greedy, so a smaller set may exist.
+    search : {"auto", "exhaustive", "guided"}, default="auto"
+        Whether each step scores every word, or only the eight that an estimate puts first.
+        ``"auto"`` is guided for Hugging Face, sentence and prompted models.
     threshold : float or None, default=None
         For a regressor, the value that the prediction has to pass: downwards from it or above,
         and otherwise upwards. A classifier takes none.
@@ -73,6 +77,7 @@ class CounterfactualExplainer(Explainer):
         estimator: Any,
         *,
         max_words: int = 50,
+        search: str = "auto",
         threshold: float | None = None,
         output: str = "summary",
         prefit: bool | str = "auto",
@@ -81,6 +86,7 @@ class CounterfactualExplainer(Explainer):
     ) -> None:
         self.estimator = estimator
         self.max_words = max_words
+        self.search = search
         self.threshold = threshold
         self.output = output
         self.prefit = prefit
@@ -89,6 +95,7 @@ class CounterfactualExplainer(Explainer):
 
     def _check_settings(self) -> None:
         check_count("max_words", self.max_words)
+        check_choice("search", self.search, ["auto", "exhaustive", "guided"])
         if self.threshold is not None and not is_number(self.threshold):
             raise ValueError(f"threshold must be a number or None; got {self.threshold!r}.")
 
@@ -112,11 +119,33 @@ class CounterfactualExplainer(Explainer):
     def _is_costly(self, adapter: Adapter) -> bool:
         return True
 
+    def _is_guided(self, adapter: Adapter) -> bool:
+        return self.search == "guided" or (self.search == "auto" and adapter.is_costly)
+
+    def _copy_counter(self, adapter: Adapter) -> Callable[[Document], int] | None:
+        if not adapter.runs_each_copy(_response(adapter)):
+            return None
+        most_a_step = MAX_WORDS
+        if self._is_guided(adapter):
+            most_a_step = N_SHORTLISTED * (2 if has_relevance(adapter) else 5)
+
+        def count(document: Document) -> int:
+            # How many words have to go is not known ahead. A tenth of them is a guess.
+            n_steps = min(self.max_words, 2 + document.n_words // 10)
+            return n_steps * (min(document.n_words, most_a_step) + 1)
+
+        return count
+
+    def _advice(self, adapter: Adapter) -> str | None:
+        if self._is_guided(adapter) or not adapter.runs_each_copy(_response(adapter)):
+            return "To make it quick, lower max_words or explain fewer documents."
+        return "To make it quick, use search='guided'."
+
     def _size_problem(self, adapter: Adapter, n_words: int) -> str | None:
-        limit = max_copies(is_brute=adapter.algorithm(_response(adapter)) == BRUTE_FORCE)
+        limit = max_copies(is_brute=adapter.runs_each_copy(_response(adapter)))
         n_copies = n_words * min(self.max_words, n_words)
         problem = super()._size_problem(adapter, n_words)
-        if problem or n_copies <= limit:
+        if problem or n_copies <= limit or self._is_guided(adapter):
             return problem
         return (
             f"that may take {n_copies:,} masked copies, and the limit is {limit:,}. Set max_words "
@@ -129,7 +158,9 @@ class CounterfactualExplainer(Explainer):
         response = _response(adapter)
         answers = list(answer_questions(adapter, documents, questions, response))
         removals = [
-            Removal(answer.document, make_goal(adapter.task, answer, self.threshold))
+            Removal(
+                answer.document, make_goal(adapter.task, answer, self.threshold), answer.outputs
+            )
             for answer in answers
         ]
         searched = _searched_responses(adapter, [answer.document for answer in answers])
@@ -137,7 +168,7 @@ class CounterfactualExplainer(Explainer):
             group = [
                 removal for removal, own in zip(removals, searched, strict=True) if own == name
             ]
-            RemovalSearch(adapter, name, self.max_words).run(group)
+            RemovalSearch(adapter, name, self.max_words, self._is_guided(adapter)).run(group)
         for answer, removal in zip(answers, removals, strict=True):
             yield make_explanation(adapter, answer, **self._describe(adapter, removal))
 

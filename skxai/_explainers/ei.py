@@ -1,7 +1,9 @@
 """Exclusion-Inclusion."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,10 @@ import numpy as np
 from skxai._adapters import BRUTE_FORCE, Adapter, Document, Questions
 from skxai._explainers import phrases, searches
 from skxai._explainers.base import Explainer
+from skxai._explainers.estimates import has_relevance
+from skxai._explainers.guided import guided
 from skxai._explainers.limits import MAX_WORDS, max_copies
+from skxai._explainers.progress import FEWER_DOCUMENTS
 from skxai._explainers.questions import ask
 from skxai._explainers.results import Answer, make_explanation
 from skxai._explainers.units import Units
@@ -19,6 +24,12 @@ from skxai._utils import Array, check_choice, check_count, is_number
 
 # The fast paths on which all spans of a document cost about as much as one prediction.
 _CHEAP_PATHS = "linear", "convolution"
+_AUTO_BUDGET = 48
+_SMALLEST_BUDGET = 3  # the whole text, the model's decision for it, and one copy
+_SAME_LABEL = (
+    "The model gives only a label, and no phrase that was left out changes it. Try a larger "
+    "max_phrase_length, or granularity='sentence'."
+)
 _SATURATION = 1e-6  # a probability this near 0 or 1 may hide every effect
 _SATURATED = (
     "The model is so sure that no phrase moves its probability by more than rounding. To see what "
@@ -38,9 +49,13 @@ class EIExplainer(Explainer):
         The whole model, from raw text to prediction, as in :class:`LRPExplainer`.
     max_phrase_length : int or None, default=5
         The most words in a phrase. 1 is leave-one-out, and None allows every span.
-    search : {"exhaustive", "early_stopping"}, default="exhaustive"
+    search : {"exhaustive", "early_stopping", "guided"}, default="exhaustive"
         Score every span and keep the strongest disjoint ones, or extend a span only while its
-        effect keeps growing, which runs a costly model less often.
+        effect keeps growing. ``"guided"`` is for costly models: it scores only the most promising
+        spans, as many as `budget` allows. Its effects are exact too, but it may miss a phrase.
+    budget : "auto" or int, default="auto"
+        For the guided search, the most copies of one document that go through the model, counting
+        the whole text and the pass for relevance. ``"auto"`` is 48. Other searches ignore it.
     response : {"auto", "probability", "score"}, default="auto"
         The output to watch. ``"score"`` is the logit, the margin, the log-odds of a model that has
         neither, or the regression output. ``"auto"`` takes the probability where there is one.
@@ -53,7 +68,7 @@ class EIExplainer(Explainer):
     granularity : {"word", "sentence"}, default="word"
         ``"sentence"`` leaves out one sentence at a time, for long documents and costly models.
         Phrases are then sentences, whose words share the effect equally, and `max_phrase_length`
-        and `search` play no part.
+        and early stopping play no part.
     smooth : bool, default=False
         Score a word by all spans that hold it, and not by its one phrase: it gets the mean of
         their effects per word. That marks passages, as people do, and blurs single words.
@@ -88,6 +103,7 @@ class EIExplainer(Explainer):
         *,
         max_phrase_length: int | None = 5,
         search: str = "exhaustive",
+        budget: int | str = "auto",
         response: str = "auto",
         scale: str = "auto",
         algorithm: str = "auto",
@@ -102,6 +118,7 @@ class EIExplainer(Explainer):
         self.estimator = estimator
         self.max_phrase_length = max_phrase_length
         self.search = search
+        self.budget = budget
         self.response = response
         self.scale = scale
         self.algorithm = algorithm
@@ -146,17 +163,28 @@ class EIExplainer(Explainer):
         """
         adapter, inputs = self._start(X, segments)
         questions = ask(adapter.task, len(inputs), self.contrastive, target, against)
+        if y_true is not None and self.search == "guided":
+            raise ValueError(
+                "The importance step tries every word, so it cannot keep to a budget. Leave y_true "
+                "out, or use search='early_stopping'."
+            )
         if y_true is not None:
             values = _check_truth(adapter, y_true, len(inputs)).tolist()
             questions = [
                 [question._replace(true_value=value)]
                 for [question], value in zip(questions, values, strict=True)
             ]
-        return self._explanations(inputs, questions)
+        return self._explanations(adapter, inputs, questions)
 
     def _check_settings(self) -> None:
         check_count("max_phrase_length", self.max_phrase_length, or_none=True)
-        check_choice("search", self.search, ["exhaustive", "early_stopping"])
+        check_choice("search", self.search, ["exhaustive", "early_stopping", "guided"])
+        is_count = isinstance(self.budget, Integral) and self.budget >= _SMALLEST_BUDGET
+        if not is_count and not (isinstance(self.budget, str) and self.budget == "auto"):
+            raise ValueError(
+                f"budget must be 'auto' or a whole number of at least {_SMALLEST_BUDGET}; got "
+                f"{self.budget!r}."
+            )
         check_choice("response", self.response, ["auto", "probability", "score"])
         check_choice("scale", self.scale, ["auto", "percent", "difference"])
         check_choice("algorithm", self.algorithm, ["auto", "brute"])
@@ -166,6 +194,10 @@ class EIExplainer(Explainer):
     def _check_model(self, adapter: Adapter) -> None:
         super()._check_model(adapter)
         self._response(adapter)
+
+    def _try_model(self, adapter: Adapter, documents: list[Document]) -> None:
+        if self.search == "guided":
+            has_relevance(adapter)  # its trial run then falls to `fit`, and outside any budget
 
     def _response(self, adapter: Adapter) -> str:
         if self.response == "probability" and "probability" not in adapter.responses:
@@ -181,12 +213,47 @@ class EIExplainer(Explainer):
         return self._algorithm(adapter) not in _CHEAP_PATHS
 
     def _max_copies(self, adapter: Adapter) -> int:
-        return max_copies(is_brute=self._algorithm(adapter) == BRUTE_FORCE)
+        return max_copies(is_brute=self._runs_each_copy(adapter))
+
+    def _runs_each_copy(self, adapter: Adapter) -> bool:
+        return self.algorithm == "brute" or adapter.runs_each_copy(self._response(adapter))
+
+    def _budget(self) -> int:
+        return _AUTO_BUDGET if isinstance(self.budget, str) else int(self.budget)
+
+    def _copy_counter(self, adapter: Adapter) -> Callable[[Document], int] | None:
+        return self._count_copies if self._runs_each_copy(adapter) else None
+
+    def _count_copies(self, document: Document) -> int:
+        if self.granularity == "sentence":
+            n_spans = Units.sentences(document).n_units
+        elif self.search == "early_stopping":  # about half of the spans grow by another word
+            n_spans = searches.count_spans(document.n_words, min(self.max_phrase_length or 3, 3))
+        else:
+            n_spans = searches.count_spans(document.n_words, self.max_phrase_length)
+        return min(n_spans + 1, self._budget()) if self.search == "guided" else n_spans + 1
+
+    def _advice(self, adapter: Adapter) -> str | None:
+        if not self._is_costly(adapter):
+            return None
+        if self.search == "guided":
+            quicker = "lower the budget"
+        elif self.granularity == "word" and self._runs_each_copy(adapter):
+            quicker = f"use search='guided', which takes {self._budget()} runs a document"
+        elif self.granularity == "word" and self.max_phrase_length != 1:
+            quicker = "use max_phrase_length=1"
+        else:
+            return FEWER_DOCUMENTS
+        alternative = ", or use LRPExplainer" if has_relevance(adapter) else ""
+        return f"To make it quick, {quicker}{alternative}."
 
     def _size_problem(self, adapter: Adapter, n_words: int) -> str | None:
         is_exhaustive = (self.search, self.granularity) == ("exhaustive", "word")
         longest = self.max_phrase_length if is_exhaustive else 1
         n_copies, limit = searches.count_spans(n_words, longest), self._max_copies(adapter)
+        if self.search == "guided":  # it lists the spans, and runs few of them
+            n_copies = searches.count_spans(n_words, self.max_phrase_length)
+            limit = max_copies(is_brute=False)
         if n_words > MAX_WORDS or n_copies <= limit:
             return super()._size_problem(adapter, n_words)
         return (
@@ -212,8 +279,12 @@ class EIExplainer(Explainer):
             decisions = adapter.brute_force().predict(documents, response).decisions
             units = list(map(search.mask_unimportant, units, true_values))
 
-        run = search.exhaustive if self.search == "exhaustive" else search.early_stopping
-        for document_units, found in run(units, questions, decisions):
+        runs: dict[str, Callable[..., Iterator[tuple[Units, searches.Found]]]] = {
+            "exhaustive": search.exhaustive,
+            "early_stopping": search.early_stopping,
+            "guided": partial(guided, search, self._budget()),
+        }
+        for document_units, found in runs[self.search](units, questions, decisions):
             fields = self._describe(adapter, document_units, found)
             yield make_explanation(adapter, found.answer, **fields)
 
@@ -224,10 +295,14 @@ class EIExplainer(Explainer):
         is_logit = response == "score" and adapter.task.has_classes
         is_lead = is_logit or answer.target.is_contrast
         in_percent = self.scale == "percent" or (self.scale == "auto" and not is_lead)
-        table = found.table * (100 / max(abs(answer.value), 1e-12) if in_percent else 1)
+        in_percent = in_percent and (self.scale == "percent" or adapter.shows_confidence)
+        factor = 100 / max(abs(answer.value), 1e-12) if in_percent else 1
+        table = found.table * factor
 
         if self.smooth:
             scores = phrases.smooth_scores(table, units.excluded)
+        elif found.scores is not None:
+            scores = found.scores * factor
         else:
             scores = phrases.word_scores(table, found.starts, found.lengths)
         starts, stops = units.bounds[found.starts], units.bounds[found.starts + found.lengths]
@@ -249,8 +324,20 @@ class EIExplainer(Explainer):
             "method": "EI of sentences" if self.granularity == "sentence" else "EI",
             "unit": f"{'% of' if in_percent else 'effect on'} the {name}",
             "algorithm": self._algorithm(adapter),
-            "note": _saturation_note(answer) if is_blank and response == "probability" else "",
+            "note": self._note(adapter, found, is_blank),
         }
+
+    def _note(self, adapter: Adapter, found: searches.Found, is_blank: bool) -> str:
+        if is_blank and not adapter.shows_confidence:
+            return _SAME_LABEL
+        is_probability = self._response(adapter) == "probability"
+        note = _saturation_note(found.answer) if is_blank and is_probability else ""
+        if note or found.scores is None:
+            return note
+        n_scored = np.count_nonzero(~np.isnan(found.table))
+        return (
+            f"Only the {n_scored:,} most promising spans were scored; other words show no effect."
+        )
 
 
 def _saturation_note(answer: Answer) -> str:

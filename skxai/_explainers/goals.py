@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from skxai._adapters import Target
 from skxai._explainers.results import Answer
 from skxai._tasks import Multilabel, Task
 from skxai._tasks.base import SMALLEST_PROBABILITY
@@ -19,6 +20,9 @@ class Goal(Protocol):
 
     def is_reached(self, decision: Any) -> bool:
         """Tell whether a decision is the change that is sought."""
+
+    def direction(self, scores: Array) -> tuple[Target, int]:
+        """Return the target, and its sign, that make up the distance near one row of scores."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,12 @@ class OtherClass:
         """Look for the class."""
         return decision != self.predicted and self.sought in (None, decision)
 
+    def direction(self, scores: Array) -> tuple[Target, int]:
+        """Set the class against the strongest other one."""
+        column = self.predicted if self.sought is None else self.sought
+        others = np.where(np.arange(len(scores)) == column, -np.inf, scores)
+        return Target(column, int(others.argmax())), 1 if self.sought is None else -1
+
 
 @dataclass(frozen=True)
 class TurnedLabel:
@@ -54,6 +64,10 @@ class TurnedLabel:
         """Look at that label alone."""
         return bool(decision[self.column]) != self.is_given
 
+    def direction(self, scores: Array) -> tuple[Target, int]:
+        """Take the label's score."""
+        return Target(self.column), 1 if self.is_given else -1
+
 
 @dataclass(frozen=True)
 class PassedThreshold:
@@ -69,6 +83,10 @@ class PassedThreshold:
     def is_reached(self, decision: Any) -> bool:
         """Compare the output."""
         return self.sign * (decision - self.threshold) < 0
+
+    def direction(self, scores: Array) -> tuple[Target, int]:
+        """Take the output."""
+        return Target(0), self.sign
 
 
 def make_goal(task: Task, answer: Answer, threshold: float | None) -> Goal:

@@ -12,12 +12,14 @@ from skxai._adapters.protocols import (
     LinearPass,
     Pass,
     Relevances,
+    RelevanceSettings,
     UnexplainableError,
     obstacle_of,
 )
 from skxai._explainers.backward import BackwardExplainer, Source
+from skxai._explainers.results import Answer
 from skxai._saved import public
-from skxai._utils import Array, is_number
+from skxai._utils import Array, check_choice, is_number
 
 
 @public("skxai")
@@ -25,8 +27,9 @@ class LRPExplainer(BackwardExplainer):
     """Layer-wise relevance propagation: divide a model's output among the words.
 
     The scores of a document and its ``residual`` add up to the target's logit or margin, or to
-    the regression output. It serves nets and linear models over terms. For naive Bayes they add up
-    to the joint log-likelihood, so ``contrastive=True`` shows best what tells the classes apart.
+    the regression output. For naive Bayes they add up to the joint log-likelihood, so
+    ``contrastive=True`` shows best what tells the classes apart. It serves linear models over
+    terms, and nets from CNNs to transformers.
 
     Parameters
     ----------
@@ -35,10 +38,14 @@ class LRPExplainer(BackwardExplainer):
         even through :func:`~sklearn.base.clone`. An unfitted one is cloned and trained by `fit`.
     epsilon : float, default=0.01
         Keeps the denominators of a net's rules away from zero. Larger values damp weak and
-        conflicting evidence. It has no effect on a linear model.
+        conflicting evidence. It has no effect on a linear model, or on a net with attention.
     bias_factor : "auto" or float from 0 to 1, default="auto"
         The part of each bias that is shared among the inputs; the rest stays in the residual.
-        ``"auto"`` is 1, and 0 for a net with a recurrent layer.
+        ``"auto"`` is 1, and 0 for a net with a recurrent layer. Attention allows only 0.
+    attention : {"auto", "attnlrp", "cp"}, default="auto"
+        The rules for a net with attention, gates or layer normalisation; other models ignore it.
+        AttnLRP, which ``"auto"`` takes, gives half of the relevance to the attention weights.
+        CP-LRP treats those as constants. With either, ``residual`` is no unexplained share.
     contrastive : bool, default=False
         Ask why this class rather than the rest: explain its output minus the mean of the others',
         each weighted by how likely the model finds it.
@@ -87,6 +94,7 @@ class LRPExplainer(BackwardExplainer):
         *,
         epsilon: float = 0.01,
         bias_factor: float | str = "auto",
+        attention: str = "auto",
         contrastive: bool = False,
         output: str = "summary",
         prefit: bool | str = "auto",
@@ -96,6 +104,7 @@ class LRPExplainer(BackwardExplainer):
         self.estimator = estimator
         self.epsilon = epsilon
         self.bias_factor = bias_factor
+        self.attention = attention
         self.contrastive = contrastive
         self.output = output
         self.prefit = prefit
@@ -105,6 +114,7 @@ class LRPExplainer(BackwardExplainer):
     def _check_settings(self) -> None:
         if not is_number(self.epsilon) or self.epsilon < 0:
             raise ValueError(f"epsilon must be a number of at least 0; got {self.epsilon!r}.")
+        check_choice("attention", self.attention, ["auto", "attnlrp", "cp"])
         factor = self.bias_factor
         if factor != "auto" and not (is_number(factor) and 0 <= float(factor) <= 1):
             raise ValueError(f"bias_factor must be 'auto' or a number from 0 to 1; got {factor!r}.")
@@ -118,9 +128,21 @@ class LRPExplainer(BackwardExplainer):
         if isinstance(adapter, Linear):
             return adapter.linear_passes(source)
         if isinstance(adapter, Relevances):
-            bias_share = self._bias_share(is_recurrent=adapter.is_recurrent())
-            return adapter.relevance_passes(source, float(self.epsilon), bias_share)
+            return adapter.relevance_passes(source, self._settings(adapter))
         raise UnexplainableError(obstacle_of(adapter))
+
+    def _settings(self, adapter: Relevances) -> RelevanceSettings:
+        if adapter.relevance_rules() == "epsilon":
+            bias_share = self._bias_share(is_recurrent=adapter.is_recurrent())
+            return RelevanceSettings(float(self.epsilon), bias_share)
+        if adapter.relevance_rules() == "attention" and self.bias_factor not in ("auto", 0):
+            raise ValueError(
+                "The rules for attention leave each bias its share, so bias_factor must be 'auto' "
+                f"or 0; got {self.bias_factor!r}."
+            )
+        if self.attention == "auto":
+            return RelevanceSettings()
+        return RelevanceSettings(attention=self.attention)
 
     def _score_elements(self, forward: Pass, weights: OutputWeights) -> Elements:
         if not isinstance(forward, LinearPass):
@@ -131,6 +153,11 @@ class LRPExplainer(BackwardExplainer):
         bias_parts = self._bias_share() * forward.intercepts(weights) / np.maximum(n_terms, 1)
         return forward.backward(weights) * values + bias_parts[rows]
 
-    def _describe(self, output_name: str, value: float, scores: Array) -> dict[str, Any]:
-        residual = float(value - scores.sum())
-        return {"method": "LRP", "unit": f"share of the {output_name}", "residual": residual}
+    def _describe(self, forward: Pass, answer: Answer, scores: Array) -> dict[str, Any]:
+        relation = "share of" if forward.conserves else "relevance for"
+        return {
+            "method": "LRP",
+            "unit": f"{relation} the {answer.target.name(forward.output_name)}",
+            "residual": float(answer.value - scores.sum()),
+            "conserved": forward.conserves,
+        }

@@ -14,13 +14,31 @@ _END_SHARE = 0.1
 
 def choose_strongest(table: Array, rounding: float, masked: Array | None) -> tuple[Array, Array]:
     """Return the starts and lengths of disjoint phrases, taken by falling size of effect."""
-    n_words = len(table)
     size, sign = np.abs(table), np.sign(table)
     candidate = size > rounding
     # Short of a tenth by no more than rounding counts as a tenth.
     most = (1 - _END_SHARE) * size[:-1, 1:] + np.minimum(rounding, _END_SHARE / 2 * size[:-1, 1:])
     candidate[:-1, 1:] &= sign[:-1, 1:] * table[:-1, :-1] <= most  # without its last word
     candidate[:-1, 1:] &= sign[:-1, 1:] * table[1:, :-1] <= most  # without its first word
+    return _take_disjoint(size, candidate, rounding, masked)
+
+
+def choose_measured(table: Array, rounding: float) -> tuple[Array, Array]:
+    """Do the same in a sparse table. Only a shorter span that was scored can rule one out."""
+    size = np.abs(table)
+    candidate = size > rounding
+    starts, extras = np.nonzero(candidate)
+    effects, stops = table[starts, extras], starts + extras
+    for start, extra, effect in zip(starts, extras, effects, strict=True):
+        is_inside = (starts >= start) & (stops <= start + extra) & (extras < extra)
+        candidate[start, extra] = (effects[is_inside] / effect <= 1 - _END_SHARE).all()
+    return _take_disjoint(size, candidate, rounding, None)
+
+
+def _take_disjoint(
+    size: Array, candidate: Array, rounding: float, masked: Array | None
+) -> tuple[Array, Array]:
+    n_words = len(size)
     starts, lengths = np.nonzero(candidate)
     # Effects that differ by rounding alone are a tie, which the leftmost wins.
     order = np.argsort(-np.round(size[starts, lengths] / rounding), kind="stable")

@@ -8,13 +8,17 @@ from typing import Any
 import numpy as np
 
 from skxai._adapters import Adapter, Document
+from skxai._explainers.estimates import has_relevance, probe, relevances
 from skxai._explainers.goals import Goal, as_scores
+from skxai._explainers.units import Units
 from skxai._utils import Array
 
 # A repeated word's occurrences cover for one another, so the likeliest few are also tried together.
 _N_REPEATED = 8
 # Where nothing else helps, all repeated words are tried, and phrases of up to this many words.
 _LONGEST_PHRASE = 4
+# A guided step scores this many words. Without relevance, it spends that many copies to find them.
+N_SHORTLISTED, _N_PROBES = 8, 24
 
 
 @dataclass(eq=False)
@@ -23,8 +27,10 @@ class Removal:
 
     document: Document
     goal: Goal
+    outputs: Array  # of what remained at the last step
     order: list[int] = field(default_factory=list)  # the words removed so far
     gains: Array = field(default_factory=lambda: np.zeros(0))  # of each word, at the last step
+    estimates: Array | None = None  # of those gains, in a guided search
     needed: list[int] = field(default_factory=list)
     after: Any = None  # the model's decision without `needed`
 
@@ -40,6 +46,8 @@ class Removal:
     def ranking(self) -> Array:
         """List the needed words in their order of removal, those put back, and the rest by gain."""
         others = np.setdiff1d(np.arange(self.document.n_words), self.order)
+        if self.estimates is not None:
+            others = others[np.argsort(-self.estimates[others], kind="stable")]
         others = others[np.argsort(-self.gains[others], kind="stable")]
         return np.array([*dict.fromkeys(self.needed + self.order), *others], np.int64)
 
@@ -73,6 +81,7 @@ class RemovalSearch:
     adapter: Adapter
     response: str
     max_words: int
+    is_guided: bool = False
 
     def run(self, removals: list[Removal]) -> None:
         """Fill in each removal's order and, if its goal is reached, the words that are needed."""
@@ -94,15 +103,39 @@ class RemovalSearch:
         left = [
             np.delete(np.arange(removal.document.n_words), removal.order) for removal in removals
         ]
+        if self.is_guided:
+            left = list(map(self._shortlist, removals, remains, left))
         spans = [np.column_stack([words, words + 1]) for words in left]
         wholes = np.empty((len(removals), self.adapter.task.n_outputs))
         for row, outputs in enumerate(self.adapter.span_outputs(remains, spans, self.response)):
             removal, wholes[row] = removals[row], outputs[0]
+            removal.outputs = wholes[row]
             removal.gains = np.full(removal.document.n_words, -np.inf)
             removal.gains[left[row]] = self._gains(removal, outputs)
         decisions = self.adapter.decide(remains, wholes, self.response)
         pairs = zip(removals, decisions, strict=True)
         return [removal for removal, decision in pairs if removal.goal.is_reached(decision)]
+
+    def _shortlist(self, removal: Removal, remainder: Document, left: Array) -> Array:
+        """Return those of the words that are left whose removal should help most."""
+        has_pass = has_relevance(self.adapter)
+        if len(left) <= N_SHORTLISTED + (2 if has_pass else _N_PROBES):
+            return left
+        if has_pass:
+            target, sign = removal.goal.direction(removal.outputs)
+            estimates = sign * relevances(self.adapter, [remainder], [[target]])[0][:, 0]
+        else:
+            estimates = self._probe(removal, remainder)
+        removal.estimates = estimates
+        return np.sort(left[np.argsort(-estimates[left], kind="stable")[:N_SHORTLISTED]])
+
+    def _probe(self, removal: Removal, remainder: Document) -> Array:
+        def gains(spans: Array) -> Array:
+            [outputs] = self.adapter.span_outputs([remainder], [spans], self.response)
+            return np.maximum(self._gains(removal, outputs), 0)[:, None]
+
+        found = probe(Units.words(remainder), gains, _N_PROBES, N_SHORTLISTED // 2)
+        return np.broadcast_to(found, (remainder.n_words, 1))[:, 0]
 
     def _gains(self, removal: Removal, outputs: Array) -> Array:
         """Return how much nearer the goal each row is than row 0, in whole units of rounding."""

@@ -26,6 +26,13 @@ class Found(NamedTuple):
     table: Array  # as described in `phrases`
     starts: Array
     lengths: Array
+    scores: Array | None = None  # of the units, where the table is too sparse to give them
+
+
+def spans_of(units: Units, max_length: int | None) -> Array:
+    """List every span of at most `max_length` units within a segment."""
+    first_stops = np.arange(units.n_units) + 1
+    return np.column_stack(expand_ranges(first_stops, units.last_stops(max_length) + 1))
 
 
 def count_spans(n_words: int, max_length: int | None) -> int:
@@ -50,12 +57,7 @@ class Search:
         self, documents: Sequence[Units], questions: Questions, decisions: Array | None
     ) -> Iterator[tuple[Units, Found]]:
         """Score every span up to the length limit."""
-        all_spans = []
-        for units in documents:
-            first_stops = np.arange(units.n_units) + 1
-            last_stops = units.last_stops(self.max_length)
-            all_spans.append(np.column_stack(expand_ranges(first_stops, last_stops + 1)))
-
+        all_spans = [spans_of(units, self.max_length) for units in documents]
         for row, blocks in enumerate(self.span_outputs(documents, all_spans)):
             units, (starts, stops) = documents[row], all_spans[row].T
             answers: list[Answer] = []

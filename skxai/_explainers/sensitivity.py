@@ -6,6 +6,7 @@ from typing import Any
 from skxai._adapters import Adapter, OutputWeights
 from skxai._adapters.protocols import Elements, Gradients, Pass, UnexplainableError, obstacle_of
 from skxai._explainers.backward import BackwardExplainer, Source
+from skxai._explainers.results import Answer
 from skxai._saved import public
 from skxai._utils import Array
 
@@ -65,6 +66,6 @@ class SensitivityExplainer(BackwardExplainer):
     def _score_elements(self, forward: Pass, weights: OutputWeights) -> Elements:
         return forward.backward(weights) ** 2
 
-    def _describe(self, output_name: str, value: float, scores: Array) -> dict[str, Any]:
-        unit = f"squared gradient of the {output_name}"
+    def _describe(self, forward: Pass, answer: Answer, scores: Array) -> dict[str, Any]:
+        unit = f"squared gradient of the {answer.target.name(forward.output_name)}"
         return {"method": "sensitivity", "unit": unit}

@@ -1,5 +1,6 @@
 """How gradients and relevance get from a torch module's output back to its words."""
 
+from skxai._relevance.attention import ATTENTION_RULES
 from skxai._relevance.core import NoRuleError
 from skxai._relevance.epsilon import EpsilonRules
 from skxai._relevance.lookups import LookupMode, NoGradientError
@@ -7,6 +8,7 @@ from skxai._relevance.mode import RelevanceMode
 from skxai._relevance.tracing import TraceMode
 
 __all__ = [
+    "ATTENTION_RULES",
     "EpsilonRules",
     "LookupMode",
     "NoGradientError",

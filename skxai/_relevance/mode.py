@@ -45,8 +45,14 @@ class RelevanceMode(LookupMode):
             description = f"'{call.name}' {error}".strip()
             return _block(op(*call.args, **call.kwargs), call.inputs, description)
 
+    def relevance(self, output: Tensor, weights: Tensor) -> Tensor:
+        """Share a weighted sum of the outputs among the elements of the word vectors."""
+        if self.rules.carries_gradients:
+            return self.backward(output, weights) * self.word_vectors()
+        return self.backward(output, weights * output.detach())
+
     def backward(self, output: Tensor, seed: Tensor) -> Tensor:
-        """Return the relevance of each element of the word vectors."""
+        """Send back whatever the rules carry."""
         _refuse_custom_functions(output)
         return super().backward(output, seed)
 

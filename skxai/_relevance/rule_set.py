@@ -28,6 +28,8 @@ class RuleSet(ABC):
     A rule set may remember what it has seen, so each pass needs a new one.
     """
 
+    # Whether the backward pass carries changed gradients, and relevance is value times gradient.
+    carries_gradients = False
     # For these operations autograd's own backward pass is the rule: values go back to where they
     # came from, and a maximum gives all to its winner. Dropout does nothing in evaluation mode.
     left_to_autograd = MOVES | frozenset(

@@ -97,7 +97,7 @@ class Heatmap:
         """The method, the unit of the scores, and the output that they refer to."""
         why = self.why
         parts = [f"{why.method}: {why.unit}", f"output {why.value:.4g}"]
-        if why.residual is not None and abs(why.residual) > 1e-3 * abs(why.value):
+        if why.conserved and abs(why.residual or 0) > 1e-3 * abs(why.value):
             parts.append(f"residual {why.residual:.3g}")
         return " · ".join(filter(None, [*parts, self.source]))
 

@@ -1,14 +1,15 @@
 """Text models: scikit-learn pipelines from raw text to prediction.
 
-Call the three factories. The classes are their steps, public so that saved models can name them.
+Call the factories. The classes are their steps, public so that saved models can name them.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 from skxai.models._encoder import WordEncoder
-from skxai.models._factories import make_cnn, make_lstm, make_svm
+from skxai.models._factories import make_cnn, make_lstm, make_sentence_model, make_svm
 from skxai.models._multilabel import MultiLabelClassifier
+from skxai.models._sentences import SentenceEncoder
 from skxai.models._vectorizer import WordVectorizer
 
 if TYPE_CHECKING:
@@ -23,10 +24,12 @@ __all__ = [
     "NetClassifier",
     "NetMultiLabelClassifier",
     "NetRegressor",
+    "SentenceEncoder",
     "WordEncoder",
     "WordVectorizer",
     "make_cnn",
     "make_lstm",
+    "make_sentence_model",
     "make_svm",
 ]
 

@@ -1,7 +1,8 @@
-"""The three ready-made models."""
+"""The ready-made models."""
 
 from typing import Any
 
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC, LinearSVR
 
@@ -10,6 +11,7 @@ from skxai._text import TokenizerChoice
 from skxai._utils import check_choice
 from skxai.models._encoder import WordEncoder
 from skxai.models._multilabel import MultiLabelClassifier
+from skxai.models._sentences import SentenceEncoder
 from skxai.models._vectorizer import WordVectorizer
 from skxai.models._vectors import Embeddings
 
@@ -73,6 +75,53 @@ def make_svm(
         tokenizer=tokenizer, lowercase=lowercase, max_tokens=max_tokens, sublinear_tf=True
     )
     return Pipeline([("tfidf", tfidf), ("svm", svm)])
+
+
+def make_sentence_model(
+    encoder: Any = "sentence-transformers/all-MiniLM-L6-v2",
+    *,
+    task: str = "classification",
+    device: str = "cpu",
+    random_state: Any = None,
+) -> Pipeline:
+    """Make a linear model on sentence embeddings. Only that head is trained.
+
+    It needs the ``sentences`` extra, and downloads the encoder when it is first fitted.
+
+    Parameters
+    ----------
+    encoder : str, path or SentenceTransformer, default="sentence-transformers/all-MiniLM-L6-v2"
+        A name on the Hugging Face Hub, a folder, or a loaded model.
+    task : {"classification", "regression", "multilabel"}, default="classification"
+        As in :func:`make_svm`.
+    device : str, default="cpu"
+        Where a name or a folder is loaded. A loaded model stays where it is.
+    random_state : int, RandomState instance or None, default=None
+        Is handed to the head, whose default solver needs none.
+
+    Returns
+    -------
+    Pipeline
+        The steps ``"encoder"`` (:class:`SentenceEncoder`) and ``"head"`` (``LogisticRegression``,
+        ``Ridge``, or a :class:`MultiLabelClassifier` of ``LogisticRegression``).
+
+    Examples
+    --------
+    >>> from skxai.models import make_sentence_model
+    >>> model = make_sentence_model()
+    >>> _ = model.fit(["My card is lost", "What is the fee?"], ["card", "fee"])  # doctest: +SKIP
+    >>> model.predict(["Someone stole my card"]).tolist()  # doctest: +SKIP
+    ['card']
+    """
+    check_choice("task", task, list(TASKS))
+    if task == "regression":
+        head = Ridge(random_state=random_state)
+    else:
+        # Vectors of unit length need a far weaker penalty than the default.
+        head = LogisticRegression(C=30.0, max_iter=1000, random_state=random_state)
+    if task == "multilabel":
+        head = MultiLabelClassifier(head)
+    return Pipeline([("encoder", SentenceEncoder(encoder, device=device)), ("head", head)])
 
 
 def make_cnn(

@@ -19,7 +19,15 @@ from skxai.tracking._serving import ServedModel
 from skxai.tracking._store import open_store
 
 # A pickle opens reliably only with the versions that wrote it.
-_PINNED = ["numpy", "scikit-learn", "scipy", "skorch", "torch", "transformers"]
+_PINNED = [
+    "numpy",
+    "scikit-learn",
+    "scipy",
+    "sentence-transformers",
+    "skorch",
+    "torch",
+    "transformers",
+]
 
 
 def log_model(estimator: Any, *, name: str = "model") -> str:
@@ -133,7 +141,8 @@ def find_model(name: str, store: str | None) -> Any:
 
 def _requirements() -> list[str]:
     """List what the model needs. MLflow would take 20 s to infer it, and name skxai wrongly."""
-    loaded = [name for name in _PINNED if name.replace("scikit-learn", "sklearn") in sys.modules]
+    modules = {name: name.replace("scikit-learn", "sklearn").replace("-", "_") for name in _PINNED}
+    loaded = [name for name, module in modules.items() if module in sys.modules]
     pins = [f"{name}=={metadata.version(name).partition('+')[0]}" for name in loaded]
     # A bare "skxai" would install whatever a stranger publishes under that name.
     records = (found.read_text("direct_url.json") for found in metadata.distributions(name="skxai"))

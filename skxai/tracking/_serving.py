@@ -9,7 +9,8 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 from mlflow.pyfunc import PythonModel
 
-from skxai._adapters import Adapter, KeptAdapter
+from skxai._adapters import Adapter, KeptAdapter, TransformersTextModel
+from skxai._adapters.checkpoints import is_pipeline
 from skxai._adapters.inputs import Records, Table
 from skxai._explainers import protocol
 from skxai._saved import Versioned, public
@@ -58,6 +59,7 @@ class ServedModel(Versioned, PythonModel):
             return []
         if is_explainer:
             return [as_record(why) for why in self.estimator.explain(X)]
+        model = TransformersTextModel(model) if is_pipeline(model) else model
         predictions = np.asarray(model.predict(inputs.as_X()))
         if predictions.ndim == 2 and adapter.task.has_classes:
             return [list(adapter.task.prediction(row)) for row in predictions]

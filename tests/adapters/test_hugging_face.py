@@ -9,8 +9,17 @@ import tokenizers
 import torch
 import transformers
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 
-from skxai import EIExplainer, SensitivityExplainer, TransformersTextModel
+from skxai import (
+    EIExplainer,
+    LRPExplainer,
+    PromptTextModel,
+    SensitivityExplainer,
+    TransformersTextModel,
+    make_report,
+)
+from skxai.tracking import ServedModel
 from tests import zoo
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -232,3 +241,75 @@ def test_big_bird_keeps_its_sparse_attention():
     assert why.value == pytest.approx(logits.max().item(), abs=1e-6)
     assert model.bert.attention_type == "block_sparse"
     assert zoo.weights(model) == before
+
+
+def count_batches(model, work):
+    shapes = []
+    table = model.get_input_embeddings()
+    with table.register_forward_hook(lambda _, ids, __: shapes.append(tuple(ids[0].shape))):
+        work()
+    return shapes
+
+
+@pytest.mark.parametrize(
+    ("architecture", "n_batches"), [("bert", 1), ("roberta", 1), ("gpt2", 1), ("fnet", 3)]
+)
+def test_lengths_share_a_batch_where_the_mask_hides_padding(architecture, n_batches):
+    model, tokenizer = tiny(architecture, **zoo.SIZES)
+    X = ["good", "the cast was not good", "a dull film"]
+    explainer = SensitivityExplainer(TransformersTextModel(model, tokenizer)).fit(X)
+    assert len(count_batches(model, lambda: explainer.explain(X))) == n_batches
+    for text, why in zip(X, explainer.explain(X, target="LABEL_1"), strict=True):
+        own = model.eval()(tokenizer(text, return_tensors="pt")["input_ids"]).logits
+        assert why.value == pytest.approx(own[0, 1].item(), abs=1e-4)
+
+
+def test_batch_size_and_device():
+    model, tokenizer = zoo.tiny_bert()
+    explainer = EIExplainer(TransformersTextModel(model, tokenizer, batch_size=3, device="cpu"))
+    explainer.fit([TEXT])
+    assert max(count_batches(model, lambda: explainer.explain([TEXT])))[0] == 3
+    with pytest.raises(ValueError, match="device is for a name or a folder"):
+        TransformersTextModel(model, tokenizer, device="cuda").predict([TEXT])
+
+
+@pytest.mark.parametrize(
+    ("n_labels", "settings"),
+    [
+        (2, {}),
+        (1, {}),
+        (3, {"function_to_apply": "sigmoid"}),
+        (2, {"truncation": True, "max_length": 5}),
+    ],
+)
+def test_a_pipeline_is_taken_as_it_is(n_labels, settings):
+    model, tokenizer = zoo.tiny_bert(n_labels)
+    pipeline = transformers.pipeline(
+        "text-classification", model.eval(), tokenizer=tokenizer, top_k=None, **settings
+    )
+    scores = {answer["label"]: answer["score"] for answer in pipeline([TEXT])[0]}
+    explainer = clone(EIExplainer(pipeline)).fit([TEXT])
+    assert explainer.estimator_ is pipeline
+    explanations = explainer.explain_classes([TEXT])
+    assert {why.target: why.value for why in explanations} == pytest.approx(scores, abs=1e-5)
+    wrapped = LRPExplainer(TransformersTextModel(pipeline)).fit([TEXT])
+    assert LRPExplainer(pipeline).fit([TEXT]).explain([TEXT]) == wrapped.explain([TEXT])
+    assert ServedModel(pipeline).predict([TEXT]) == ServedModel(wrapped.estimator).predict([TEXT])
+
+
+def test_a_pipeline_works_in_a_report():
+    model, tokenizer = zoo.tiny_bert(id2label={0: "negative", 1: "positive"})
+    pipeline = transformers.pipeline("sentiment-analysis", model.eval(), tokenizer=tokenizer)
+    X, y = zoo.X[:12], zoo.LABELS[:12]
+    report = make_report({"lrp": LRPExplainer(pipeline)}, X, y)
+    accuracy = np.mean([answer["label"] for answer in pipeline(list(X))] == y)
+    assert report.comparison["accuracy"].iloc[0] == accuracy
+
+
+def test_a_pipeline_without_classes_is_refused():
+    model, tokenizer = zoo.tiny_language_model()
+    pipeline = transformers.pipeline("text-generation", model, tokenizer=tokenizer)
+    with pytest.raises(TypeError, match=r"TextGenerationPipeline has no classes.*PromptTextModel"):
+        EIExplainer(pipeline).fit([TEXT])
+    prompted = PromptTextModel(pipeline, zoo.TEMPLATE, zoo.ANSWERS)
+    assert_allclose(prompted.predict_proba([TEXT]), zoo.model("prompt").predict_proba([TEXT]))

@@ -244,12 +244,12 @@ class Reversal(torch.autograd.Function):
 
 
 NO_RULE = {
-    "layer_norm": lambda n, x, ids: n.head(n.layer_norm(x).mean(1)),
-    "attention": lambda n, x, ids: n.head(((x @ x.mT).softmax(2) @ x).mean(1)),
-    "einsum": lambda n, x, ids: n.head(torch.einsum("bte,bte->be", x, x)),
-    "gate": lambda n, x, ids: n.head((n.dense(x).sigmoid() * x).mean(1)),
-    "pow": lambda n, x, ids: n.head((x**2).mean(1)),
-    "normalize": lambda n, x, ids: n.head(F.normalize(x.mean(1))),
+    "exp": lambda n, x, ids: n.head(x.exp().mean(1)),
+    "div": lambda n, x, ids: n.head(x.mean(1) / x.sum(1).amax(1, keepdim=True)),
+    "einsum": lambda n, x, ids: n.head(torch.einsum("bte,bte,bte->be", x, x, x)),
+    "pow": lambda n, x, ids: n.head((x.abs() ** 0.3).mean(1)),
+    "norm": lambda n, x, ids: n.head(x.norm(dim=1)),
+    "group_norm": lambda n, x, ids: n.head(F.group_norm(x.mT, 2).amax(2)),
     "Reversal": lambda n, x, ids: n.head(Reversal.apply(x).mean(1)),
 }
 

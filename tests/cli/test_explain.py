@@ -1,5 +1,6 @@
 import csv
 import json
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -9,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 from pandas.testing import assert_frame_equal
 
-from skxai import EIExplainer, LRPExplainer, tracking
+from skxai import EIExplainer, LRPExplainer, TransformersTextModel, tracking
 from skxai._cli import explain as module
 from skxai._cli import export, main
 from skxai.models import make_svm
@@ -140,3 +141,56 @@ def test_mistakes_end_with_a_short_message(arguments, message):
     result = explain(*arguments.split())
     assert result.exit_code == 1
     assert message in result.stderr
+
+
+@pytest.fixture
+def bert():
+    for part in zoo.tiny_bert():
+        part.save_pretrained("bert")
+    return TransformersTextModel("bert")
+
+
+@pytest.mark.parametrize(
+    ("flags", "make"),
+    [
+        ("--budget 9", partial(EIExplainer, search="guided", budget=9)),
+        (
+            "--max-phrase-length 2 --response score --contrastive --device cpu",
+            partial(EIExplainer, max_phrase_length=2, response="score", contrastive=True),
+        ),
+        ("--granularity sentence", partial(EIExplainer, granularity="sentence")),
+        ("--explainer lrp --attention cp", partial(LRPExplainer, attention="cp")),
+    ],
+)
+def test_a_hugging_face_folder_with_settings(bert, flags, make):
+    assert explain("bert", "texts.csv", "-o", "out.jsonl", *flags.split()).exit_code == 0
+    records = map(json.loads, Path("out.jsonl").read_text(encoding="utf-8").splitlines())
+    for record, why in zip(records, make(bert).fit(TEXTS).explain(TEXTS), strict=True):
+        scores = [word["score"] for word in record["words"]]
+        assert scores == pytest.approx(why.scores.tolist(), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("bert good --attention cp", "--attention goes with --explainer lrp."),
+        ("bert good --budget 9 --search exhaustive", "--budget goes with --search guided."),
+        ("bert good --device nowhere", "cannot run on nowhere"),
+        ("svm.joblib good --device cpu", "--device is for a Hugging Face"),
+        ("models/svm.joblib good", "There is no file models/svm.joblib, and no run"),
+    ],
+)
+def test_flags_that_do_not_fit_are_refused(bert, arguments, message):
+    result = explain(*arguments.split())
+    assert (result.exit_code, message in result.output) == (1, True)
+
+
+def test_a_name_on_the_hub(monkeypatch, bert):
+    def load(name, *settings):
+        if name != "someone/tiny":
+            raise OSError("not found\nand a long story")
+        return zoo.tiny_bert()
+
+    monkeypatch.setattr("skxai._adapters.hub_wrappers.load_classifier", load)
+    assert "LABEL_" in explain("someone/tiny", "a good film").output
+    assert explain("someone/else", "good").output.endswith("Hugging Face model: not found\n")

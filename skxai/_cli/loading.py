@@ -1,0 +1,94 @@
+"""From the name of a model on the command line to an explainer."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from skxai._adapters import TransformersTextModel, adapt, unwrap
+from skxai._cli.catalogue import EXPLAINERS
+from skxai._explainers import protocol
+
+# The flags that set an explainer's parameter of the same name.
+SETTINGS = (
+    "threshold search budget max_phrase_length granularity response attention contrastive".split()
+)
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_SAVED_SUFFIXES = ".joblib", ".pkl", ".pickle", ".gz"
+
+
+def load_explainer(
+    name: str, store: str | None, method: str | None, settings: dict[str, Any], device: str | None
+) -> Any:
+    """Load a model or an explainer. A model gets EI, which serves all, unless `method` is given."""
+    saved = unwrap(_load(name, store, device))
+    make = EXPLAINERS[method or "ei"].make
+    if not hasattr(saved, "explain"):
+        saved = make(saved, prefit=True)
+    elif method and not isinstance(saved, make):
+        saved = make(protocol.model_of(saved), prefit=True)
+    _configure(saved, {name: value for name, value in settings.items() if value is not None})
+    try:
+        adapt(protocol.model_of(saved))
+    except TypeError as error:
+        raise ValueError(f"{name} cannot explain plain texts: {error}") from error
+    return saved
+
+
+def _configure(explainer: Any, settings: dict[str, Any]) -> None:
+    for setting in settings:
+        if setting not in getattr(explainer, "get_params", dict)(deep=False):
+            methods = [
+                method
+                for method, choice in EXPLAINERS.items()
+                if setting in choice.make(None).get_params(deep=False)
+            ]
+            flag = setting.replace("_", "-")
+            raise ValueError(f"--{flag} goes with --explainer {' or '.join(methods)}.")
+    if "budget" in settings and settings.setdefault("search", "guided") != "guided":
+        raise ValueError("--budget goes with --search guided.")
+    if settings:
+        explainer.set_params(**settings)
+
+
+def _load(name: str, store: str | None, device: str | None) -> Any:
+    if _is_hugging_face(Path(name)):
+        return _load_hugging_face(name, device)
+    if device is not None:
+        raise ValueError("--device is for a Hugging Face name or folder.")
+    if not Path(name).is_file():
+        from skxai.tracking._models import find_model
+
+        return find_model(name, store)
+    try:
+        return joblib.load(name)
+    except Exception as error:  # unpickling can raise anything
+        raise ValueError(
+            f"{name} is no model that joblib can load here ({type(error).__name__}: {error}). The "
+            "model comes first, and then the text or the file."
+        ) from error
+
+
+def _is_hugging_face(path: Path) -> bool:
+    """Take a folder with a configuration, or "owner/model" unless it looks like a mistyped path."""
+    if path.exists():
+        return (path / "config.json").is_file()
+    is_path = path.parent.is_dir() or path.suffix in _SAVED_SUFFIXES
+    return bool(_HUB_NAME.fullmatch(path.as_posix())) and not is_path
+
+
+def _load_hugging_face(name: str, device: str | None) -> TransformersTextModel:
+    model = TransformersTextModel(name, device=device)
+    try:
+        _ = model._loaded
+    except OSError as error:
+        reason = str(error).splitlines()[0]
+        raise OSError(
+            f"There is no file {name}, and no such Hugging Face model: {reason}"
+        ) from error
+    except (RuntimeError, AssertionError) as error:  # torch's two ways to refuse a device
+        if device is None:
+            raise
+        raise ValueError(f"The model cannot run on {device}: {error}") from error
+    return model
