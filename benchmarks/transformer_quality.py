@@ -17,11 +17,20 @@ METHODS = {
     "LRP, contrastive": partial(LRPExplainer, contrastive=True),
     'LRP, `attention="cp"`': partial(LRPExplainer, attention="cp"),
     "EI of single words": partial(EIExplainer, max_phrase_length=1),
-    "integrated gradients": partial(
-        ExternalExplainer, function=transformer_rivals.integrated_gradients
-    ),
-    "SHAP": partial(ExternalExplainer, function=transformer_rivals.shap),
 }
+
+
+def with_rivals(*baselines):
+    """Add SHAP, and integrated gradients from each of these tokens."""
+    functions = {
+        f"integrated gradients from `{baseline}`": partial(
+            transformer_rivals.integrated_gradients, baseline=baseline
+        )
+        for baseline in baselines
+    }
+    functions["SHAP"] = transformer_rivals.shap
+    rivals = {name: partial(ExternalExplainer, function=f) for name, f in functions.items()}
+    return {**METHODS, **rivals}
 
 
 def print_table(model, X, heading, score, methods=METHODS):
@@ -54,19 +63,18 @@ def sentences(split):
 
 
 def distilbert():
-    print_areas(subjects.distilbert(), sentences("test"))
+    print_areas(subjects.distilbert(), sentences("test"), with_rivals("pad", "mask"))
 
 
 def minilm():
-    print_areas(subjects.intent_model(), subjects.intents("test")[0])
+    print_areas(subjects.intent_model(), subjects.intents("test")[0], with_rivals("pad", "mask"))
 
 
 def prompted():
-    methods = {name: METHODS[name] for name in list(METHODS)[:4]}
-    print_areas(subjects.prompted(), sentences("test")[:50], methods)
+    print_areas(subjects.prompted(), sentences("test")[:40])
 
 
 def nli():
-    pairs, rationales = (rows[:N_DOCUMENTS] for rows in subjects.inferences())
+    pairs, rationales = (rows[:50] for rows in subjects.inferences())
     agreement = partial(average_precision, rationales=rationales, average=False)
-    print_table(subjects.nli_model(), pairs, "Average precision", agreement)
+    print_table(subjects.nli_model(), pairs, "Average precision", agreement, with_rivals("mask"))

@@ -2,13 +2,18 @@
 
 import sys
 
-from skxai import EIExplainer, TransformersTextModel
+from skxai import EIExplainer, LRPExplainer, TransformersTextModel
 from skxai.display import print_heatmap
 
 name = sys.argv[1] if sys.argv[1:] else "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 texts = ["The cast is wonderful, but the story is an unwatchable mess."]
+model = TransformersTextModel(name)
+
+# One pass forwards and one backwards score every word.
+[why] = LRPExplainer(model).fit(texts).explain(texts)
+print_heatmap(why)
 
 # A confident model's probability hardly moves, so watch its logit.
-explainer = EIExplainer(TransformersTextModel(name), max_phrase_length=3, response="score")
+explainer = EIExplainer(model, search="guided", response="score")
 [why] = explainer.fit(texts).explain(texts)
 print_heatmap(why)

@@ -22,8 +22,13 @@ def code_of(page):
 @pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.name)
 def test_page(page, workspace):
     names = {}
-    for block in code_of(page):
-        exec(block, names)
+    try:
+        for block in code_of(page):
+            exec(block, names)
+    except OSError as error:
+        if page.name != "transformers.md" or "huggingface" not in str(error):
+            raise
+        pytest.skip("its models cannot be downloaded")
     assert any(type(value).__module__.startswith("skxai") for value in names.values())
 
 

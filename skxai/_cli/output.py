@@ -55,7 +55,7 @@ def working() -> Iterator[Callable[[str], None]]:
             status.update(caption)
 
         def show(n_done: float, n_planned: float) -> None:
-            status.update(f"{caption} (model run {n_done:,.0f} of {n_planned:,.0f})")
+            status.update(f"{caption} ({n_done / n_planned:.0%} of this batch)")
 
         with listening(show):
             yield set_caption

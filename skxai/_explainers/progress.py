@@ -49,9 +49,7 @@ class Meter:
         if elapsed + remaining > _LONG_SECONDS and remaining > _LONG_SECONDS / 4:
             advice, self.advice = self.advice, None
             warnings.warn(
-                f"This will take about {_in_words(elapsed + remaining)}, for {self.n_planned:,.0f} "
-                f"runs of the model. {advice}",
-                stacklevel=2,
+                f"This will take about {_in_words(elapsed + remaining)}. {advice}", stacklevel=2
             )
 
 

@@ -118,7 +118,7 @@ def make_sentence_model(
         head = Ridge(random_state=random_state)
     else:
         # Vectors of unit length need a far weaker penalty than the default.
-        head = LogisticRegression(C=30.0, max_iter=1000, random_state=random_state)
+        head = LogisticRegression(C=10.0, max_iter=1000, random_state=random_state)
     if task == "multilabel":
         head = MultiLabelClassifier(head)
     return Pipeline([("encoder", SentenceEncoder(encoder, device=device)), ("head", head)])

@@ -10,7 +10,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 from skxai import EIExplainer, tracking
-from skxai.models import make_svm
+from skxai.models import make_sentence_model, make_svm
 from tests import zoo
 from tests.cli.test_commands import runs, skxai
 
@@ -97,3 +97,18 @@ def test_a_label_that_training_lacks_is_left_out_with_a_word():
     )
     result = skxai("run t.jsonl --explainer lrp")
     assert (result.exit_code, "no training row has, such as 'sport'" in result.output) == (0, True)
+
+
+def test_a_run_with_the_sentence_model():
+    zoo.tiny_encoder().save("encoder")
+    pd.DataFrame({"text": zoo.X, "label": zoo.LABELS, "split": SPLIT}).to_csv("a.csv", index=False)
+    assert skxai("run a.csv --model sentence --encoder encoder").exit_code == 0
+    found = runs()
+    model = make_sentence_model("encoder").fit(zoo.X[:90], zoo.LABELS[:90])
+    accuracy = model.score(zoo.X[90:], zoo.LABELS[90:])
+    assert found["sentence-lrp"].data.metrics["accuracy"] == pytest.approx(accuracy)
+    assert found["sentence-ei"].data.params["search"] == "guided"
+
+    shutil.rmtree("encoder")  # a logged model holds its weights
+    assert skxai(["explain", "sentence-lrp", zoo.X[0], "-o", "why.jsonl"]).exit_code == 0
+    assert records("why.jsonl")[0]["prediction"] == model.predict(zoo.X[:1])[0]

@@ -257,7 +257,7 @@ def slow_service(clock, seconds_a_text, seconds_a_call=0):
 def test_a_long_job_says_so_at_its_start(clock, batch_size):
     service = slow_service(clock, 0.5)
     explainer = service.explaining(EIExplainer, batch_size=batch_size)
-    message = r"about 9 minutes, for 1,072 runs.*use search='guided', which takes 48"
+    message = r"about 9 minutes\. To make it quick, use search='guided', which takes 48"
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         with pytest.raises(UserWarning, match=message):

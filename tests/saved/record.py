@@ -4,6 +4,7 @@
 its checksums are written beside it, and it is never recorded again.
 """
 
+import copy
 import json
 from pathlib import Path
 
@@ -62,6 +63,13 @@ def results_of(name, thing):
     return results_of_several(thing) if name.startswith(SEVERAL) else results(thing)
 
 
+def precise(name):
+    """Return a transformer in float64, whose results do not depend on the processor."""
+    model = copy.deepcopy(zoo.model(name))
+    model._loaded[0].double()
+    return model
+
+
 def objects():
     svm, cnn = zoo.model("svm"), zoo.model("cnn")
     scoring = {
@@ -74,7 +82,7 @@ def objects():
     )
     ei = EIExplainer(svm).fit(TEXTS)
     tagging = "tags-svm", "tags-cnn", "tags-lstm", "tags-torch"
-    pairing = "pairs-cnn", "pairs-bert", "pairs-function", "columns-linear"
+    pairing = "pairs-cnn", "pairs-function", "columns-linear"
     return {
         **{name: zoo.model(name) for name in zoo.BUILT_IN},
         "counterfactual": CounterfactualExplainer(svm).fit(TEXTS),
@@ -88,7 +96,10 @@ def objects():
         "explanations": ei.explain(TEXTS),
         "search": search.fit(zoo.X, zoo.LABELS),
         "served": ServedModel(ei),
-        "bert": EIExplainer(zoo.model("bert"), max_phrase_length=1).fit(TEXTS),
+        "bert": EIExplainer(precise("bert"), search="guided", budget=9).fit(TEXTS),
+        "pairs-bert": EIExplainer(precise("pairs-bert")).fit(PAIRS),
+        "prompt": LRPExplainer(precise("prompt"), attention="cp").fit(TEXTS),
+        "sentence": LRPExplainer(zoo.model("sentence")).fit(TEXTS),
         **{name: LRPExplainer(zoo.model(name)).fit(TEXTS) for name in tagging},
         "tags-function": CounterfactualExplainer(zoo.model("tags-function")).fit(TEXTS),
         **{name: EIExplainer(zoo.model(name)).fit(zoo.inputs(name, PAIRS)) for name in pairing},

@@ -77,8 +77,14 @@ def loaded_from_format_1(thing, *new_names):
 
 def test_what_the_files_of_format_1_lack_is_migrated_too():
     [why] = skxai.CounterfactualExplainer(zoo.model("svm")).fit(TEXTS).explain([""])
-    assert loaded_from_format_1(why, "is_counterfactual", "segments", "unread", "note") == why
-    hub = loaded_from_format_1(skxai.TransformersTextModel("name"), "task", "dtype")
+    assert (
+        loaded_from_format_1(why, "is_counterfactual", "segments", "unread", "note", "conserved")
+        == why
+    )
+    hub = loaded_from_format_1(
+        skxai.TransformersTextModel("name"), "task", "dtype", "device", "batch_size"
+    )
     assert (hub.task, hub.dtype) == ("auto", "auto")  # it loaded in the checkpoint's precision
+    assert joblib.load(FOLDER / "1" / "counterfactual.joblib").search == "exhaustive"
     with pytest.raises(ValueError, match="fitted on single texts"):
         joblib.load(FOLDER / "1" / "baseline.joblib").explain(PAIRS)
