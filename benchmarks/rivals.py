@@ -23,7 +23,7 @@ def _prepare(model, text, target):
         if isinstance(module := getattr(last, "module_", None), CNNModule):
             filling = [""] * module._min_length  # unknown, so it is the mask
             split = (text.split() for text in texts)
-            rows = [model[0]._encode(its + filling[len(its) :]) for its in split]
+            rows = [model[0]._encode(words + filling[len(words) :]) for words in split]
             with torch.no_grad():
                 return module._copy_logits(rows).double().softmax(dim=1)[:, column].numpy()
         return last.predict_proba(features(list(texts)))[:, column]

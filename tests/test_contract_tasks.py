@@ -12,7 +12,7 @@ from sklearn.base import clone
 from skxai import ExternalExplainer, metrics
 from tests import test_contract, zoo
 from tests.own_explainers import WindowExplainer
-from tests.test_contract import assert_alike, dense
+from tests.test_contract import assert_alike, assert_same_class, dense
 
 EXPLAINERS = {
     **test_contract.EXPLAINERS,
@@ -117,7 +117,7 @@ def test_explain_classes_equals_each_target_in_turn(case):
     for index, label in enumerate(case.labels):
         alone = case.explainer.explain(case.X, target=label)
         for first, second in zip(every[index :: len(case.labels)], alone, strict=True):
-            assert_alike(first, second)
+            assert_same_class(case, first, second)
 
 
 def test_results_repeat_and_the_model_is_untouched(case):
@@ -147,7 +147,7 @@ def test_the_likeliest_and_the_predicted_labels(tagger):
     assert sorted((why.text, why.target) for why in predicted) == sorted(expected)
     two = tagger.explainer.explain_classes(tagger.X, which=2)
     for first, second, alone in zip(two[::2], two[1::2], default, strict=True):
-        assert_alike(first, alone)
+        assert_same_class(tagger, first, alone)
         assert first.value >= second.value
 
 

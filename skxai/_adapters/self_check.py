@@ -26,7 +26,7 @@ def check_model(
     """Refuse a model whose outputs skxai would get wrong, and warn of one that does not repeat."""
     adapter.verify(documents)
     copies = [*documents, documents[0].without(slice(1))] if excludes_words else documents
-    exact, response = adapter.brute_force(), adapter.responses[-1]
+    exact, response = adapter.for_call().brute_force(), adapter.responses[-1]
     first = exact.predict(copies, response).outputs
     if len(adapter.responses) > 1:
         exact.predict(copies, adapter.responses[0])  # a wrong kind of answer raises

@@ -37,8 +37,9 @@ def load_explainer(
 
 
 def _configure(explainer: Any, settings: dict[str, Any]) -> None:
+    own = explainer.get_params(deep=False) if hasattr(explainer, "get_params") else {}
     for setting in settings:
-        if setting not in getattr(explainer, "get_params", dict)(deep=False):
+        if setting not in own:
             methods = [
                 method
                 for method, choice in EXPLAINERS.items()

@@ -49,6 +49,9 @@ class BackwardExplainer(Explainer):
     def _check_model(self, adapter: Adapter) -> None:
         """Allow every kind of output."""
 
+    def _is_costly(self, adapter: Adapter) -> bool:
+        return adapter.is_costly
+
     def _try_model(self, adapter: Adapter, documents: list[Document]) -> None:
         list(self._explain(adapter, documents, [[Question()]] * len(documents)))
 
@@ -63,11 +66,10 @@ class BackwardExplainer(Explainer):
                 for targets in zip_longest(*_targets(adapter, forward, questions)):
                     elements = self._score_elements(forward, OutputWeights.of(targets))
                     all_scores = forward.word_scores(elements, batch, signed=self._signed)
-                    answers = zip(batch, *forward.predictions, targets, strict=True)
-                    for row, answer, scores in zip(forward.rows, answers, all_scores, strict=True):
-                        if answer[-1] is not None:
-                            why = self._explanation(adapter, forward, Answer(*answer), scores)
-                            by_row[row].append(why)
+                    asked = map(Answer, batch, *forward.predictions, targets)
+                    for row, answer, scores in zip(forward.rows, asked, all_scores, strict=True):
+                        if answer.target is not None:
+                            by_row[row].append(self._explanation(adapter, forward, answer, scores))
                 del forward  # its graph must not stand beside the next one
         return (why for explanations in by_row for why in explanations)
 
@@ -116,8 +118,7 @@ class BackwardExplainer(Explainer):
 
 
 def _targets(adapter: Adapter, forward: Pass, questions: Questions) -> list[list[Target]]:
-    answers = zip(forward.rows, *forward.predictions, strict=True)
     return [
         resolve_targets(adapter.task, questions[row], outputs, decision, "score")
-        for row, outputs, decision in answers
+        for row, outputs, decision in zip(forward.rows, *forward.predictions, strict=True)
     ]

@@ -25,8 +25,9 @@ def ask(
     if target is None and against is None:
         return [[Question(contrastive=bool(contrastive))]] * n_documents
     columns = _columns(task, n_documents, target, "target")
-    rivals = _columns(task, n_documents, against, "against")
-    return [[Question(*pair, bool(contrastive))] for pair in zip(columns, rivals, strict=True)]
+    against_columns = _columns(task, n_documents, against, "against")
+    pairs = zip(columns, against_columns, strict=True)
+    return [[Question(*pair, bool(contrastive))] for pair in pairs]
 
 
 def ask_classes(adapter: Adapter, inputs: Inputs, contrastive: bool, which: Any) -> Questions:
@@ -43,8 +44,8 @@ def ask_classes(adapter: Adapter, inputs: Inputs, contrastive: bool, which: Any)
         return [by_column] * len(inputs)
     questions = []
     for rows in split_rows(inputs):
-        answers = adapter.predict(adapter.read(inputs[rows]), adapter.responses[-1])
-        for outputs, decision in zip(*answers, strict=True):
+        predictions = adapter.predict(adapter.read(inputs[rows]), adapter.responses[-1])
+        for outputs, decision in zip(*predictions, strict=True):
             predicted = task.predicted_columns(decision)
             # A threshold or a tie may predict a class that has not the largest output.
             order = np.lexsort([-outputs, ~np.isin(np.arange(task.n_outputs), predicted)])

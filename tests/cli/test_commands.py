@@ -44,7 +44,7 @@ def test_the_demo_does_the_whole_job(workspace, monkeypatch):
     assert "generated" in result.output
     logged, client = runs(), mlflow.MlflowClient()
     assert {run.info.status for run in logged.values()} == {"FINISHED"}
-    for model in commands.MODELS:
+    for model in ("svm", "cnn", "lstm"):
         [place] = re.findall(rf"^{model}: .*\n  (.+)", result.output, re.MULTILINE)
         assert f"{model} on generated reviews" in Path(place).read_text(encoding="utf-8")
         assert logged[model].info.run_id in place

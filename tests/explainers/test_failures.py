@@ -56,14 +56,16 @@ def test_a_failure_that_passes_loses_nothing():
 
     def flaky(texts):
         calls.append(len(texts))
-        if len(texts) > 100 and len(calls) == 5:
+        if len(calls) == 5:
             raise ConnectionError
         return [len(text) for text in texts]
 
     explainer = EIExplainer(FunctionTextModel(flaky)).fit(X)
     calls[:] = [0] * 3
-    assert explainer.explain(X) == explainer.explain(X)
-    assert len(calls) > 50
+    after_failure = explainer.explain(X)
+    n_calls = len(calls)
+    assert after_failure == explainer.explain(X)
+    assert n_calls - 3 > len(calls) - n_calls >= 2  # it went on row by row
 
 
 def test_joblibs_multiprocessing_back_end():
