@@ -9,8 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks import rivals, subjects, transformer_quality
-from pipelines import data
+from benchmarks import paired, rivals, subjects
 from skxai import (
     CounterfactualExplainer,
     EIExplainer,
@@ -91,8 +90,7 @@ def _number(value):
 
 
 def sst():
-    sentences = data.polar(subjects.trees("test"))
-    sample = sentences.take(np.random.default_rng(0).permutation(len(sentences.X)))
+    sample = subjects.sentences("test")
     print_comparison(subjects.sentiment_lstm(), *sample, without=["EI of sentences"])
 
 
@@ -170,10 +168,7 @@ TABLES = {
     "sst": sst,
     "films": lambda: print_comparison(subjects.film_cnn(), *subjects.films("dev")),
     "newsgroups": lambda: print_comparison(subjects.cnn2(), *subjects.posts("test")),
-    "transformer-sst": transformer_quality.distilbert,
-    "transformer-intents": transformer_quality.minilm,
-    "transformer-prompt": transformer_quality.prompted,
-    "transformer-nli": transformer_quality.nli,
+    **{f"paired-{key}": partial(paired.print_table, key) for key in paired.CASES},
 }
 
 if __name__ == "__main__":

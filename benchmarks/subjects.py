@@ -11,6 +11,8 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from pipelines import data, newsgroups, sst2
 from skxai import PromptTextModel, TransformersTextModel
@@ -58,10 +60,22 @@ def films(split):
 
 
 @cache
-def reviews(split):
-    """Return IMDb's reviews, without people's revisions of them."""
+def sentences(split):
+    """Return SST's sentences that are not neutral, and their labels, in a seeded random order."""
+    polar = data.polar(trees(split))
+    return polar.take(np.random.default_rng(0).permutation(len(polar.X)))
+
+
+@cache
+def labelled_reviews(split):
+    """Return IMDb's reviews and their labels, without people's revisions of them."""
     table = pd.read_csv(data_file(f"imdb_revised/{split}.tsv.gz"), sep="\t")
-    return table.drop_duplicates("batch_id").sample(frac=1, random_state=0)["Text"].tolist()
+    table = table.drop_duplicates("batch_id").sample(frac=1, random_state=0)
+    return table["Text"].tolist(), table["Sentiment"].str.lower().to_numpy(str)
+
+
+def reviews(split):
+    return labelled_reviews(split)[0]
 
 
 def passages(split, n_words):
@@ -193,6 +207,12 @@ def rating_lstm():
         random_state=0,
     )
     return model.set_params(net__batch_size=256).fit(list(ratings), list(ratings.values()))
+
+
+@_kept
+def review_model():
+    """TF-IDF with a logistic regression, which gives the probabilities that the peers need."""
+    return make_pipeline(make_svm()[0], LogisticRegression(C=10)).fit(*labelled_reviews("train"))
 
 
 @_kept

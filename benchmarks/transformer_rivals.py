@@ -1,7 +1,7 @@
-"""SHAP and integrated gradients on transformers, as functions for `ExternalExplainer`.
+"""LIME, SHAP and integrated gradients on transformers, as functions for `ExternalExplainer`.
 
-Each has its library's default budget. SHAP scores the words that skxai does, and excludes them in
-the same way, so that neither is a handicap.
+The last two have their libraries' default budgets. LIME and SHAP score the words that skxai does,
+and exclude them in the same way, so that neither is a handicap.
 """
 
 from functools import cache
@@ -19,6 +19,21 @@ def _prepare(model, text, target):
     adapter = _adapter_of(model)
     [document] = adapter.read(adapter.check([text]))
     return adapter, document, adapter.task.labels.index(target)
+
+
+def lime(model, text, target, n_samples):
+    from lime.lime_text import LimeTextExplainer
+
+    adapter, document, column = _prepare(model, text, target)
+    places = list(map(str, range(document.n_words)))  # these stand in for the words
+
+    def probability(texts):
+        copies = (document.without(~np.isin(places, text.split())) for text in texts)
+        return adapter.predict(copies, "probability").outputs[:, [column]]
+
+    explainer = LimeTextExplainer(split_expression=" ", feature_selection="none", random_state=0)
+    found = explainer.explain_instance(" ".join(places), probability, [0], num_samples=n_samples)
+    return list(map(dict(found.as_list(0)).get, places))
 
 
 def shap(model, text, target):

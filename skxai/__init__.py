@@ -11,19 +11,24 @@ from skxai._adapters import (
     TransformersTextModel,
 )
 from skxai._explainers import (
+    AutoExplainer,
     BaselineExplainer,
     CounterfactualExplainer,
     EIExplainer,
     ExternalExplainer,
+    IntegratedGradientsExplainer,
     LRPExplainer,
     MaskingExplainer,
     SensitivityExplainer,
+    ShapleyExplainer,
+    explain,
 )
 from skxai._explanation import Explanation, Explanations, Phrase
 from skxai._report import Report, make_report
 from skxai._version import __version__
 
 __all__ = [
+    "AutoExplainer",
     "BaselineExplainer",
     "CounterfactualExplainer",
     "EIExplainer",
@@ -31,14 +36,17 @@ __all__ = [
     "Explanations",
     "ExternalExplainer",
     "FunctionTextModel",
+    "IntegratedGradientsExplainer",
     "LRPExplainer",
     "MaskingExplainer",
     "Phrase",
     "PromptTextModel",
     "Report",
     "SensitivityExplainer",
+    "ShapleyExplainer",
     "TorchTextModel",
     "TransformersTextModel",
     "__version__",
+    "explain",
     "make_report",
 ]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NOTEBOOK_LIMIT = 20
+_STRONG_SHARE = 1 / 3
 
 
 @public("skxai")
@@ -60,6 +61,8 @@ class Explanation(Versioned):
         The slices of `text` that `offsets` give.
     scores : ndarray of shape (n_words,)
         One score a word.
+    errors : ndarray of shape (n_words,) or None
+        The standard error of each score, if the scores were estimated from a sample.
     signed : bool
         If true, a positive score speaks for the target, or raises a regressor's output.
         If false, scores only say how much a word matters.
@@ -79,13 +82,18 @@ class Explanation(Versioned):
     prediction : label, tuple of labels, or float
         What the model predicts for the whole text. A multi-label model gives a tuple, which may
         be empty.
+    likeliest : tuple of (label, float)
+        The predicted classes, then the runner-up, and then the target if it is neither, each with
+        the model's output. It is empty for a regressor, and for a model that gives only labels.
+    likeliest_unit : str
+        What those outputs are: ``"probability"``, or a score such as ``"margin"``.
     value : float
         The model output that the scores refer to.
     residual : float or None
-        For LRP, the part of `value` that reached no word.
+        The part of `value` that reached no word, for a method that divides it among the words.
     conserved : bool
-        Whether `residual` is the unexplained share of `value`. Through attention it is not: the
-        rules do not conserve relevance, or give much of it to biases and positions.
+        Whether `residual` is the unexplained share of `value`. It is not for LRP through attention,
+        whose rules give much to biases and positions, nor for a mean over masked copies.
     unknown : ndarray of bool, of shape (n_words,)
         The words that the model has no entry for.
     masked : ndarray of bool, of shape (n_words,), or None
@@ -100,6 +108,9 @@ class Explanation(Versioned):
         For Exclusion-Inclusion, ``"brute"`` or the name of the fast path that ran.
     is_counterfactual : bool
         Whether this is the result of a search for words whose removal changes the prediction.
+    optimises_deletion : bool
+        Whether the method deletes words in the order of its own scores. That gives it an edge in
+        the metrics of faithfulness, which do the same.
     counterfactual : label, tuple of labels, float or None
         What the model then predicts for the text without `phrases`, or None if no removal was
         found.
@@ -147,6 +158,10 @@ class Explanation(Versioned):
     is_counterfactual: bool = False
     note: str = ""
     conserved: bool = True
+    errors: Array | None = None
+    likeliest: tuple[tuple[Any, float], ...] = ()
+    likeliest_unit: str = ""
+    optimises_deletion: bool = False
 
     def __post_init__(self) -> None:
         state = vars(self)
@@ -164,6 +179,7 @@ class Explanation(Versioned):
             )
         state["segments"] = tuple(map(tuple, self.segments))
         state["is_counterfactual"] = self.is_counterfactual or self.counterfactual is not None
+        state["optimises_deletion"] = self.optimises_deletion or self.is_counterfactual
         after_last_word = int(self.offsets[:, 1].max(initial=0)), len(self.text)
         unread = tuple(map(tuple, self.unread)) or (after_last_word,)
         state["unread"] = unread if self.truncated else ()
@@ -259,11 +275,17 @@ class Explanation(Versioned):
 _ARRAYS: list[tuple[str, type, tuple[int, ...]]] = [
     ("offsets", np.int64, (-1, 2)),
     ("scores", np.float64, (-1,)),
+    ("errors", np.float64, (-1,)),
     ("spans", np.int64, (-1, 2)),
     ("span_scores", np.float64, (-1,)),
     ("unknown", bool, (-1,)),
     ("masked", bool, (-1,)),
 ]
+
+
+def _strong(scores: Array, strengths: Array) -> Array:
+    """Set the weak scores of one document to 0."""
+    return np.where(np.abs(scores) >= _STRONG_SHARE * strengths.max(initial=0), scores, 0)
 
 
 @public("skxai")
@@ -332,10 +354,10 @@ class Explanations(Versioned, Sequence[Explanation]):
 
         Returns
         -------
-        DataFrame of shape (n_words, 9) or (n_words, 10)
+        DataFrame of shape (n_words, 9 to 11)
             Columns ``document`` (the position in this sequence), ``token``, ``start``, ``stop``,
             ``score``, ``unknown``, ``target``, ``prediction`` and ``method``. Documents with
-            several segments add each word's ``segment``.
+            several segments add each word's ``segment``, and sampled scores their ``error``.
         """
         import pandas as pd
 
@@ -350,9 +372,14 @@ class Explanations(Versioned, Sequence[Explanation]):
         frame = pd.DataFrame(rows, columns=columns.split())
         if any(why.segments for why in self):
             frame["segment"] = [name for why in self for name in why._word_segments()]
+        if any(why.errors is not None for why in self):
+            errors = [
+                np.zeros(len(why.scores)) if why.errors is None else why.errors for why in self
+            ]
+            frame["error"] = np.concatenate(errors)
         return frame
 
-    def top_words(self, n: int = 10, *, by: str = "sum") -> "pd.DataFrame":
+    def top_words(self, n: int = 10, *, by: str = "strong") -> "pd.DataFrame":
         """Return the words with the highest scores, for each target class.
 
         Parameters
@@ -360,9 +387,10 @@ class Explanations(Versioned, Sequence[Explanation]):
         n : int, default=10
             Words for each class. For a regressor, the words that move the output most in
             either direction.
-        by : {"sum", "mean", "max"}, default="sum"
-            How a word's occurrences make one score. The sum favours common words, and the
-            strongest occurrence rare ones.
+        by : {"strong", "sum", "mean", "max"}, default="strong"
+            How a word's occurrences make one score. ``"strong"`` sums those that have at least a
+            third of their document's highest score, of either sign. The sum of all favours common
+            words such as "it", and the mean and the strongest occurrence favour rare ones.
 
         Returns
         -------
@@ -372,14 +400,19 @@ class Explanations(Versioned, Sequence[Explanation]):
         import pandas as pd
 
         check_count("n", n)
-        check_choice("by", by, ["sum", "mean", "max"])
+        check_choice("by", by, ["strong", "sum", "mean", "max"])
         vocabulary, by_target = self._occurrences()
         rows = []
         for target, pairs in by_target.items():
-            words, scores = map(np.concatenate, zip(*pairs, strict=True))
             weigh = np.abs if target is None else np.positive
+            if by == "strong":
+                pairs = [(words, _strong(scores, weigh(scores))) for words, scores in pairs]
+            words, scores = map(np.concatenate, zip(*pairs, strict=True))
             groups = pd.Series(weigh(scores) if by == "max" else scores).groupby(words, sort=False)
-            totals = scores[groups.idxmax()] if by == "max" else groups.agg(by).to_numpy()
+            if by == "max":
+                totals = scores[groups.idxmax()]
+            else:
+                totals = groups.agg("mean" if by == "mean" else "sum").to_numpy()
             counts = groups.size()
             rows += [
                 (target, vocabulary[counts.index[i]], totals[i], counts.iloc[i])

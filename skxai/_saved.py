@@ -16,7 +16,8 @@ def _add(**old_behaviour: Any) -> Callable[[State], State]:
 
 
 def _mark_counterfactual(state: State) -> State:
-    return {**state, "is_counterfactual": state["method"] == "counterfactual"}
+    is_one = state["method"] == "counterfactual"
+    return {**state, "is_counterfactual": is_one, "optimises_deletion": is_one}
 
 
 def _read_single_texts(state: State) -> State:
@@ -27,10 +28,11 @@ def _read_single_texts(state: State) -> State:
 MIGRATIONS: dict[int, list[tuple[str, Callable[[State], State]]]] = {
     2: [
         ("CounterfactualExplainer", _add(search="exhaustive")),
-        ("EIExplainer", _add(budget="auto")),
-        ("LRPExplainer", _add(attention="auto")),
+        ("EIExplainer", _add(budget="auto", word_scores="left_to_right", boundaries=None)),
+        ("LRPExplainer", _add(attention="auto", n_masks=0, random_state=None)),
         ("EPIResult", _add(ceiling=1.0)),
         ("Explanation", _add(segments=(), unread=(), note="", conserved=True)),
+        ("Explanation", _add(errors=None, likeliest=(), likeliest_unit="")),
         ("Explanation", _mark_counterfactual),
         ("Explainer", _add(_fitted_names=())),
         ("FunctionTextModel", _add(task="auto", batch_size=None)),

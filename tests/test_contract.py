@@ -12,11 +12,14 @@ from scipy import sparse
 from sklearn.base import clone
 
 from skxai import (
+    AutoExplainer,
     BaselineExplainer,
     CounterfactualExplainer,
     EIExplainer,
+    IntegratedGradientsExplainer,
     LRPExplainer,
     SensitivityExplainer,
+    ShapleyExplainer,
 )
 from tests import zoo
 
@@ -29,12 +32,18 @@ EXPLAINERS = {
         model, max_words=3, threshold=None if hasattr(model, "classes_") else 5.5
     ),
     "lrp": LRPExplainer,
+    "lrp-masks": lambda model: LRPExplainer(model, n_masks=5, random_state=0),
+    "auto": AutoExplainer,
+    "shapley": lambda model: ShapleyExplainer(model, budget=24, random_state=0),
+    "gradients": lambda model: IntegratedGradientsExplainer(model, n_steps=4),
     "sensitivity": SensitivityExplainer,
     "tfidf": BaselineExplainer,
     "random": lambda model: BaselineExplainer(model, weights="random_known", random_state=0),
 }
+FOR_NETS = "lrp-masks", "gradients"
 REFUSED = [(method, name) for method in ("lrp", "sensitivity") for name in zoo.BLACK_BOXES]
-REFUSED += [("lrp", "prompt-t5"), ("sensitivity", "prompt-t5")]
+REFUSED += [(method, "prompt-t5") for method in ("lrp", "sensitivity", *FOR_NETS)]
+REFUSED += [(m, name) for m in FOR_NETS for name in zoo.NAMES if name not in zoo.WITH_VECTORS]
 SERVED = [(m, name) for name in zoo.NAMES for m in EXPLAINERS if (m, name) not in REFUSED]
 
 TEXTS = ["very dull", "The cast was good, the plot not", "superb"]
@@ -98,7 +107,7 @@ def test_explanations_are_of_the_models_own_prediction(case):
     for why, text, prediction in zip(case.explain(TEXTS), TEXTS, expected, strict=True):
         assert why.text == text
         assert why.scores.shape == why.unknown.shape == (len(why.tokens),)
-        assert why.signed == (case.method.startswith(("ei", "lrp")))
+        assert why.signed == (case.method.startswith(("ei", "lrp", "auto", "shapley", "gradients")))
         if case.classes is None:
             assert why.target is None
             assert why.prediction == why.value == pytest.approx(prediction, abs=1e-5)

@@ -21,6 +21,13 @@ EXPLAINERS = {
 }
 OPAQUE = ["tags-forest", "tags-function", "pairs-function", "columns-forest", "columns-joined"]
 REFUSED = [(method, name) for method in ("lrp", "sensitivity") for name in OPAQUE]
+REFUSED += [
+    (method, name)
+    for method in test_contract.FOR_NETS
+    for name in zoo.MULTILABEL + zoo.SEGMENTED
+    if not name.endswith(("cnn", "lstm", "torch", "bert", "sentence"))
+    if method == "gradients" or name in OPAQUE
+]
 SERVED = [
     (method, name)
     for name in zoo.MULTILABEL + zoo.SEGMENTED

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
+from scipy.special import expit
 
 from skxai._adapters.documents import Document, Encoding
 from skxai._adapters.inputs import Container, Inputs
@@ -18,6 +19,7 @@ from skxai._utils import Array, batches
 T = TypeVar("T")
 
 BRUTE_FORCE = "brute"
+_QUICK_PATHS = "linear", "convolution"
 # The first batches of a watched call are small, so that a slow model shows at once.
 _FIRST_BATCH_SIZES = 16, 128, 1024
 
@@ -133,6 +135,12 @@ class Adapter(Generic[Encoding]):
         """Return the first response after each deletion, or None if there is no quick way."""
         return None
 
+    def _fast_subset_outputs(
+        self, document: Document[Encoding], kept: Array, response: str
+    ) -> Array | None:
+        """Return the same as `subset_outputs`, or None if there is no quick way."""
+        return None
+
     # Reading
 
     def read(self, inputs: Inputs) -> list[Document[Encoding]]:
@@ -163,6 +171,10 @@ class Adapter(Generic[Encoding]):
         """Name the way in which `span_outputs` works."""
         fast_path = self._uses_fast_paths and self._fast_path(self._source_of(response))
         return fast_path or BRUTE_FORCE
+
+    def is_quick(self, response: str) -> bool:
+        """Tell whether all spans of a document cost about as much as one prediction."""
+        return self.algorithm(response) in _QUICK_PATHS
 
     def runs_each_copy(self, response: str) -> bool:
         """Tell whether `span_outputs` costs about a prediction for each span."""
@@ -199,6 +211,17 @@ class Adapter(Generic[Encoding]):
         for document_spans in spans:
             n_rows = len(document_spans) + 1
             yield np.fromiter(islice(rows, n_rows), (float, (self.task.n_outputs,)), n_rows)
+
+    def subset_outputs(self, document: Document[Encoding], kept: Array, response: str) -> Array:
+        """Return the outputs of copies that keep the words marked in (n_copies, n_words)."""
+        if self.algorithm(response) != BRUTE_FORCE:
+            source = self._source_of(response)
+            outputs = self._fast_subset_outputs(document, kept, source)
+            if outputs is not None:
+                self._count(len(kept))
+                return outputs if source == response else self.task.log_odds(outputs)
+        rows = self.copy_outputs((document.without(~row) for row in kept), response)
+        return np.fromiter(rows, (float, (self.task.n_outputs,)), len(kept))
 
     def deletion_outputs(
         self, documents: Sequence[Document[Encoding]], orders: Sequence[Array], n_deletions: int
@@ -237,6 +260,12 @@ class Adapter(Generic[Encoding]):
         if response == "probability":
             return response
         return self.score_name if self._source_of(response) == response else "log-odds"
+
+    def probabilities_of(self, outputs: Array, output_name: str) -> Array | None:
+        """Return the probabilities that go with (n_documents, n_outputs), if they follow."""
+        if output_name == "probability":
+            return outputs
+        return expit(outputs) if output_name == "log-odds" else None
 
     def _source_of(self, response: str) -> str:
         """Return the model's own response that gives `response`: any classifier has log-odds."""

@@ -142,6 +142,19 @@ class BuiltinNetAdapter(NetAdapter):
             logits = self.module._copy_logits(list(map(self._filled_ids, copies)), **self._cache)
         return self._respond(logits, response)
 
+    def _fast_subset_outputs(
+        self, document: Document[TokenIds], kept: Array, response: str
+    ) -> Array | None:
+        """Let a CNN skip the windows that are the same in all copies."""
+        if not isinstance(self.module, CNNModule):
+            return None
+        ids = self._filled_ids(document)
+        is_kept = np.ones((len(kept), len(ids)), bool)
+        is_kept[:, np.flatnonzero(document.token_to_word >= 0)] = kept
+        with self._evaluating():
+            logits = self.module._subset_logits(ids, is_kept, **self._cache)
+        return self._respond(logits, response)
+
     def _fast_deletion_outputs(
         self, documents: Sequence[Document[TokenIds]], orders: Sequence[Array], n_deletions: int
     ) -> Array | None:

@@ -14,6 +14,7 @@ from skxai._adapters.containers import ContainerFinder, check_fitted_segments, c
 from skxai._adapters.documents import Document, read_plainly, spell_words, unread_ends
 from skxai._adapters.features import find_text_columns, trace_features
 from skxai._adapters.inputs import Inputs
+from skxai._adapters.linear_heads import find_head
 from skxai._adapters.pipelines import flatten
 from skxai._adapters.responses import (
     ask_probabilities,
@@ -23,6 +24,7 @@ from skxai._adapters.responses import (
     task_of,
 )
 from skxai._adapters.terms import Entries
+from skxai._tasks import Multiclass
 from skxai._text import Parts, group_words, join_segments, locate_segments
 from skxai._utils import Array, deduplicate
 from skxai.models import WordVectorizer
@@ -214,6 +216,17 @@ class EstimatorAdapter(Adapter[Any]):
         outputs = check_outputs(result, len(X), self.task, response, f"The model's {method}")
         self._note_precision(precision_of(result, outputs))
         return outputs
+
+    def probabilities_of(self, outputs: Array, output_name: str) -> Array | None:
+        """Apply the link function of a linear last step."""
+        if output_name == "probability" or "probability" not in self.responses:
+            return super().probabilities_of(outputs, output_name)
+        head = find_head(self.steps[-1], self.task)
+        if head is not None and head.sum_name == output_name and head.serves("probability"):
+            return head.respond(outputs, "probability")
+        if self._score_method == "estimators_" and isinstance(self.task, Multiclass):
+            return None  # one-vs-rest rescales its models' probabilities
+        return super().probabilities_of(outputs, output_name)
 
     def own_decisions(self, documents: Sequence[Document[Any]], response: str) -> Array | None:
         """Ask the model, since a tuned threshold or an SVC may overrule the largest output."""

@@ -95,13 +95,7 @@ class LinearAdapter(EstimatorAdapter):
         self, documents: Sequence[Document[TermTokens]], spans: Sequence[Array], response: str
     ) -> Iterator[Array]:
         """Update each block's dot product and norm by the few terms that a span changes."""
-        weights, intercepts = self._head.coefficients
-        blocks = [
-            SpanSums(index, source, branch, weights)
-            for index, (source, branch) in enumerate(
-                zip(self.features.sources, self._branches, strict=True)
-            )
-        ]
+        blocks, intercepts = self._blocks(), self._head.coefficients[1]
         # A table's other columns add to the sums, and only the model knows how much.
         wholes = self._sums_of(documents) if self._table_columns and documents else None
         for row, (document, document_spans) in enumerate(zip(documents, spans, strict=True)):
@@ -110,6 +104,23 @@ class LinearAdapter(EstimatorAdapter):
                 sums += block(document, document_spans)
             sums += intercepts if wholes is None else wholes[row] - sums[0]
             yield self._head.respond(sums, response)
+
+    def _fast_subset_outputs(
+        self, document: Document[TermTokens], kept: Array, response: str
+    ) -> Array:
+        """Count each copy's terms from the tokens that it keeps."""
+        kept = np.vstack([np.ones(document.n_words, bool), kept])
+        sums: Any = sum(block.of_subsets(document, kept) for block in self._blocks())
+        if self._table_columns:
+            return self._head.respond(sums[1:] + self._sums_of([document]) - sums[0], response)
+        return self._head.respond(sums[1:] + self._head.coefficients[1], response)
+
+    def _blocks(self) -> list[SpanSums]:
+        pairs = zip(self.features.sources, self._branches, strict=True)
+        return [
+            SpanSums(index, source, branch, self._head.coefficients[0])
+            for index, (source, branch) in enumerate(pairs)
+        ]
 
     def _sums_of(self, documents: Sequence[Document[Any]]) -> Array:
         X, inverse = self._model_input(documents)

@@ -1,4 +1,4 @@
-"""The fast path of Exclusion-Inclusion for a linear model on counts or TF-IDF."""
+"""The fast path for masked copies of a linear model on counts or TF-IDF."""
 
 import re
 from typing import Any
@@ -51,12 +51,9 @@ class SpanSums:
 
     def __call__(self, document: Document[TermTokens], spans: Array) -> Array:
         """Return the sums of the whole document (row 0) and without each span."""
-        first, after = document.encoding.bounds[self.index : self.index + 2]
-        kept = first + self.source.kept_tokens(document.encoding.tokens[first:after])
-        kept = kept[~document.excluded_tokens()[kept]]
-        tokens = [document.encoding.tokens[index] for index in kept.tolist()]
+        tokens, token_to_word = self._tokens(document)
         # From here on a span counts in the tokens that form n-grams. Row 0 excludes nothing.
-        cuts = token_spans(document.token_to_word[kept], np.vstack([[0, 0], spans]))
+        cuts = token_spans(token_to_word, np.vstack([[0, 0], spans]))
         occurrences = {size: self.source.look_up(ngrams(tokens, size))[0] for size in self.sizes}
 
         work = np.cumsum(cuts[:, 1] - cuts[:, 0] + self.sizes[-1]) * len(self.sizes)
@@ -65,6 +62,50 @@ class SpanSums:
         for block, rows in zip(np.split(cuts, edges), np.split(sums, edges), strict=True):
             rows[:] = self._products(tokens, occurrences, block)
         return sums if self.branch.weight == 1 else sums * self.branch.weight
+
+    def of_subsets(self, document: Document[TermTokens], kept: Array) -> Array:
+        """Return the sums of copies that keep the words marked in (n_copies, n_words)."""
+        tokens, token_to_word = self._tokens(document)
+        # The last column is for tokens of no word, which every copy keeps.
+        has_token = np.column_stack([kept, np.ones(len(kept), bool)])[:, token_to_word]
+        token_rows, positions = np.nonzero(has_token)
+        all_rows, all_columns = [], []
+        for size in self.sizes:
+            n_windows = max(len(positions) - size + 1, 0)
+            firsts = np.flatnonzero(token_rows[:n_windows] == token_rows[size - 1 :][:n_windows])
+            columns = self._columns(tokens, positions, firsts, size)
+            all_rows.append(token_rows[firsts[columns >= 0]])
+            all_columns.append(columns[columns >= 0])
+        rows, columns = np.concatenate(all_rows), np.concatenate(all_columns)
+        shape = len(kept), self.source.width
+        features = sparse.csr_matrix((np.ones(len(rows)), (rows, columns)), shape)
+        features.data = self._values(features.data, features.indices)
+        present = np.flatnonzero(np.bincount(features.indices))
+        sums = features[:, present] @ self.weights[:, present].T
+        if self.power:
+            norms = np.ravel(features.power(self.power).sum(axis=1)) ** (1 / self.power)
+            sums /= np.where(norms == 0, 1, norms)[:, None]
+        return sums * self.branch.weight
+
+    def _columns(self, tokens: list[str], positions: Array, firsts: Array, size: int) -> Array:
+        """Return the column of each n-gram, or -1. Each distinct one is looked up once."""
+        terms, codes = tokens, positions[firsts]
+        for place in range(1, size):
+            pairs = codes * len(tokens) + positions[firsts + place]
+            distinct, codes = np.unique(pairs, return_inverse=True)
+            heads, lasts = (part.tolist() for part in np.divmod(distinct, max(len(tokens), 1)))
+            terms = [
+                f"{terms[head]} {tokens[last]}" for head, last in zip(heads, lasts, strict=True)
+            ]
+        return self.source.look_up(terms)[0][codes]
+
+    def _tokens(self, document: Document[TermTokens]) -> tuple[list[str], Array]:
+        """Return the tokens that form n-grams, and the word of each."""
+        first, after = document.encoding.bounds[self.index : self.index + 2]
+        kept = first + self.source.kept_tokens(document.encoding.tokens[first:after])
+        kept = kept[~document.excluded_tokens()[kept]]
+        tokens = [document.encoding.tokens[index] for index in kept.tolist()]
+        return tokens, document.token_to_word[kept]
 
     def _products(self, tokens: list[str], occurrences: dict[int, Array], cuts: Array) -> Array:
         present = np.concatenate(list(occurrences.values()))

@@ -23,6 +23,7 @@ from skxai._relevance import (
     LookupMode,
     NoGradientError,
     NoRuleError,
+    PathMode,
     RelevanceMode,
     TraceMode,
 )
@@ -149,9 +150,16 @@ class NetAdapter(Adapter[TokenIds]):
         scores = as_array(logits)
         if scores.shape[1] == self.task.n_outputs:
             return self.task.probabilities(scores) if response == "probability" else scores
+        self._found["has_one_logit"] = True
         if response == "score":
             return both_classes(scores, response)
         return self.task.probabilities(np.hstack([np.zeros_like(scores), scores]))
+
+    def probabilities_of(self, outputs: Array, output_name: str) -> Array | None:
+        """Apply the task's link function. A binary net's one logit stands in both columns."""
+        if output_name != self.score_name:
+            return super().probabilities_of(outputs, output_name)
+        return self.task.probabilities(outputs / 2 if "has_one_logit" in self._found else outputs)
 
     def _outputs(self, documents: Sequence[Document[TokenIds]], response: str) -> Array:
         """Run the module once for each distinct sequence of ids."""
@@ -224,6 +232,21 @@ class NetAdapter(Adapter[TokenIds]):
             source, lambda batch: LookupMode(batch.ids, batch.blank, differentiate=True)
         )
 
+    def path_passes(
+        self, documents: Sequence[Document[TokenIds]], shares: Array
+    ) -> Iterator[NetPass]:
+        """Record each document at its share of the way from the mask to its words."""
+
+        def make_mode(batch: Batch) -> PathMode:
+            is_word = np.zeros(batch.ids.shape, bool)
+            for place, row in enumerate(batch.rows):
+                token_to_word = documents[row].token_to_word
+                is_word[place, : len(token_to_word)] = token_to_word >= 0
+            mask_id = None if self.mask_id == BLANK else self.mask_id
+            return PathMode(batch.ids, batch.blank, is_word, shares[batch.rows], mask_id)
+
+        return self._passes(documents, make_mode)
+
     def relevance_passes(self, source: Source, settings: RelevanceSettings) -> Iterator[NetPass]:
         """Record each batch with the rule of each operation."""
         kind = self.relevance_rules() or "attention"  # these then name the operation that they lack
@@ -246,6 +269,22 @@ class NetAdapter(Adapter[TokenIds]):
                     mode.backward(logits, torch.ones_like(logits))
                     return kind
         return None
+
+    def has_gradients(self) -> bool:
+        """Tell whether a gradient of the output reaches the words in a trial run."""
+        return self._has_gradients
+
+    @found_once
+    def _has_gradients(self) -> bool:
+        if self._gradient_obstacle:
+            return False
+        batch = self._trial_batch()
+        with self._evaluating(gradients=True), suppress(NoGradientError):
+            mode = LookupMode(batch.ids, None, differentiate=True)
+            logits = self._run(batch, mode)
+            if logits.requires_grad:
+                return bool(mode.backward(logits, torch.ones_like(logits)).isfinite().all())
+        return False
 
     def is_recurrent(self) -> bool:
         """Look for an LSTM or a GRU in a trial run."""

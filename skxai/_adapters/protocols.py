@@ -76,6 +76,20 @@ class Gradients(Protocol):
 
 
 @runtime_checkable
+class Paths(Protocol):
+    """A net that can run on word vectors between those of the mask and of the words."""
+
+    def has_gradients(self) -> bool:
+        """Tell whether `path_passes` serves it."""
+
+    def path_passes(self, documents: Sequence[Document[Any]], shares: Array) -> Iterator[Pass]:
+        """Yield passes over each document, at its share of the way from the mask to its words.
+
+        Their `backward` gives the gradient there, times the whole way.
+        """
+
+
+@runtime_checkable
 class Linear(Protocol):
     """A model that is a weighted sum of terms."""
 

@@ -71,6 +71,16 @@ class SentenceAdapter(EstimatorAdapter):
         """Record each batch for autograd."""
         return self._working_net().gradient_passes(self._documents(source))
 
+    def path_passes(
+        self, documents: Sequence[Document[TokenIds]], shares: Array
+    ) -> Iterator[NetPass]:
+        """Record each document at its share of the way from zero vectors to its words."""
+        return self._working_net().path_passes(documents, shares)
+
+    def has_gradients(self) -> bool:
+        """Ask the net."""
+        return self._net.has_gradients()
+
     def relevance_passes(self, source: Source, settings: RelevanceSettings) -> Iterator[NetPass]:
         """Record each batch with the rule of each operation."""
         return self._working_net().relevance_passes(self._documents(source), settings)

@@ -1,12 +1,22 @@
 """The models and explainers that the command line offers: one line each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 
-from skxai import CounterfactualExplainer, EIExplainer, LRPExplainer, SensitivityExplainer, models
+from skxai import (
+    AutoExplainer,
+    CounterfactualExplainer,
+    EIExplainer,
+    IntegratedGradientsExplainer,
+    LRPExplainer,
+    SensitivityExplainer,
+    ShapleyExplainer,
+    models,
+)
 
 
 class ModelChoice(NamedTuple):
@@ -31,7 +41,8 @@ class ExplainerChoice(NamedTuple):
     # The settings that are tuned for any model, and those for a net alone.
     grid: tuple[dict[str, list[float]], dict[str, list[float]]] = ({}, {})
     max_words: int = 200_000  # in one document, with the default settings
-    takes_budget: bool = False
+    can_be_guided: bool = False
+    needs_net: bool = False
 
 
 def _make_svm(columns: list[str], embeddings: None, **settings: Any) -> Any:
@@ -70,7 +81,8 @@ MODELS = {
 DEMO_MODELS = [name for name, choice in MODELS.items() if not choice.has_encoder]  # no download
 
 EXPLAINERS = {
-    "ei": ExplainerChoice(EIExplainer, excludes_words=True, takes_budget=True),
+    "auto": ExplainerChoice(AutoExplainer, excludes_words=True),
+    "ei": ExplainerChoice(EIExplainer, excludes_words=True, can_be_guided=True),
     "lrp": ExplainerChoice(
         LRPExplainer,
         scores_elements=True,
@@ -80,5 +92,17 @@ EXPLAINERS = {
     "counterfactual": ExplainerChoice(
         CounterfactualExplainer, is_default=False, excludes_words=True, max_words=100_000
     ),
+    "shapley": ExplainerChoice(ShapleyExplainer, is_default=False, excludes_words=True),
+    "gradients": ExplainerChoice(
+        IntegratedGradientsExplainer, is_default=False, excludes_words=True, needs_net=True
+    ),
 }
 DEFAULT_EXPLAINERS = [name for name, choice in EXPLAINERS.items() if choice.is_default]
+
+
+def check_pairs(model_names: Sequence[str], methods: Sequence[str]) -> None:
+    """Refuse, before any training, a method that one of the models cannot take."""
+    for name, method in product(model_names, methods):
+        is_net = MODELS[name].has_word_vectors or MODELS[name].has_encoder
+        if EXPLAINERS[method].needs_net and not is_net:
+            raise ValueError(f"--explainer {method} needs a net, and --model {name} is none.")

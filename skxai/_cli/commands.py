@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from skxai._cli.catalogue import DEFAULT_EXPLAINERS, DEMO_MODELS, EXPLAINERS, MODELS
+from skxai._cli.catalogue import DEFAULT_EXPLAINERS, DEMO_MODELS, EXPLAINERS, MODELS, check_pairs
 from skxai._cli.errors import short_messages
 from skxai._cli.output import say
 from skxai._tasks import TASKS
@@ -106,7 +106,7 @@ def demo(store: str | None) -> None:
     type=_ALL_EXPLAINERS,
     multiple=True,
     default=DEFAULT_EXPLAINERS,
-    help="A method to run; may be repeated.  [default: ei, lrp and sensitivity]",
+    help="A method to run; may be repeated.  [default: auto, ei, lrp and sensitivity]",
 )
 @click.option(
     "--embeddings",
@@ -161,6 +161,7 @@ def run(
     from skxai.datasets import read_corpus
 
     with short_messages():
+        check_pairs(models, explainers)
         name = file.resolve().name
         columns = {role: list(reading[role]) or None for role in ("text", "label")}
         corpus = read_corpus(file, task=task, **{**reading, **columns})
@@ -190,7 +191,11 @@ def run(
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write to a .html, .jsonl, .csv or .parquet file.  [default: the terminal]",
 )
-@click.option("--explainer", type=_ALL_EXPLAINERS, help="[default: the one in MODEL, or ei]")
+@click.option(
+    "--explainer",
+    type=_ALL_EXPLAINERS,
+    help="[default: the one in MODEL; auto for a Hugging Face name or folder; otherwise ei]",
+)
 @click.option("--target", metavar="CLASS", help="The class to explain.  [default: the prediction]")
 @click.option("--against", metavar="CLASS", help="Ask why the target rather than this class.")
 @click.option("--threshold", type=float, help="What a regressor's counterfactual has to pass.")
@@ -200,18 +205,18 @@ def run(
     help="Which phrases EI, or which words a counterfactual, scores. guided suits costly models.",
 )
 @click.option(
-    "--budget", type=int, metavar="N", help="The most model runs for one text; implies guided EI."
+    "--budget", type=int, metavar="N", help="The most model runs for one text; it makes EI guided."
 )
 @click.option("--max-phrase-length", type=int, metavar="N", help="The most words in EI's phrases.")
 @click.option(
     "--granularity",
     type=click.Choice(["word", "sentence"], case_sensitive=False),
-    help="What EI leaves out.",
+    help="What EI or Shapley values leave out.",
 )
 @click.option(
     "--response",
     type=click.Choice(["probability", "score"], case_sensitive=False),
-    help="The output that EI watches.",
+    help="The output that EI or Shapley values watch.",
 )
 @click.option(
     "--attention",

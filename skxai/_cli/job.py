@@ -127,8 +127,10 @@ class Job:
         choice, has_encoder = EXPLAINERS[method], MODELS[name].has_encoder
         has_vectors = MODELS[name].has_word_vectors or has_encoder
         explainer = choice.make(evaluation.model)
-        if has_encoder and choice.takes_budget:
+        if has_encoder and choice.can_be_guided:
             explainer.set_params(search="guided")
+        if hasattr(explainer, "random_state"):
+            explainer.set_params(random_state=self.seed)
         if hasattr(explainer, "threshold") and not self.has_classes:
             explainer.set_params(threshold=float(np.median(self.data.train.y)))
         has_elements = has_vectors and choice.scores_elements
@@ -214,10 +216,9 @@ class Job:
         self.findings.append(f"{name}: {verdict}\n  {place}")
 
     def _keep_example(self, explanations: Any) -> None:
-        """Remember an explanation to print: one that fits a screen, with phrases if any has."""
-        short = [why for why in explanations if 5 <= len(why.scores) <= 80 and why.prediction != ()]
-        if short and (self.example is None or short[0].phrases):
-            self.example = short[0]
+        """Remember the first explanation that fits a screen, to print it."""
+        short = (why for why in explanations if 5 <= len(why.scores) <= 80 and why.prediction != ())
+        self.example = self.example or next(short, None)
 
     def _print(self, rows: list[dict[str, Any]], first_run: str, max_words: int) -> None:
         if self.example is not None:

@@ -14,6 +14,7 @@ from skxai._explainers import protocol
 SETTINGS = (
     "threshold search budget max_phrase_length granularity response attention contrastive".split()
 )
+_EI_SETTINGS = "search", "max_phrase_length", "granularity", "response"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _SAVED_SUFFIXES = ".joblib", ".pkl", ".pickle", ".gz"
 
@@ -21,19 +22,29 @@ _SAVED_SUFFIXES = ".joblib", ".pkl", ".pickle", ".gz"
 def load_explainer(
     name: str, store: str | None, method: str | None, settings: dict[str, Any], device: str | None
 ) -> Any:
-    """Load a model or an explainer. A model gets EI, which serves all, unless `method` is given."""
+    """Load a model or an explainer. `method` overrules the one that is saved, or the default."""
     saved = unwrap(_load(name, store, device))
-    make = EXPLAINERS[method or "ei"].make
+    make = EXPLAINERS[method or _default_method(name, settings)].make
     if not hasattr(saved, "explain"):
-        saved = make(saved, prefit=True)
+        saved = _seeded(make(saved, prefit=True))
     elif method and not isinstance(saved, make):
-        saved = make(protocol.model_of(saved), prefit=True)
+        saved = _seeded(make(protocol.model_of(saved), prefit=True))
     _configure(saved, {name: value for name, value in settings.items() if value is not None})
     try:
         adapt(protocol.model_of(saved))
     except TypeError as error:
         raise ValueError(f"{name} cannot explain plain texts: {error}") from error
     return saved
+
+
+def _seeded(explainer: Any) -> Any:
+    return explainer.set_params(random_state=0) if hasattr(explainer, "random_state") else explainer
+
+
+def _default_method(name: str, settings: dict[str, Any]) -> str:
+    """Take EI, which serves all models. On a transformer it would take minutes a text."""
+    asks_for_ei = any(settings.get(setting) is not None for setting in _EI_SETTINGS)
+    return "auto" if _is_hugging_face(Path(name)) and not asks_for_ei else "ei"
 
 
 def _configure(explainer: Any, settings: dict[str, Any]) -> None:
@@ -47,7 +58,8 @@ def _configure(explainer: Any, settings: dict[str, Any]) -> None:
             ]
             flag = setting.replace("_", "-")
             raise ValueError(f"--{flag} goes with --explainer {' or '.join(methods)}.")
-    if "budget" in settings and settings.setdefault("search", "guided") != "guided":
+    implies_search = "budget" in settings and "search" in own
+    if implies_search and settings.setdefault("search", "guided") != "guided":
         raise ValueError("--budget goes with --search guided.")
     if settings:
         explainer.set_params(**settings)

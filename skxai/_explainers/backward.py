@@ -20,11 +20,12 @@ from skxai._adapters import (
 from skxai._adapters.protocols import Elements, Gradients, Pass, UnexplainableError
 from skxai._explainers.base import Explainer, Traits
 from skxai._explainers.matrices import stack_rows
-from skxai._explainers.results import Answer, make_explanation
+from skxai._explainers.results import Answer, confidences, make_explanation
 from skxai._explanation import Explanation
 from skxai._utils import Array
 
 Source = Inputs | Sequence[Document]
+Scored = tuple[Answer, dict[str, Any]]  # with the fields of its explanation
 
 
 class BackwardExplainer(Explainer):
@@ -32,7 +33,7 @@ class BackwardExplainer(Explainer):
 
     _name: ClassVar[str]
     _signed: ClassVar[bool]
-    _traits = Traits(excludes_words=False)
+    _traits: Any = Traits(excludes_words=False)
 
     def _passes(self, adapter: Adapter, source: Source) -> Iterator[Pass]:
         """Run the model forwards, or raise `UnexplainableError`."""
@@ -58,36 +59,39 @@ class BackwardExplainer(Explainer):
     def _explain(
         self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
-        by_row: list[list[Explanation]] = [[] for _ in documents]
-        with self._refusing():
+        scored = self._score(adapter, documents, questions)
+        return (make_explanation(adapter, answer, **fields) for answer, fields in scored)
+
+    def _score(
+        self, adapter: Adapter, documents: list[Document], questions: Questions
+    ) -> list[Scored]:
+        by_row: list[list[Scored]] = [[] for _ in documents]
+        with refusing(self._name):
             for forward in self._passes(adapter, documents):
                 batch = [documents[row] for row in forward.rows]
+                how_surely = confidences(adapter, forward.predictions.outputs, forward.output_name)
                 # Each round takes the next target of every document that has one left.
                 for targets in zip_longest(*_targets(adapter, forward, questions)):
                     elements = self._score_elements(forward, OutputWeights.of(targets))
                     all_scores = forward.word_scores(elements, batch, signed=self._signed)
-                    asked = map(Answer, batch, *forward.predictions, targets)
+                    asked = map(Answer, batch, *forward.predictions, targets, how_surely)
                     for row, answer, scores in zip(forward.rows, asked, all_scores, strict=True):
                         if answer.target is not None:
-                            by_row[row].append(self._explanation(adapter, forward, answer, scores))
+                            by_row[row].append((answer, self._fields(forward, answer, scores)))
                 del forward  # its graph must not stand beside the next one
-        return (why for explanations in by_row for why in explanations)
+        return [scored for of_row in by_row for scored in of_row]
 
-    def _explanation(
-        self, adapter: Adapter, forward: Pass, answer: Answer, scores: Array
-    ) -> Explanation:
-        fields = self._describe(forward, answer, scores)
+    def _fields(self, forward: Pass, answer: Answer, scores: Array) -> dict[str, Any]:
         note = "" if answer.target.is_contrast else forward.note
-        return make_explanation(
-            adapter, answer, scores=scores, signed=self._signed, note=note, **fields
-        )
+        shared = {"scores": scores, "signed": self._signed, "note": note}
+        return {**shared, **self._describe(forward, answer, scores)}
 
     def _transform_chunk(self, adapter: Adapter, inputs: Inputs, questions: Questions) -> Any:
-        if self.output == "attributions":
+        if self._needs_word_scores(adapter):
             return super()._transform_chunk(adapter, inputs, questions)
         rows: list[int] = []
         blocks = []
-        with self._refusing():
+        with refusing(self._name):
             for forward in self._passes(adapter, inputs):
                 targets = [target for [target] in _targets(adapter, forward, questions)]
                 elements = self._score_elements(forward, OutputWeights.of(targets))
@@ -99,22 +103,29 @@ class BackwardExplainer(Explainer):
 
     def _rows(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
         # Word scores hold neither terms nor elements.
-        return super()._rows(adapter, documents, scores) if self.output == "attributions" else None
+        return (
+            super()._rows(adapter, documents, scores) if self._needs_word_scores(adapter) else None
+        )
+
+    def _needs_word_scores(self, adapter: Adapter) -> bool:
+        """Tell whether `transform` is made of word scores, and not straight from a pass."""
+        return self.output == "attributions"
 
     def _column_names(self, adapter: Adapter) -> Array:
         if self.output != "attributions" and isinstance(adapter, Gradients):
             return adapter.feature_names()
         return super()._column_names(adapter)
 
-    @contextmanager
-    def _refusing(self) -> Iterator[None]:
-        try:
-            yield
-        except UnexplainableError as error:
-            raise ValueError(
-                f"{self._name} cannot explain this model: {error.obstacle}. "
-                f"Use {error.alternative}."
-            ) from None
+
+@contextmanager
+def refusing(method: str) -> Iterator[None]:
+    """Turn an obstacle into an error that names the method."""
+    try:
+        yield
+    except UnexplainableError as error:
+        raise ValueError(
+            f"{method} cannot explain this model: {error.obstacle}. Use {error.alternative}."
+        ) from None
 
 
 def _targets(adapter: Adapter, forward: Pass, questions: Questions) -> list[list[Target]]:

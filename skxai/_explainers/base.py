@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from sklearn.base import TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
@@ -38,6 +38,7 @@ class Traits(NamedTuple):
     is_baseline: bool = False
     excludes_words: bool = True  # whether it asks the model about masked copies
     can_contrast: bool = True  # whether it takes `against`
+    leads: bool = False  # whether a report puts it first
     shares_classes: bool = True  # whether all classes of a document cost little more than one
 
 
@@ -51,7 +52,7 @@ class Explainer(TransformerMixin, TextEstimator):
     verbose: int = 0
     contrastive: bool = False
 
-    _traits: ClassVar[Traits] = Traits()
+    _traits: Any = Traits()  # a property, where they depend on the settings
     # How much more work a document is than a prediction; costly methods get smaller chunks.
     _cost = 1
     _fitted_names: Names = ()  # of the segments of the documents given to `fit`
@@ -82,14 +83,12 @@ class Explainer(TransformerMixin, TextEstimator):
             raise ValueError("X holds no documents. fit needs at least one.")
         check_contrast(adapter.task, self.contrastive)
         self._check_model(adapter)
-        documents = trial_documents(adapter, inputs)
+        documents = self._trial_documents(adapter, inputs)
         self._try_model(adapter, documents)
         check_model(adapter, documents, excludes_words=self._traits.excludes_words)
         self._kept.settle()
 
-        words = adapter.vocabulary() if isinstance(adapter, Vocabulary) else None
-        if words is None:
-            words = sorted({word for text in read_all(adapter, inputs) for word in text.words})
+        words = self._vocabulary(adapter, inputs)
         self.vocabulary_ = {word: column for column, word in enumerate(words)}
         self._fitted_names = inputs.names
         self._learn(adapter, inputs)
@@ -262,6 +261,15 @@ class Explainer(TransformerMixin, TextEstimator):
         return MatrixBuilder(adapter, self.vocabulary_, self.output).column_names()
 
     # Shared work
+
+    def _trial_documents(self, adapter: Adapter, inputs: Inputs) -> list[Document]:
+        return trial_documents(adapter, inputs)
+
+    def _vocabulary(self, adapter: Adapter, inputs: Inputs) -> list[str]:
+        words = adapter.vocabulary() if isinstance(adapter, Vocabulary) else None
+        if words is None:
+            return sorted({word for text in read_all(adapter, inputs) for word in text.words})
+        return words
 
     def _check_all_settings(self) -> None:
         check_choice("output", self.output, ["summary", "elementwise", "attributions"])

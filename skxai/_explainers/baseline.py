@@ -1,6 +1,5 @@
 """Word weights that ignore what the model has learned."""
 
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +11,7 @@ from sklearn.utils import check_random_state
 from skxai._adapters import Adapter, Document, Inputs, Questions
 from skxai._adapters.protocols import TermWeights
 from skxai._explainers.base import Explainer, Traits
+from skxai._explainers.budgets import random_for
 from skxai._explainers.chunks import read_all
 from skxai._explainers.matrices import MatrixBuilder, word_columns
 from skxai._explainers.results import answer_questions, make_explanation
@@ -104,9 +104,7 @@ class BaselineExplainer(Explainer):
             return self.idf_[word_columns(self.vocabulary_, document)]
         if self.weights == "uniform":
             return np.ones(document.n_words)
-        # Seeding by the text keeps a document's scores apart from its batch.
-        text_hash = zlib.crc32(document.text.encode(errors="replace"))
-        scores = 1 - np.random.default_rng([self.seed_, text_hash]).random(document.n_words)
+        scores = 1 - random_for(document, self.seed_).random(document.n_words)
         return scores * ~document.unknown if self.weights == "random_known" else scores
 
     def _explain(

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,21 +10,20 @@ import numpy as np
 from skxai._adapters import BRUTE_FORCE, Adapter, Document, Questions
 from skxai._explainers import phrases, searches
 from skxai._explainers.base import Explainer
+from skxai._explainers.budgets import check_budget
 from skxai._explainers.estimates import has_relevance
 from skxai._explainers.guided import guided
 from skxai._explainers.limits import MAX_WORDS, max_copies
 from skxai._explainers.progress import FEWER_DOCUMENTS
 from skxai._explainers.questions import ask
-from skxai._explainers.results import Answer, make_explanation
+from skxai._explainers.results import Answer, choose_response, make_explanation
+from skxai._explainers.sharing import PhraseSharer
 from skxai._explainers.units import Units
 from skxai._explanation import Explanation, Explanations, Phrase
 from skxai._saved import public
 from skxai._utils import Array, check_choice, check_count, is_number
 
-# The fast paths on which all spans of a document cost about as much as one prediction.
-_CHEAP_PATHS = "linear", "convolution"
 _AUTO_BUDGET = 48
-_SMALLEST_BUDGET = 3  # the whole text, the model's decision for it, and one copy
 _SAME_LABEL = (
     "The model gives only a label, and no phrase that was left out changes it. Try a larger "
     "max_phrase_length, or granularity='sentence'."
@@ -41,7 +39,7 @@ _SATURATED = (
 class EIExplainer(Explainer):
     """Exclusion-Inclusion: how a model's output changes when each phrase is left out.
 
-    It serves any model, and samples nothing: every effect is the difference of two outputs.
+    It serves any model, and every effect is the difference of two outputs.
 
     Parameters
     ----------
@@ -69,6 +67,14 @@ class EIExplainer(Explainer):
         ``"sentence"`` leaves out one sentence at a time, for long documents and costly models.
         Phrases are then sentences, whose words share the effect equally, and `max_phrase_length`
         and early stopping play no part.
+    word_scores : {"shared", "left_to_right"}, default="shared"
+        How a phrase's effect is divided among its words. ``"shared"`` is fair to each, as Shapley
+        values are. ``"left_to_right"`` gives each what it adds to the words before it, so of two
+        words of which either is enough, the last takes all.
+    boundaries : "sentence" or None, default="sentence"
+        With ``"sentence"``, a phrase ends with its sentence, and its words must act together.
+        With None, any span can be a phrase whose end words add to its effect. The exhaustive
+        search and early stopping score the same spans in both cases.
     smooth : bool, default=False
         Score a word by all spans that hold it, and not by its one phrase: it gets the mean of
         their effects per word. That marks passages, as people do, and blurs single words.
@@ -108,6 +114,8 @@ class EIExplainer(Explainer):
         scale: str = "auto",
         algorithm: str = "auto",
         granularity: str = "word",
+        word_scores: str = "shared",
+        boundaries: str | None = "sentence",
         smooth: bool = False,
         contrastive: bool = False,
         output: str = "summary",
@@ -123,6 +131,8 @@ class EIExplainer(Explainer):
         self.scale = scale
         self.algorithm = algorithm
         self.granularity = granularity
+        self.word_scores = word_scores
+        self.boundaries = boundaries
         self.smooth = smooth
         self.contrastive = contrastive
         self.output = output
@@ -179,16 +189,13 @@ class EIExplainer(Explainer):
     def _check_settings(self) -> None:
         check_count("max_phrase_length", self.max_phrase_length, or_none=True)
         check_choice("search", self.search, ["exhaustive", "early_stopping", "guided"])
-        is_count = isinstance(self.budget, Integral) and self.budget >= _SMALLEST_BUDGET
-        if not is_count and not (isinstance(self.budget, str) and self.budget == "auto"):
-            raise ValueError(
-                f"budget must be 'auto' or a whole number of at least {_SMALLEST_BUDGET}; got "
-                f"{self.budget!r}."
-            )
+        check_budget(self.budget)
         check_choice("response", self.response, ["auto", "probability", "score"])
         check_choice("scale", self.scale, ["auto", "percent", "difference"])
         check_choice("algorithm", self.algorithm, ["auto", "brute"])
         check_choice("granularity", self.granularity, ["word", "sentence"])
+        check_choice("word_scores", self.word_scores, ["shared", "left_to_right"])
+        check_choice("boundaries", self.boundaries, ["sentence", None])
         check_choice("smooth", self.smooth, [True, False])
 
     def _check_model(self, adapter: Adapter) -> None:
@@ -200,9 +207,7 @@ class EIExplainer(Explainer):
             has_relevance(adapter)  # its trial run then falls to `fit`, and outside any budget
 
     def _response(self, adapter: Adapter) -> str:
-        if self.response == "probability" and "probability" not in adapter.responses:
-            raise ValueError("The model gives no probability. Use response='score'.")
-        return adapter.responses[0] if self.response == "auto" else self.response
+        return choose_response(adapter, self.response)
 
     def _algorithm(self, adapter: Adapter) -> str:
         return (
@@ -210,7 +215,7 @@ class EIExplainer(Explainer):
         )
 
     def _is_costly(self, adapter: Adapter) -> bool:
-        return self._algorithm(adapter) not in _CHEAP_PATHS
+        return self.algorithm == "brute" or not adapter.is_quick(self._response(adapter))
 
     def _max_copies(self, adapter: Adapter) -> int:
         return max_copies(is_brute=self._runs_each_copy(adapter))
@@ -268,7 +273,10 @@ class EIExplainer(Explainer):
         adapter = adapter.brute_force() if self.algorithm == "brute" else adapter
         response, by_sentence = self._response(adapter), self.granularity == "sentence"
         max_length = 1 if by_sentence else self.max_phrase_length
-        search = searches.Search(adapter, response, max_length, self._max_copies(adapter))
+        has_boundaries = self.boundaries is not None
+        search = searches.Search(
+            adapter, response, max_length, self._max_copies(adapter), has_boundaries
+        )
         units = list(map(Units.sentences if by_sentence else Units.words, documents))
 
         true_values = [asked[0].true_value for asked in questions]
@@ -284,11 +292,26 @@ class EIExplainer(Explainer):
             "early_stopping": search.early_stopping,
             "guided": partial(guided, search, self._budget()),
         }
+        sharer = None
         for document_units, found in runs[self.search](units, questions, decisions):
-            fields = self._describe(adapter, document_units, found)
+            if sharer is None or sharer.units is not document_units:
+                sharer = PhraseSharer(search, document_units, found.n_spare)
+            fields = self._describe(adapter, document_units, found, self._scores(sharer, found))
             yield make_explanation(adapter, found.answer, **fields)
 
-    def _describe(self, adapter: Adapter, units: Units, found: searches.Found) -> dict[str, Any]:
+    def _scores(self, sharer: PhraseSharer, found: searches.Found) -> Array:
+        """Return the score of each unit, before any scaling."""
+        if self.smooth:
+            return phrases.smooth_scores(found.table, sharer.units.excluded)
+        if found.scores is not None:
+            return found.scores
+        if self.word_scores == "shared":
+            return sharer.word_scores(found)
+        return phrases.left_to_right_scores(found.table, found.starts, found.lengths)
+
+    def _describe(
+        self, adapter: Adapter, units: Units, found: searches.Found, scores: Array
+    ) -> dict[str, Any]:
         """Scale the effects, and turn them into the fields of an explanation."""
         response, answer, document = self._response(adapter), found.answer, units.document
         # A percentage of something that passes through zero says little.
@@ -298,13 +321,6 @@ class EIExplainer(Explainer):
         in_percent = in_percent and (self.scale == "percent" or adapter.shows_confidence)
         factor = 100 / max(abs(answer.value), 1e-12) if in_percent else 1
         table = found.table * factor
-
-        if self.smooth:
-            scores = phrases.smooth_scores(table, units.excluded)
-        elif found.scores is not None:
-            scores = found.scores * factor
-        else:
-            scores = phrases.word_scores(table, found.starts, found.lengths)
         starts, stops = units.bounds[found.starts], units.bounds[found.starts + found.lengths]
         first_characters = document.offsets[starts, 0].tolist()
         last_characters = document.offsets[stops - 1, 1].tolist()
@@ -314,7 +330,7 @@ class EIExplainer(Explainer):
         name = answer.target.name(adapter.output_name(response))
         is_blank = document.n_words > 0 and not len(starts)
         return {
-            "scores": units.share_among_words(scores),
+            "scores": units.share_among_words(scores * factor),
             "phrases": map(Phrase, starts.tolist(), stops.tolist(), effects, texts),
             "spans": units.word_spans(
                 np.column_stack([first_units, first_units + extra_units + 1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -35,8 +36,11 @@ def guided(
         decision = None if decisions is None else decisions[row : row + 1]
         spans = spans_of(units, search.max_length)
         if len(spans) <= n_copies:
-            yield from search.exhaustive([units], [asked], decision)
+            for _, found in search.exhaustive([units], [asked], decision):
+                yield units, found._replace(n_spare=n_copies - len(spans))
             continue
+        if search.has_boundaries:
+            spans = spans[(np.diff(spans)[:, 0] == 1) | units.read_as_one(*spans.T)]
         guide = _Guide(search, units, spans, n_copies)
         guide.run(asked, decision)
         yield from ((units, found) for found in guide.results())
@@ -51,6 +55,10 @@ class _Guide:
     spans: Array  # all that may become phrases
     n_left: int
     outputs_of: dict[tuple[int, int], Array] = field(default_factory=dict)
+
+    @cached_property
+    def _allowed(self) -> set[tuple[int, ...]]:
+        return set(map(tuple, self.spans.tolist()))
 
     def run(self, asked: Sequence[Question], decision: Array | None) -> None:
         adapter, response = self.search.adapter, self.search.response
@@ -115,8 +123,7 @@ class _Guide:
 
     def _phrases_measured(self) -> tuple[Array, Array]:
         """Return the measured spans that may be phrases, and the outputs without each."""
-        last_stops = self.units.last_stops(self.search.max_length)
-        spans = [span for span in self.outputs_of if span[1] <= last_stops[span[0]]]
+        spans = [span for span in self.outputs_of if span in self._allowed]
         outputs = np.reshape([self.outputs_of[span] for span in spans], (-1, len(self.whole)))
         return np.array(spans, np.int64).reshape(-1, 2), outputs
 

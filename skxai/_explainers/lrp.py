@@ -1,11 +1,13 @@
 """Layer-wise relevance propagation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.utils import check_random_state
 
-from skxai._adapters import Adapter, OutputWeights
+from skxai._adapters import Adapter, Document, Inputs, OutputWeights, Question, Questions
 from skxai._adapters.protocols import (
     Elements,
     Linear,
@@ -16,10 +18,14 @@ from skxai._adapters.protocols import (
     UnexplainableError,
     obstacle_of,
 )
-from skxai._explainers.backward import BackwardExplainer, Source
+from skxai._explainers.backward import BackwardExplainer, Scored, Source
+from skxai._explainers.base import Traits
+from skxai._explainers.masked_relevance import mean_relevances
 from skxai._explainers.results import Answer
 from skxai._saved import public
 from skxai._utils import Array, check_choice, is_number
+
+_MOST_MASKS = 10_000
 
 
 @public("skxai")
@@ -46,6 +52,12 @@ class LRPExplainer(BackwardExplainer):
         The rules for a net with attention, gates or layer normalisation; other models ignore it.
         AttnLRP, which ``"auto"`` takes, gives half of the relevance to the attention weights.
         CP-LRP treats those as constants. With either, ``residual`` is no unexplained share.
+    n_masks : int, default=0
+        Average each word's relevance over the whole text and over this many partly masked copies.
+        That finds the words that a stronger one hides, and costs a pass for each copy and class.
+        The scores then do not add up to the output. It has no effect on a linear model.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the masks. Once fitted, the same text always gets the same scores.
     contrastive : bool, default=False
         Ask why this class rather than the rest: explain its output minus the mean of the others',
         each weighted by how likely the model finds it.
@@ -87,6 +99,7 @@ class LRPExplainer(BackwardExplainer):
 
     _name = "LRP"
     _signed = True
+    _seed = 0
 
     def __init__(
         self,
@@ -95,6 +108,8 @@ class LRPExplainer(BackwardExplainer):
         epsilon: float = 0.01,
         bias_factor: float | str = "auto",
         attention: str = "auto",
+        n_masks: int = 0,
+        random_state: Any = None,
         contrastive: bool = False,
         output: str = "summary",
         prefit: bool | str = "auto",
@@ -105,6 +120,8 @@ class LRPExplainer(BackwardExplainer):
         self.epsilon = epsilon
         self.bias_factor = bias_factor
         self.attention = attention
+        self.n_masks = n_masks
+        self.random_state = random_state
         self.contrastive = contrastive
         self.output = output
         self.prefit = prefit
@@ -115,9 +132,64 @@ class LRPExplainer(BackwardExplainer):
         if not is_number(self.epsilon) or self.epsilon < 0:
             raise ValueError(f"epsilon must be a number of at least 0; got {self.epsilon!r}.")
         check_choice("attention", self.attention, ["auto", "attnlrp", "cp"])
+        is_count = isinstance(self.n_masks, Integral) and not isinstance(self.n_masks, bool)
+        if not is_count or not 0 <= self.n_masks <= _MOST_MASKS:
+            raise ValueError(
+                f"n_masks must be a whole number from 0 to {_MOST_MASKS:,}; got {self.n_masks!r}."
+            )
         factor = self.bias_factor
         if factor != "auto" and not (is_number(factor) and 0 <= float(factor) <= 1):
             raise ValueError(f"bias_factor must be 'auto' or a number from 0 to 1; got {factor!r}.")
+
+    @property
+    def _traits(self) -> Traits:
+        return Traits(excludes_words=bool(self.n_masks), shares_classes=not self.n_masks)
+
+    def _has_masks(self, adapter: Adapter) -> bool:
+        return bool(self.n_masks) and isinstance(adapter, Relevances)
+
+    def _check_model(self, adapter: Adapter) -> None:
+        if self._has_masks(adapter) and self.output == "elementwise":
+            raise ValueError(
+                "n_masks averages the scores of whole words, so there are no element-wise vectors. "
+                "Use output='summary', or n_masks=0."
+            )
+
+    def _try_model(self, adapter: Adapter, documents: list[Document]) -> None:
+        super()._score(adapter, documents, [[Question()]] * len(documents))
+
+    def _learn(self, adapter: Adapter, inputs: Inputs) -> None:
+        if self.n_masks or self.random_state is not None:  # a plain fit leaves numpy's seed alone
+            self._seed = int(check_random_state(self.random_state).randint(2**31))
+
+    def _is_costly(self, adapter: Adapter) -> bool:
+        return adapter.is_costly or self._has_masks(adapter)
+
+    def _copy_counter(self, adapter: Adapter) -> Callable[[Document], int] | None:
+        return (lambda document: self.n_masks + 1) if self._has_masks(adapter) else None
+
+    def _needs_word_scores(self, adapter: Adapter) -> bool:
+        return self._has_masks(adapter) or super()._needs_word_scores(adapter)
+
+    def _score(
+        self, adapter: Adapter, documents: list[Document], questions: Questions
+    ) -> list[Scored]:
+        scored = super()._score(adapter, documents, questions)
+        if not (self.n_masks and isinstance(adapter, Relevances)):
+            return scored
+        answers, of_whole = [pair[0] for pair in scored], [pair[1]["scores"] for pair in scored]
+        settings, n_masks = self._settings(adapter), int(self.n_masks)
+        means = mean_relevances(adapter, settings, answers, of_whole, n_masks, self._seed)
+        for (answer, fields), scores in zip(scored, means, strict=True):
+            fields.update(
+                scores=scores,
+                residual=float(answer.value - scores.sum()),
+                conserved=False,
+                optimises_deletion=True,
+                method="LRP over masked copies",
+                unit=f"mean relevance for the {answer.target.name(adapter.output_name('score'))}",
+            )
+        return scored
 
     def _bias_share(self, *, is_recurrent: bool = False) -> float:
         if self.bias_factor != "auto":

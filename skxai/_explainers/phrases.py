@@ -6,13 +6,16 @@ that starts at word i. Spans that were not scored hold NaN.
 
 import numpy as np
 
+from skxai._explainers.bonds import Bonds
 from skxai._utils import Array, expand_ranges
 
 # An end word belongs to a phrase if it brings at least this share of the effect.
 _END_SHARE = 0.1
 
 
-def choose_strongest(table: Array, rounding: float, masked: Array | None) -> tuple[Array, Array]:
+def choose_strongest(
+    table: Array, rounding: float, masked: Array | None, bonds: Bonds | None
+) -> tuple[Array, Array]:
     """Return the starts and lengths of disjoint phrases, taken by falling size of effect."""
     size, sign = np.abs(table), np.sign(table)
     candidate = size > rounding
@@ -20,6 +23,9 @@ def choose_strongest(table: Array, rounding: float, masked: Array | None) -> tup
     most = (1 - _END_SHARE) * size[:-1, 1:] + np.minimum(rounding, _END_SHARE / 2 * size[:-1, 1:])
     candidate[:-1, 1:] &= sign[:-1, 1:] * table[:-1, :-1] <= most  # without its last word
     candidate[:-1, 1:] &= sign[:-1, 1:] * table[1:, :-1] <= most  # without its first word
+    if bonds is not None:
+        starts, extras = np.nonzero(candidate)
+        candidate[starts, extras] = bonds.are_phrases(starts, extras + 1)
     return _take_disjoint(size, candidate, rounding, masked)
 
 
@@ -67,7 +73,7 @@ def choose_in_order(reach: Array) -> tuple[Array, Array]:
     return np.array(starts, np.int64), reach[starts]
 
 
-def word_scores(table: Array, starts: Array, lengths: Array) -> Array:
+def left_to_right_scores(table: Array, starts: Array, lengths: Array) -> Array:
     """Give each word what it adds to its phrase's effect, from left to right."""
     phrases, words = expand_ranges(starts, starts + lengths)
     first, place = starts[phrases], words - starts[phrases]

@@ -3,9 +3,18 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from skxai._adapters import Adapter, Document, Questions, Target, resolve_targets
 from skxai._explanation import Explanation
 from skxai._utils import Array
+
+
+class Confidence(NamedTuple):
+    """How surely the model decides on one document."""
+
+    outputs: Array  # probabilities, where they are known
+    unit: str
 
 
 class Answer(NamedTuple):
@@ -15,6 +24,7 @@ class Answer(NamedTuple):
     outputs: Array
     decision: Any
     target: Target
+    confidence: Confidence
 
     @property
     def value(self) -> float:
@@ -22,14 +32,31 @@ class Answer(NamedTuple):
         return float(self.target.of(self.outputs))
 
 
+def choose_response(adapter: Adapter, response: str) -> str:
+    """Settle the user's `response`, or refuse one that the model lacks."""
+    if response == "probability" and "probability" not in adapter.responses:
+        raise ValueError("The model gives no probability. Use response='score'.")
+    return adapter.responses[0] if response == "auto" else response
+
+
+def confidences(adapter: Adapter, outputs: Array, output_name: str) -> list[Confidence]:
+    """Take the probabilities of (n_documents, n_outputs), if that needs no run of the model."""
+    probabilities = adapter.probabilities_of(outputs, output_name)
+    if probabilities is None:
+        return [Confidence(row, output_name) for row in outputs]
+    return [Confidence(row, "probability") for row in probabilities]
+
+
 def answer_questions(
     adapter: Adapter, documents: Sequence[Document], questions: Questions, response: str
 ) -> Iterator[Answer]:
     """Run the real model on whole documents, and yield an answer for each question."""
     predictions = adapter.brute_force().predict(documents, response)
-    for document, asked, outputs, decision in zip(documents, questions, *predictions, strict=True):
+    how_surely = confidences(adapter, predictions.outputs, adapter.output_name(response))
+    rows = zip(documents, questions, *predictions, how_surely, strict=True)
+    for document, asked, outputs, decision, confidence in rows:
         for target in resolve_targets(adapter.task, asked, outputs, decision, response):
-            yield Answer(document, outputs, decision, target)
+            yield Answer(document, outputs, decision, target, confidence)
 
 
 def make_explanation(adapter: Adapter, answer: Answer, **fields: Any) -> Explanation:
@@ -47,5 +74,19 @@ def make_explanation(adapter: Adapter, answer: Answer, **fields: Any) -> Explana
         against=None if target.against is None else labels[target.against],
         prediction=adapter.task.prediction(answer.decision),
         value=answer.value,
+        **_likeliest(adapter, answer),
         **fields,
     )
+
+
+def _likeliest(adapter: Adapter, answer: Answer) -> dict[str, Any]:
+    """List the predicted classes, the runner-up, and the target if it is neither."""
+    if not (adapter.task.has_classes and adapter.shows_confidence):
+        return {}
+    outputs, labels = answer.confidence.outputs, adapter.task.labels
+    predicted = adapter.task.predicted_columns(answer.decision)
+    others = outputs.copy()
+    others[predicted] = -np.inf
+    columns = dict.fromkeys([*predicted, int(others.argmax()), answer.target.column])
+    pairs = tuple((labels[column], float(outputs[column])) for column in columns)
+    return {"likeliest": pairs, "likeliest_unit": answer.confidence.unit}

@@ -9,7 +9,8 @@ import numpy as np
 
 from skxai._adapters import Adapter, Question, Questions, resolve_targets
 from skxai._explainers import phrases
-from skxai._explainers.results import Answer
+from skxai._explainers.bonds import Bonds
+from skxai._explainers.results import Answer, confidences
 from skxai._explainers.units import Units
 from skxai._utils import Array, expand_ranges
 
@@ -27,6 +28,7 @@ class Found(NamedTuple):
     starts: Array
     lengths: Array
     scores: Array | None = None  # of the units, where the table is too sparse to give them
+    n_spare: float = np.inf  # the copies of the document that a budget still allows
 
 
 def spans_of(units: Units, max_length: int | None) -> Array:
@@ -52,6 +54,7 @@ class Search:
     response: str
     max_length: int | None
     max_copies: int
+    has_boundaries: bool  # whether a phrase must read as one
 
     def exhaustive(
         self, documents: Sequence[Units], questions: Questions, decisions: Array | None
@@ -71,7 +74,8 @@ class Search:
                 table[starts, stops - starts - 1] = np.concatenate(
                     [part[index] for part in effects]
                 )
-                chosen = phrases.choose_strongest(table, rounding, units.excluded)
+                bonds = self.bonds(units, table, answer)
+                chosen = phrases.choose_strongest(table, rounding, units.excluded, bonds)
                 yield units, Found(answer, table, *chosen)
 
     def early_stopping(
@@ -100,7 +104,7 @@ class Search:
             growing = [row for row in growing if growths[row].tried(length + 1).any()]
             if not growing or length == self.max_length:
                 break
-        return ((growth.units, found) for growth in growths for found in growth.results())
+        return ((growth.units, found) for growth in growths for found in growth.results(self))
 
     def mask_unimportant(self, units: Units, truth: Any) -> Units:
         """Exclude, from left to right, the spans whose removal brings the output nearer the truth.
@@ -167,7 +171,16 @@ class Search:
         task, whole = self.adapter.task, whole.copy()  # a view would keep its block in memory
         decision = task.decide(whole, self.response) if decisions is None else decisions[row]
         targets = resolve_targets(task, asked, whole, decision, self.response)
-        return [Answer(units.document, whole, decision, target) for target in targets]
+        name = self.adapter.output_name(self.response)
+        [confidence] = confidences(self.adapter, whole[None], name)
+        return [Answer(units.document, whole, decision, target, confidence) for target in targets]
+
+    def bonds(self, units: Units, table: Array, answer: Answer) -> Bonds | None:
+        """Return what tells phrases from other spans, or None if any span may be one."""
+        if not self.has_boundaries or table.shape[1] == 1:
+            return None
+        is_probability = self.response == "probability" and not answer.target.is_contrast
+        return Bonds(units, table, answer.value if is_probability else None)
 
     def roundings(self, answers: list[Answer]) -> Array:
         """Return the largest effect that may be only noise, for each answer of one document."""
@@ -221,8 +234,10 @@ class _Growth:
         self.reach[gain > self.roundings] = length
         self.effects.append(effects)
 
-    def results(self) -> Iterator[Found]:
+    def results(self, search: Search) -> Iterator[Found]:
         tables = np.stack(self.effects, axis=1)
         for index, answer in enumerate(self.answers):
-            chosen = phrases.choose_in_order(self.reach[:, index])
-            yield Found(answer, tables[:, :, index], *chosen)
+            table, reach = tables[:, :, index], self.reach[:, index]
+            bonds = search.bonds(self.units, table, answer)
+            chosen = phrases.choose_in_order(reach if bonds is None else bonds.shortened(reach))
+            yield Found(answer, table, *chosen)

@@ -3,10 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from skxai._adapters import Document
-from skxai._text import sentence_bounds
+from skxai._text import phrase_bounds, sentence_bounds
 from skxai._utils import Array
+
+_MARKS = regex.compile(r"\p{P}+")
 
 
 class Units(NamedTuple):
@@ -46,6 +49,17 @@ class Units(NamedTuple):
             segment_ends = np.searchsorted(self.bounds, self.document.segment_bounds)
             ends = segment_ends[np.searchsorted(segment_ends, starts, side="right")]
         return np.minimum(starts + (max_length or self.n_units), ends)
+
+    def read_as_one(self, starts: Array, stops: Array) -> Array:
+        """Mark the spans that stay in a sentence, and neither start nor end with punctuation."""
+        if not len(starts):
+            return np.zeros(0, bool)
+        document = self.document
+        firsts, lasts = self.bounds[starts], self.bounds[stops] - 1
+        ends = phrase_bounds(document.text, document.offsets)
+        is_inside = np.searchsorted(ends, firsts, "right") == np.searchsorted(ends, lasts, "right")
+        is_mark = np.fromiter(map(_MARKS.fullmatch, document.words), bool, document.n_words)
+        return is_inside & ~is_mark[firsts] & ~is_mark[lasts]
 
     def without(self, start: int, stop: int) -> "Units":
         """Exclude the units [start, stop)."""

@@ -5,6 +5,7 @@ from skxai._relevance.core import NoRuleError
 from skxai._relevance.epsilon import EpsilonRules
 from skxai._relevance.lookups import LookupMode, NoGradientError
 from skxai._relevance.mode import RelevanceMode
+from skxai._relevance.paths import PathMode
 from skxai._relevance.tracing import TraceMode
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "LookupMode",
     "NoGradientError",
     "NoRuleError",
+    "PathMode",
     "RelevanceMode",
     "TraceMode",
 ]

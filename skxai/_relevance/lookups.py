@@ -108,10 +108,15 @@ class LookupMode(TorchFunctionMode):
         vectors = func(ids, source, *args[2:], **kwargs)
         if self._blank is not None:
             vectors[self._blank[places]] = 0
+        vectors = self._move(vectors, places, lambda ids: func(ids, source, *args[2:], **kwargs))
         self.lookups.append(_Lookup(table.data_ptr(), places, vectors))
         with torch.set_grad_enabled(self.differentiate):
             # A copy, since the module may go on to change it in place.
             return vectors.requires_grad_(self.differentiate).clone()
+
+    def _move(self, vectors: Tensor, places: Tensor, look_up: Operation) -> Tensor:
+        """Return the vectors that the module gets in the place of those that it looked up."""
+        return vectors
 
     def logits(self, output: Tensor) -> Tensor | None:
         """Return what went into a final softmax or sigmoid, if that alone made `output`."""

@@ -122,9 +122,11 @@ def _known(findings: Findings, trial: Trial) -> dict[int, Explanation]:
 
 def _view(findings: Findings, why: Explanation) -> dict[str, Any]:
     heatmap = Heatmap(why)
+    why = heatmap.why  # in the unit that is shown
     return {
         "target": None if why.target is None else findings.decisions.labels.index(why.target),
         "title": heatmap.title,
+        "verdict": heatmap.verdict,
         "caption": heatmap.caption,
         "remark": "" if why.is_counterfactual else heatmap.remark,
         "ends": heatmap.ends,

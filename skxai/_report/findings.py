@@ -51,13 +51,16 @@ class Findings:
     def __init__(self, comparison: Comparison) -> None:
         self.evaluation = evaluation = comparison.evaluation
         self.decisions = decisions_of(evaluation)
-        self.table = sorted(comparison.trials, key=_is_baseline)
+        self.table = sorted(
+            comparison.trials, key=lambda trial: (_is_baseline(trial), not _leads(trial))
+        )
         self.trials = [trial for trial in self.table if not _is_baseline(trial)] or self.table
         self.name = ", ".join(str(trial.name) for trial in self.trials)
         self.model_type = type(flatten(evaluation.model)[-1]).__name__
         # Only scores with a sign tell what a word speaks for.
         self.lead = max(
-            self.trials, key=lambda trial: (_is_signed(trial), trial.figures["deletion_area"])
+            self.trials,
+            key=lambda trial: (_leads(trial), _is_signed(trial), trial.figures["deletion_area"]),
         )
         self.is_costly = protocol.is_costly(self.lead.explainer)
 
@@ -143,6 +146,10 @@ class Findings:
 
 def _is_baseline(trial: Trial) -> bool:
     return protocol.traits_of(trial.explainer).is_baseline
+
+
+def _leads(trial: Trial) -> bool:
+    return protocol.traits_of(trial.explainer).leads
 
 
 def _is_signed(trial: Trial) -> bool:

@@ -52,6 +52,7 @@ function heatmap(data, doc, view) {
 
   const text = make("div", { class: "text", lang: "", tabindex: 0, role: "region", "aria-label": "The heatmap" });
   const stops = new Map(view.phrases);
+  const removed = doc.counterfactual?.phrases ?? [];
   const gap = (start, stop) => {
     const isUnread = doc.unread.some(([low, high]) => low <= start && stop <= high);
     return isUnread ? make("span", { class: "unread" }, words.characters(start, stop)) : words.characters(start, stop);
@@ -68,7 +69,8 @@ function heatmap(data, doc, view) {
         parent = block.appendChild(make("span", { class: "phrase" }));
         phraseStop = stops.get(word);
       }
-      const mark = unknown.has(word) ? { class: "unknown" } : {};
+      const isRemoved = removed.some(([first, after]) => first <= word && word < after);
+      const mark = isRemoved ? { class: "removed" } : unknown.has(word) ? { class: "unknown" } : {};
       const style = `background:${colour(scores[word])}`;
       parent.append(make("span", { ...mark, style, title: number(scores[word]) }, words.span(word, word + 1)));
       position = words.stopOf(word);
@@ -81,6 +83,7 @@ function heatmap(data, doc, view) {
   const keys = [
     [view.phrases.length, "phrase", "phrase"],
     [unknown.size, "unknown", data.marks.unknown],
+    [removed.length, "removed", data.marks.removed],
     [doc.unread.length, "unread", data.marks.unread],
   ];
   const legend = make(
@@ -153,6 +156,7 @@ function setUpBrowser(data, model, main) {
     const parts = [
       make("h3", {}, bdi(view.title), " ", make("small", {}, view.caption)),
       make("p", { class: "labels" }, `Document ${doc.row}: true `, make("b", {}, bdi(doc.labels[0])), ", predicted ", make("b", {}, bdi(doc.labels[1]))),
+      make("p", { class: "verdict" }, bdi(view.verdict)),
       heatmap(data, doc, view),
       make("h3", {}, "Counterfactual"),
       make("p", { class: "counterfactual" }, counterfactual(doc)),

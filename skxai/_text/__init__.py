@@ -15,7 +15,7 @@ from skxai._text.segments import (
     match_segments,
     segment_spans,
 )
-from skxai._text.sentences import sentence_bounds
+from skxai._text.sentences import phrase_bounds, sentence_bounds
 from skxai._text.tokenizers import Tokenizer, TokenizerChoice, Tokens
 from skxai._text.validation import check_rows, check_spans, check_texts, encodable
 
@@ -40,6 +40,7 @@ __all__ = [
     "locate_segments",
     "match_segments",
     "match_spans",
+    "phrase_bounds",
     "segment_spans",
     "sentence_bounds",
 ]

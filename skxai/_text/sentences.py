@@ -1,4 +1,4 @@
-"""Where sentences end."""
+"""Where sentences end, and where else a phrase has to."""
 
 import numpy as np
 import regex
@@ -16,6 +16,25 @@ _END = regex.compile(
     rf"|[^\P{{Sentence_Terminal}}.!?]{_CLOSING}"
     r"|\n[^\S\n]*\n"
 )
+# A phrase also ends at these, a line each below:
+# - on both sides of a tag, such as "<br />";
+# - at a line break, unless the next line goes on in lower case;
+# - at a sentence's end that lacks its space, as in "tea.It".
+_BREAK = regex.compile(
+    r"</?[A-Za-z][^<>]{0,200}>"
+    r"|[\n\r\u2028\u2029](?![\s>]{0,80}\p{Ll})"
+    r"|[.!?](?=\p{Lu})(?<=\p{Ll}{2}[.!?]+)"
+)
+
+
+def phrase_bounds(text: str, offsets: Array) -> Array:
+    """Return the words at which a phrase has to start anew and, last, the number of words."""
+    breaks = np.array([match.span() for match in _BREAK.finditer(text)], np.int64)
+    breaks = breaks.reshape(-1, 2)
+    # The mark at the end of a sentence may be a word itself, and belongs to that sentence.
+    tag_starts = breaks[np.diff(breaks)[:, 0] > 1, 0]
+    words = np.searchsorted(offsets[:, 0], np.r_[tag_starts, breaks[:, 1]])
+    return np.union1d(sentence_bounds(text, offsets), words)
 
 
 def sentence_bounds(text: str, offsets: Array) -> Array:

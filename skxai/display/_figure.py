@@ -93,6 +93,8 @@ def _new_axes(n_lines: int) -> "Axes":
 def _lay_out(heatmap: Heatmap, n_columns: int) -> list[_Box]:
     """Place the title, the text and the legend, breaking lines at spaces."""
     header = [Piece(heatmap.title, "title"), Piece(f"  {heatmap.caption}\n", "note")]
+    if heatmap.verdict:
+        header.append(Piece(f"{heatmap.verdict}\n", "gap"))
     low, high = heatmap.ends
     legend = [Piece("\n", "gap")]
     if heatmap.remark:
@@ -153,7 +155,7 @@ def _draw(ax: "Axes", heatmap: Heatmap, boxes: list[_Box], size: float) -> None:
             text,
             family="DejaVu Sans Mono",
             size=size,
-            weight="bold" if kind == "title" else "normal",
+            weight="bold" if kind in ("title", "removed") else "normal",
             style="italic" if kind == "unread" else "normal",
             alpha={"note": 0.75, "unread": 0.55}.get(kind),
             parse_math=False,

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skxai._explanation import Explanation, Phrase
+from skxai._text import phrase_bounds
 from skxai._utils import quote
 from skxai.display import _prose
+from skxai.display._units import readable
 
 Colour = tuple[int, int, int]
 
@@ -19,12 +21,13 @@ AGAINST: Colour = 0, 114, 178
 UNSIGNED: Colour = 0, 158, 115
 # Text stays readable on the strongest colour, on a light page and on a dark one.
 MAX_OPACITY = 0.72
-_N_INTERACTIONS = 3
+_N_INTERACTIONS = _N_OUTLINES = 3
 
 # What each kind of piece means, where colour alone would pass it off as irrelevant.
 MARKS = {
     "unknown": "unknown to the model",
     "masked": "set aside as unimportant",
+    "removed": "without these, the prediction changes",
     "unread": "not read by the model",
 }
 
@@ -64,6 +67,7 @@ class Heatmap:
                 f"A heatmap shows one Explanation, but got a {type(self.why).__name__}. Pick one, "
                 "as in explanations[0]."
             )
+        object.__setattr__(self, "why", readable(self.why))
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -93,18 +97,22 @@ class Heatmap:
         return _prose.question(self.why)
 
     @property
+    def verdict(self) -> str:
+        """What the model predicts, and how surely."""
+        return _prose.verdict(self.why)
+
+    @property
     def caption(self) -> str:
         """The method, the unit of the scores, and the output that they refer to."""
         why = self.why
         parts = [f"{why.method}: {why.unit}", f"output {why.value:.4g}"]
-        if why.conserved and abs(why.residual or 0) > 1e-3 * abs(why.value):
-            parts.append(f"residual {why.residual:.3g}")
         return " · ".join(filter(None, [*parts, self.source]))
 
     @cached_property
     def remark(self) -> str:
-        """Any caveat, and the outcome of a counterfactual or the words that act together."""
-        remarks = [self.why.note, _prose.outcome(self.why), self._acting_together()]
+        """Any caveat, and what the colours do not show."""
+        why = self.why
+        remarks = [why.note, _prose.unexplained(why), _prose.outcome(why), self._acting_together()]
         return " ".join(filter(None, remarks))
 
     def _acting_together(self) -> str:
@@ -114,6 +122,9 @@ class Heatmap:
         spans, scores, sums = why._interactions()
         # For each of its words, a quarter of the strongest score.
         strong = np.abs(scores - sums) > self.limit * np.diff(spans)[:, 0] / 4
+        if strong.any():
+            ends = phrase_bounds(why.text, why.offsets)
+            strong &= np.diff(np.searchsorted(ends, spans - [0, 1], "right"))[:, 0] == 0
         listed: list[str] = []
         taken = np.zeros(len(why.scores), bool)
         for index in np.flatnonzero(strong).tolist():
@@ -166,9 +177,16 @@ class Heatmap:
         return np.linspace(lowest, self.limit, n_steps).tolist()
 
     def is_outlined(self, phrase: Phrase | None) -> bool:
-        """Tell whether a phrase is strong enough to outline: nearly every word is in one."""
-        share = 0.1 if self.why.signed else 0  # a counterfactual needs each of its phrases
-        return phrase is not None and abs(phrase.score) >= share * self.limit
+        """Tell whether a phrase is among the few strongest: nearly every word is in some."""
+        return phrase in self.outlined
+
+    @cached_property
+    def outlined(self) -> set[Phrase]:
+        """The phrases that get an outline."""
+        if self.why.is_counterfactual:  # it needs each of its phrases
+            return set(self.why.phrases)
+        strongest = sorted(self.why.phrases, key=lambda phrase: -abs(phrase.score))[:_N_OUTLINES]
+        return {phrase for phrase in strongest if abs(phrase.score) >= 0.1 * self.limit}
 
 
 def printable(text: str) -> str:
@@ -182,6 +200,8 @@ def _runs(why: Explanation, start: int, stop: int) -> list[Run]:
     kinds = np.where(why.unknown, "unknown", "word")
     if why.masked is not None:
         kinds = np.where(why.masked & ~why.unknown, "masked", kinds)
+    for phrase in why.phrases if why.is_counterfactual else ():
+        kinds[phrase.start : phrase.stop] = "removed"
     first, after = np.searchsorted(why.offsets[:, 0], [start, stop]).tolist()
     offsets, scores = why.offsets[first:after].tolist(), why.scores[first:after].tolist()
 

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from skxai._explanation import Explanation
 from skxai._utils import quote
+from skxai.display._units import readable
 
 _N_LISTED = 5
+_LARGE_SHARE = 0.25
 
 
 def describe_prediction(prediction: Any, *, is_number: bool = False) -> str:
@@ -19,10 +23,8 @@ def question(why: Explanation) -> str:
     """Return the question that an explanation answers."""
     if why.target is None:
         return f"Why {why.prediction:.4g}?"
-    is_multilabel = isinstance(why.prediction, tuple)
-    given = why.prediction if is_multilabel else (why.prediction,)
-    # The labels of an indicator matrix are positions, which would read like a regressor's output.
-    target = f"label {why.target}" if is_multilabel and isinstance(why.target, int) else why.target
+    given = why.prediction if isinstance(why.prediction, tuple) else (why.prediction,)
+    target = _label(why, why.target)
     if why.contrastive:
         other = "the rest" if why.against is None else why.against
         asked = f"Why {target} rather than {other}?"
@@ -31,6 +33,63 @@ def question(why: Explanation) -> str:
     if given == (why.target,):
         return asked
     return f"{asked} Predicted: {describe_prediction(why.prediction)}"
+
+
+def verdict(why: Explanation) -> str:
+    """Say what the model predicts, how surely, and what comes next."""
+    if not why.likeliest:
+        return ""
+    is_multilabel = isinstance(why.prediction, tuple)
+    n_predicted = len(why.prediction) if is_multilabel else 1
+    predicted, others = why.likeliest[:n_predicted], why.likeliest[n_predicted:]
+    is_probability = why.likeliest_unit == "probability"
+    write = _percentage if is_probability else _signed
+    labels = _listed([_label(why, label) for label, _ in predicted]) or "no label"
+    amounts = _listed([write(output) for _, output in predicted])
+    one, several = ("a probability", "probabilities") if is_probability else ("a score", "scores")
+    how_surely = f", with {one if n_predicted == 1 else several} of {amounts}" if predicted else ""
+    sentences = [f"The model predicts {labels}{how_surely}."]
+    for label, output in others[:1]:
+        place = "runner-up" if predicted else "nearest"
+        amount = write(output) if predicted else f"{one} of {write(output)}"
+        sentences.append(f"The {place} is {_label(why, label)}, with {amount}.")
+    sentences += [f"It gives {_label(why, label)} {write(output)}." for label, output in others[1:]]
+    return " ".join(sentences)
+
+
+def _label(why: Explanation, label: Any) -> str:
+    # The labels of an indicator matrix are positions, which would read like a regressor's output.
+    is_position = isinstance(why.prediction, tuple) and isinstance(label, int)
+    return f"label {label}" if is_position else str(label)
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _percentage(probability: float) -> str:
+    """Write a probability so that it never rounds to certainty."""
+    if 0 < probability < 0.001:
+        return "under 0.1%"
+    if probability > 0.999:
+        return "over 99.9%"
+    return f"{probability:.0%}" if 0.015 < probability < 0.985 else f"{probability:.1%}"
+
+
+def _signed(score: float) -> str:
+    return f"{score:+.3g}"
+
+
+def unexplained(why: Explanation) -> str:
+    """Say how much of the output no word accounts for, if that is much."""
+    residual, strongest_word = why.residual or 0, np.abs(why.scores).max(initial=0)
+    is_large = abs(residual) > max(_LARGE_SHARE * abs(why.value), strongest_word / 2)
+    if not (why.conserved and is_large and len(why.scores)):
+        return ""
+    return (
+        f"The words add up to {why.value - residual:+.3g}. The other {residual:+.3g} of the output "
+        "comes from no word: it is where the model starts from."
+    )
 
 
 def outcome(why: Explanation) -> str:
@@ -53,7 +112,7 @@ def strongest(why: Explanation) -> list[tuple[str, float]]:
 
 def summarise(why: Explanation) -> str:
     """Return the one line that stands for an explanation in a console."""
-    parts, sign = strongest(why), "+" if why.signed else ""
+    parts, sign = strongest(readable(why)), "+" if why.signed else ""
     listed = [f"{text!r} {score:{sign}.3g}" for text, score in parts[:_N_LISTED]]
     if len(parts) > _N_LISTED:
         listed.append("...")

@@ -34,6 +34,9 @@ def as_record(why: Explanation) -> dict[str, Any]:
     if why.segments:
         keys = "name", "start", "stop"
         record["segments"] = [dict(zip(keys, segment, strict=True)) for segment in why.segments]
+    if why.errors is not None:
+        for word, error in zip(record["words"], why.errors.tolist(), strict=True):
+            word["error"] = error
     if why.note:
         record["note"] = why.note
     return record

@@ -9,12 +9,17 @@ from skxai._explanation import Explanation
 from skxai.display._heatmap import Heatmap, Run, printable
 from skxai.display._prose import strongest
 
-_STYLES = {"unknown": "underline", "masked": "strike", "unread": "dim italic"}
+_STYLES = {
+    "unknown": "underline",
+    "masked": "strike",
+    "removed": "bold underline2",
+    "unread": "dim italic",
+}
 _N_LISTED = 5
 
 
 def print_heatmap(explanation: Explanation, *, file: IO[str] | None = None) -> None:
-    """Print a heatmap in colour, with phrases in brackets.
+    """Print a heatmap in colour, with the strongest phrases in brackets.
 
     The strongest phrases or words are listed below it, so it also reads without colour.
 
@@ -31,9 +36,9 @@ def print_heatmap(explanation: Explanation, *, file: IO[str] | None = None) -> N
     >>> from skxai.display import print_heatmap
     >>> stars = FunctionTextModel(lambda texts: [3 + text.count("good") for text in texts])
     >>> print_heatmap(EIExplainer(stars).fit([""]).explain(["A good film."])[0])
-    Why 4?  EI: % of the prediction · output 4
+    Why 4?  EI: effect on the prediction · output 4
     A [good] film.
-    Strongest: good +25
+    Strongest: good +1
     """
     draw_heatmap(Heatmap(explanation), Console(file=file, soft_wrap=True))
 
@@ -42,6 +47,8 @@ def draw_heatmap(heatmap: Heatmap, console: Console) -> None:
     """Print a heatmap on a console."""
     title, caption = printable(heatmap.title), printable(heatmap.caption)
     console.print(Text.assemble((title, "bold"), "  ", (caption, "dim")))
+    if heatmap.verdict:
+        console.print(Text(printable(heatmap.verdict)))
 
     for block in heatmap.blocks:
         if block.name:

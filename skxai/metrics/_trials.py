@@ -52,10 +52,10 @@ def run_trial(evaluation: EvaluationSet, name: str, explainer: Any) -> Trial:
     has_epi = evaluation.task.has_classes and vectors.shape[0] > 1
     epi = evaluation.epi(vectors) if has_epi else None
 
-    first = explanations[0]
+    methods = dict.fromkeys("contrastive " * why.contrastive + why.method for why in explanations)
     figures = {
-        "method": f"contrastive {first.method}" if first.contrastive else first.method,
-        "optimises_deletion": first.is_counterfactual,
+        "method": ", ".join(methods),
+        "optimises_deletion": any(why.optimises_deletion for why in explanations),
         **evaluation.model_figures,
         **({} if epi is None else {"epi": epi.score, "epi_std": epi.std}),
         **means_with_intervals(values, evaluation.seed),

@@ -5,6 +5,7 @@ from typing import cast
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -14,6 +15,8 @@ from skxai.models._base_module import SpanScorer, TextModule
 from skxai.models._cnn_deletions import maxima_by_step
 from skxai.models._cnn_spans import ConvolutionSpans
 from skxai.models._encoder import MASK_ID
+
+_BLOCK_WINDOWS = 512  # the responses of this many stay in the processor's cache
 
 
 @public("skxai.models")
@@ -119,6 +122,33 @@ class CNNModule(TextModule):
             responses = F.embedding_bag(window_rows, projections, mode="sum")
             torch.amax(responses, dim=0, out=document_maxima)
         return self.output(maxima.add_(self._bias).relu_())
+
+    def _subset_logits(
+        self, ids: Array, is_kept: Array, cache: "ProjectionCache | None" = None
+    ) -> Tensor:
+        """Return (n_copies, n_outputs) for copies of one document, given (n_copies, n_ids)."""
+        cache = cache or ProjectionCache(self)
+        device = self._bias.device
+        distinct_ids, projections = cache.covering(torch.as_tensor(np.unique(ids), device=device))
+        word_rows = np.searchsorted(distinct_ids.cpu().numpy(), ids)  # the mask's row is 0
+
+        def maxima(kept: Array, windows: Array) -> Tensor:
+            slots = np.arange(self.window)
+            places = windows[:, None] + slots
+            best = projections.new_full((len(kept), projections.shape[2]), -torch.inf)
+            n_at_once = max(_BLOCK_WINDOWS // max(len(windows), 1), 1)
+            for start in range(0, len(kept) if len(windows) else 0, n_at_once):
+                block = slice(start, start + n_at_once)
+                rows = word_rows[places] * kept[block][:, places] * self.window + slots
+                bags = torch.as_tensor(rows.reshape(-1, self.window), device=device)
+                responses = F.embedding_bag(bags, projections.flatten(0, 1), mode="sum")
+                torch.amax(responses.view(len(rows), len(windows), -1), dim=1, out=best[block])
+            return best
+
+        varies = sliding_window_view(~is_kept.all(axis=0), self.window).any(axis=1)
+        features = maxima(is_kept, np.flatnonzero(varies))
+        features.clamp_min_(maxima(is_kept[:1], np.flatnonzero(~varies)))
+        return self.output(features.add_(self._bias).relu_())
 
     def _filter_projections(self, ids: Tensor) -> Tensor:
         """Return what each word adds to each filter from each slot of the window.

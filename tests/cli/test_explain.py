@@ -10,7 +10,15 @@ import pytest
 from click.testing import CliRunner
 from pandas.testing import assert_frame_equal
 
-from skxai import EIExplainer, LRPExplainer, TransformersTextModel, tracking
+from skxai import (
+    AutoExplainer,
+    EIExplainer,
+    IntegratedGradientsExplainer,
+    LRPExplainer,
+    ShapleyExplainer,
+    TransformersTextModel,
+    tracking,
+)
 from skxai._cli import explain as module
 from skxai._cli import export, main
 from skxai.models import make_svm
@@ -153,7 +161,11 @@ def bert():
 @pytest.mark.parametrize(
     ("flags", "make"),
     [
-        ("--budget 9", partial(EIExplainer, search="guided", budget=9)),
+        ("", AutoExplainer),
+        ("--budget 9", partial(AutoExplainer, budget=9)),
+        ("--explainer ei --budget 9", partial(EIExplainer, search="guided", budget=9)),
+        ("--explainer shapley --budget 9", partial(ShapleyExplainer, budget=9, random_state=0)),
+        ("--explainer gradients", IntegratedGradientsExplainer),
         (
             "--max-phrase-length 2 --response score --contrastive --device cpu",
             partial(EIExplainer, max_phrase_length=2, response="score", contrastive=True),

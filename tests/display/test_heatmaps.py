@@ -140,7 +140,7 @@ def test_each_segment_stands_under_its_name(capsys):
     assert Page(why.to_html()).texts("text") == ["good film", "a bad\nplot"]
     print_heatmap(held)
     lines = capsys.readouterr().out.splitlines()
-    assert lines[1:6] == [
+    assert lines[2:7] == [
         "<b>query</b> (not explained):",
         "good film",
         "passage:",

@@ -14,6 +14,7 @@ from skxai.models import make_cnn, make_lstm, make_svm
 from tests import zoo
 
 TEXT = "The cast was not good zzqx but the cast was superb"
+RELEASED_RULES = {"word_scores": "left_to_right", "boundaries": None}
 
 
 def summing(effects, base=0.0):
@@ -74,7 +75,7 @@ def test_exhaustive_search_takes_the_strongest_disjoint_candidates(n_words, long
     for i, j in sorted(effect, key=lambda span: -abs(effect[span])):
         if is_candidate(i, j) and all(j <= start or stop <= i for start, stop in taken):
             taken.append((i, j))
-    why = explain_arbitrary(text, max_phrase_length=longest)
+    why = explain_arbitrary(text, max_phrase_length=longest, **RELEASED_RULES)
     assert [(p.start, p.stop, p.score) for p in why.phrases] == [
         (*s, effect[s]) for s in sorted(taken)
     ]
@@ -95,7 +96,9 @@ def test_early_stopping_extends_while_the_effect_grows(n_words, longest):
             j += 1
         expected.append((i, j, effect[i, j]))
         i = j
-    why = explain_arbitrary(text, search="early_stopping", max_phrase_length=longest)
+    why = explain_arbitrary(
+        text, search="early_stopping", max_phrase_length=longest, **RELEASED_RULES
+    )
     assert [phrase[:3] for phrase in why.phrases] == expected
     assert why.span_scores.tolist() == [effect[tuple(span)] for span in why.spans]
 

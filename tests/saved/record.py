@@ -12,13 +12,16 @@ import joblib
 from sklearn.model_selection import GridSearchCV
 
 from skxai import (
+    AutoExplainer,
     BaselineExplainer,
     CounterfactualExplainer,
     EIExplainer,
     ExternalExplainer,
+    IntegratedGradientsExplainer,
     LRPExplainer,
     Report,
     SensitivityExplainer,
+    ShapleyExplainer,
     make_report,
 )
 from skxai._saved import FORMAT_VERSION
@@ -95,6 +98,11 @@ def objects():
         "baseline": BaselineExplainer(zoo.model("function")).fit(TEXTS),
         "explanations": ei.explain(TEXTS),
         "search": search.fit(zoo.X, zoo.LABELS),
+        "auto": AutoExplainer(zoo.model("lstm")).fit(TEXTS),
+        "shapley": ShapleyExplainer(svm, budget=50, random_state=0).fit(TEXTS),
+        "sampled": ShapleyExplainer(svm, budget=50, random_state=0).fit(TEXTS).explain(TEXTS),
+        "gradients": IntegratedGradientsExplainer(zoo.model("lstm"), n_steps=4).fit(TEXTS),
+        "masks": LRPExplainer(cnn, n_masks=6, random_state=0).fit(TEXTS),
         "served": ServedModel(ei),
         "bert": EIExplainer(precise("bert"), search="guided", budget=9).fit(TEXTS),
         "pairs-bert": EIExplainer(precise("pairs-bert")).fit(PAIRS),

@@ -1,0 +1,159 @@
+"""Integrated gradients."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from scipy.special import roots_legendre
+
+from skxai._adapters import Adapter, Document, OutputWeights, Question, Questions
+from skxai._adapters.protocols import Linear, Paths, UnexplainableError, obstacle_of
+from skxai._explainers.backward import refusing
+from skxai._explainers.base import Explainer, Traits
+from skxai._explainers.results import Answer, answer_questions, make_explanation
+from skxai._explanation import Explanation
+from skxai._saved import public
+from skxai._utils import Array, check_count
+
+_MOST_STEPS = 10_000
+_LARGEST_GAP = 0.1  # between the scores' sum and the output's change, as a share of their size
+
+
+@public("skxai")
+class IntegratedGradientsExplainer(Explainer):
+    """Integrated gradients: sum a net's gradient on the way from masked words to the real ones.
+
+    It serves any net whose word vectors have a gradient, including those that LRP refuses. The
+    scores and ``residual``, which is about the output without any word, add up to the target's
+    logit or to the regression output. The way starts at the vector of the model's mask, or at zero
+    if it has none. If the steps are too few for a document, its ``note`` says so.
+
+    Parameters
+    ----------
+    estimator : estimator
+        The whole model, from raw text to prediction, as in :class:`LRPExplainer`.
+    n_steps : int, default=32
+        The points of the Gauss-Legendre rule. Each costs a forward and a backward pass, and both
+        ends of the way cost one more forward pass.
+    contrastive : bool, default=False
+        As in :class:`LRPExplainer`.
+    output : {"summary", "attributions"}, default="summary"
+        What `transform` returns, as in :class:`LRPExplainer`.
+    prefit, n_jobs, verbose
+        As in :class:`LRPExplainer`.
+
+    Attributes
+    ----------
+    estimator_, vocabulary_
+        As in :class:`LRPExplainer`.
+
+    Examples
+    --------
+    >>> from skxai import IntegratedGradientsExplainer
+    >>> from skxai.datasets import make_reviews
+    >>> from skxai.models import make_cnn
+    >>> reviews = make_reviews(300, random_state=0)  # generated
+    >>> cnn = make_cnn(n_filters=20, random_state=0).fit(reviews.data, reviews.target)
+    >>> explainer = IntegratedGradientsExplainer(cnn).fit(reviews.data)
+    >>> [why] = explainer.explain(["The plot was dreadful."])
+    >>> why.scores.shape, why.unit
+    ((4,), 'share of the logit')
+    """
+
+    _cost = 10
+    _traits = Traits(excludes_words=False)
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        n_steps: int = 32,
+        contrastive: bool = False,
+        output: str = "summary",
+        prefit: bool | str = "auto",
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_steps = n_steps
+        self.contrastive = contrastive
+        self.output = output
+        self.prefit = prefit
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_settings(self) -> None:
+        check_count("n_steps", self.n_steps)
+        if self.n_steps > _MOST_STEPS:
+            raise ValueError(f"n_steps may be at most {_MOST_STEPS:,}; got {self.n_steps:,}.")
+
+    def _is_costly(self, adapter: Adapter) -> bool:
+        return True
+
+    def _advice(self, adapter: Adapter) -> str | None:
+        return "To make it quick, lower n_steps or explain fewer documents."
+
+    def _copy_counter(self, adapter: Adapter) -> Callable[[Document], int] | None:
+        return lambda document: self.n_steps + 2
+
+    def _try_model(self, adapter: Adapter, documents: list[Document]) -> None:
+        with refusing("Integrated gradients"):
+            if isinstance(adapter, Linear):
+                raise UnexplainableError("it has no word vectors", "LRPExplainer, which is exact")
+            if not isinstance(adapter, Paths):
+                raise UnexplainableError(obstacle_of(adapter), "EIExplainer or ShapleyExplainer")
+            for forward in adapter.path_passes(documents[:1], np.ones(1)):
+                [answer] = answer_questions(adapter, documents[:1], [[Question()]], "score")
+                forward.backward(OutputWeights.of([answer.target]))
+
+    def _explain(
+        self, adapter: Adapter, documents: list[Document], questions: Questions
+    ) -> Iterator[Explanation]:
+        answers = answer_questions(adapter, documents, questions, "score")
+        for asked in questions:
+            group = list(islice(answers, len(asked)))
+            with refusing("Integrated gradients"):
+                scores, start = self._integrate(adapter, group)
+            for answer, own in zip(group, scores, strict=True):
+                yield make_explanation(
+                    adapter,
+                    answer,
+                    scores=own,
+                    residual=float(answer.value - own.sum()),
+                    method="integrated gradients",
+                    unit=f"share of the {answer.target.name(adapter.output_name('score'))}",
+                    note=_note(own, answer.value - float(answer.target.of(start))),
+                )
+
+    def _integrate(self, adapter: Adapter, answers: list[Answer]) -> tuple[Array, Array]:
+        """Return the scores of one document for each answer, and the outputs at the way's start."""
+        assert isinstance(adapter, Paths)
+        document = answers[0].document
+        points, weights = roots_legendre(self.n_steps)
+        shares, weights = np.r_[0, (points + 1) / 2], np.r_[0, weights / 2]
+        scores = np.zeros((len(answers), document.n_words))
+        for forward in adapter.path_passes([document] * len(shares), shares):
+            rows = list(forward.rows)
+            if 0 in rows:
+                start = forward.predictions.outputs[rows.index(0)]
+            for answer, total in zip(answers, scores, strict=True):
+                elements = forward.backward(OutputWeights.of([answer.target] * len(rows)))
+                steps = forward.word_scores(elements, [document] * len(rows), signed=True)
+                # The gradient at the very start has no weight, and may not be a number.
+                for row, step in zip(rows, steps, strict=True):
+                    total += weights[row] * step if row else 0
+            del forward  # its graph must not stand beside the next one
+        if not np.isfinite(scores).all():
+            raise ValueError("The module's gradient is NaN or infinite. Use ShapleyExplainer.")
+        return scores, start
+
+
+def _note(scores: Array, change: float) -> str:
+    gap = abs(scores.sum() - change)
+    if gap <= _LARGEST_GAP * max(abs(change), np.abs(scores).max(initial=0)) + 1e-5:
+        return ""
+    return (
+        f"The scores sum to {scores.sum():.3g} but should sum to {change:.3g}, so they are rough. "
+        "Raise n_steps, or use ShapleyExplainer."
+    )
