@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from benchmarks import ratios, scale, transformer_speed
+from benchmarks import auto_speed, ratios, scale, transformer_speed
 
 BENCHMARKS = {
     "cnn-ei": ratios.cnn_ei,
@@ -19,8 +19,12 @@ BENCHMARKS = {
     "transformer-lrp": transformer_speed.lrp,
     "transformer-peers": transformer_speed.other_lrp,
     "transformer-guided": transformer_speed.guided,
+    "transformer-phrases": transformer_speed.guided_phrases,
     "transformer-prompt": transformer_speed.prompt,
     "transformer-memory": transformer_speed.memory,
+    "auto-lime": auto_speed.beside_lime,
+    "auto-distilbert": auto_speed.on_distilbert,
+    "gradients": auto_speed.integrated_gradients,
 }
 
 if __name__ == "__main__":

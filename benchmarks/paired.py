@@ -67,9 +67,9 @@ CASES = {
     ),
     "nli": Case(
         subjects.nli_model,
-        _first(40, subjects.inferences),
+        _first(30, subjects.inferences),
         transformer_peers("mask"),
-        lambda: subjects.inferences()[1][:40],
+        lambda: subjects.inferences()[1][:30],
     ),
     "prompt": Case(subjects.prompted, _first(30, subjects.sentences, "test"), {}),
 }
@@ -100,6 +100,8 @@ def print_table(key):
     auto = judge(case, skxai.AutoExplainer(case.model()))
     print("| `AutoExplainer` |", " | ".join(map(_number, auto.mean(axis=1))), "|", flush=True)
     others = {"LRP": judge(case, skxai.LRPExplainer(case.model()))}
+    if key in ("posts", "sst", "films", "imdb"):
+        others["EI"] = judge(case, skxai.EIExplainer(case.model()))
     others.update({name: judge_peer(key, name) for name in case.peers})
     for name, values in others.items():
         leads = signs[:, None] * (auto - values)

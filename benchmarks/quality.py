@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks import paired, rivals, subjects
+from benchmarks import paired, planted, rivals, subjects
 from skxai import (
     CounterfactualExplainer,
     EIExplainer,
@@ -30,7 +30,7 @@ METHODS = {
     "LRP": LRPExplainer,
     "LRP, contrastive": partial(LRPExplainer, contrastive=True),
     "sensitivity": SensitivityExplainer,
-    "EI": EIExplainer,
+    "EI, left to right": partial(EIExplainer, word_scores="left_to_right", boundaries=None),
     "EI of single words, contrastive": partial(_OF_SCORES, max_phrase_length=1, contrastive=True),
     # These settings did best on the 200 training films that the models leave out.
     "EI, smooth, contrastive": partial(
@@ -165,6 +165,7 @@ TABLES = {
     "shortcuts": planted_shortcuts,
     "deletion": deletion_experiment,
     "signs": phrase_signs,
+    "planted": planted.print_table,
     "sst": sst,
     "films": lambda: print_comparison(subjects.film_cnn(), *subjects.films("dev")),
     "newsgroups": lambda: print_comparison(subjects.cnn2(), *subjects.posts("test")),

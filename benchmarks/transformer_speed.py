@@ -26,7 +26,7 @@ def _long_reviews(n):
     return [text for text in subjects.reviews("test") if len(text.split()) >= 200][:n]
 
 
-def _predict_plainly(model, texts):
+def predict_plainly(model, texts):
     """Call the model on one text at a time, which spares it any padding."""
     module, tokenizer = model._loaded
     with torch.inference_mode():
@@ -38,7 +38,7 @@ def lrp():
     explainer = LRPExplainer(model).fit(texts)
     explainer.explain(texts)
     ours, _ = seconds(explainer.explain, texts)
-    plain, _ = seconds(_predict_plainly, model, texts)
+    plain, _ = seconds(predict_plainly, model, texts)
     work, n = "LRP, DistilBERT", len(texts)
     figure = f"{ours / plain:.2f}x its time"
     yield (
@@ -89,21 +89,34 @@ def other_lrp():
 
 
 def guided():
-    model, texts = subjects.distilbert(), _long_reviews(1)
-    exhaustive, search = (
-        EIExplainer(model, search=name).fit(texts) for name in ("exhaustive", "guided")
-    )
+    texts = [min(_long_reviews(20), key=len)]
+    exhaustive, search = _searches(texts)
     ours, theirs = (seconds(explainer.explain, texts)[0] for explainer in (search, exhaustive))
     yield faster("Guided EI, DistilBERT, 48 copies", ours, "exhaustive", theirs, 15)
 
-    passages = subjects.passages("test", 50)[:24]
-    shares = [
-        max(abs(phrase.score) for phrase in why.phrases) / np.abs(every.span_scores).max()
-        for why, every in zip(search.explain(passages), exhaustive.explain(passages), strict=True)
-    ]
-    figure = f"{np.mean(shares):.0%} of its effect (at least {min(shares):.0%})"
-    work = "Guided EI's strongest phrase, 24 passages of 50 words"
-    yield work, "", "the strongest of all", figure, "90%", np.mean(shares) >= 0.9
+
+def _searches(texts):
+    model = subjects.distilbert()
+    return [EIExplainer(model, search=name).fit(texts) for name in ("exhaustive", "guided")]
+
+
+def guided_phrases():
+    passages = subjects.passages("test", 40)[:16]
+    exhaustive, search = _searches(passages)
+    found = np.array([_strongest(why) for why in search.explain(passages)])
+    every = exhaustive.explain(passages)
+    for name, best in [
+        ("the strongest phrase of all", [_strongest(why) for why in every]),
+        ("the strongest span of all", [np.abs(why.span_scores).max() for why in every]),
+    ]:
+        shares = np.minimum(found / best, 1)
+        figure = f"{np.mean(shares):.0%} of its effect (at least {min(shares):.0%})"
+        work = "Guided EI's strongest phrase, 16 passages of 40 words"
+        yield work, "", name, figure, "90%", np.mean(shares) >= 0.9
+
+
+def _strongest(why):
+    return max(abs(phrase.score) for phrase in why.phrases)
 
 
 def prompt():

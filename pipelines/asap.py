@@ -78,7 +78,7 @@ def explain(model: Pipeline, parts: list[data.Part], seed: int, *, quick: bool) 
     """Make Figure 3, and measure the paper's claims on samples of the test essays."""
     test = parts[-1].take(np.random.default_rng(0).permutation(len(parts[-1].X)))
     many, few, n_words = (3, 2, 200) if quick else (30, 8, 5000)
-    explainer = EIExplainer(model).fit(test.X)
+    explainer = EIExplainer(model, **claims.PAPER_RULES).fit(test.X)
     found = [essay for part in parts if (essay := part.find(FIGURE_3)).X]
     log_essay(explainer, found[0] if found else test.take([0]))
     log_importance(explainer, test.take(slice(many)))

@@ -13,6 +13,9 @@ from sklearn.pipeline import Pipeline
 from pipelines.data import JUNK, Part
 from skxai import EIExplainer, Phrase
 
+# The paper lets any span be a phrase, and grows it from left to right.
+PAPER_RULES = {"word_scores": "left_to_right", "boundaries": None}
+
 _WORDS_FOR_EACH_JUNK = 20
 
 
@@ -22,7 +25,9 @@ def compare_searches(
     """Say how much of what exhaustive search finds each search finds, and at what cost."""
     rows, wanted = [], None
     for search in ("exhaustive", "early_stopping"):
-        explainer = EIExplainer(model, max_phrase_length=max_phrase_length, search=search)
+        explainer = EIExplainer(
+            model, max_phrase_length=max_phrase_length, search=search, **PAPER_RULES
+        )
         explainer.fit(texts)
         began = time.perf_counter()
         found = explainer.explain(texts)
@@ -61,7 +66,9 @@ def agreement(
 def phrase_lengths(model: Pipeline, texts: Sequence[str], n_words: int) -> list[dict[str, Any]]:
     """Say how long early stopping lets phrases grow, in a text that is joined from `texts`."""
     text = " ".join(" ".join(texts).split()[:n_words])
-    explainer = EIExplainer(model, max_phrase_length=None, search="early_stopping").fit([text])
+    explainer = EIExplainer(
+        model, max_phrase_length=None, search="early_stopping", **PAPER_RULES
+    ).fit([text])
     [why] = explainer.explain([text])
     assert why.spans is not None
     lengths = np.array([phrase.stop - phrase.start for phrase in why.phrases])

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import Pipeline
 
-from pipelines import common, data
+from pipelines import claims, common, data
 from pipelines import newsgroups_figures as figures
 from skxai import (
     BaselineExplainer,
@@ -31,7 +31,7 @@ METHODS: dict[str, tuple[Any, dict[str, str]]] = {
     "SA (ew)": (SensitivityExplainer, {"output": "elementwise"}),
     "LRP": (LRPExplainer, {}),
     "SA": (SensitivityExplainer, {}),
-    "EI": (EIExplainer, {}),
+    "EI": (EIExplainer, claims.PAPER_RULES),
     "TF-IDF": (BaselineExplainer, {"weights": "tfidf"}),
     "uniform": (BaselineExplainer, {"weights": "uniform"}),
 }

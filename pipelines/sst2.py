@@ -52,7 +52,7 @@ def log_table_1(model: Pipeline, parts: dict[str, data.Part]) -> None:
     ]
     rows = [row for row in found if row[1].X] or [("test", parts["test"].take([0]), "")]
     texts, labels = [part.X[0] for _, part, _ in rows], [part.y[0] for _, part, _ in rows]
-    explainer = EIExplainer(model, response="score").fit(texts)
+    explainer = EIExplainer(model, response="score", **claims.PAPER_RULES).fit(texts)
     explanations = explainer.explain(texts, target=labels)
     tracking.log_explanations(explanations, name="table-1")
     table = []
