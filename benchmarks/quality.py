@@ -16,6 +16,7 @@ from skxai import (
     ExternalExplainer,
     LRPExplainer,
     SensitivityExplainer,
+    ShapleyExplainer,
 )
 from skxai._report.decisions import decisions_of
 from skxai._report.shortcuts import ShortcutSearch
@@ -133,6 +134,23 @@ def phrase_signs():
         )
 
 
+def shapley_errors():
+    """Count how often 1.96 standard errors around a sampled Shapley value hold the exact one."""
+    X = [text for text in subjects.sentences("test").X if len(text.split()) == 12][:20]
+    print("| Model | 52 copies | 200 | 1,000 |\n|---|---|---|---|")
+    for load in (subjects.sentiment_lstm, subjects.film_cnn):
+        exact, cells = ShapleyExplainer(load(), budget=2**12).fit(X).explain(X), []
+        for budget in (52, 200, 1000):
+            sampled = ShapleyExplainer(load(), budget=budget, random_state=0).fit(X).explain(X)
+            is_covered = [
+                np.abs(why.scores - truth.scores) <= 1.96 * why.errors
+                for why, truth in zip(sampled, exact, strict=True)
+                if why.errors is not None
+            ]
+            cells.append(f"{np.concatenate(is_covered).mean():.1%}")
+        print(f"| {load.__name__} |", " | ".join(cells), "|")
+
+
 def _phrases(tree, start=0):
     yield start, tree
     for child in tree:
@@ -166,6 +184,7 @@ TABLES = {
     "deletion": deletion_experiment,
     "signs": phrase_signs,
     "planted": planted.print_table,
+    "errors": shapley_errors,
     "sst": sst,
     "films": lambda: print_comparison(subjects.film_cnn(), *subjects.films("dev")),
     "newsgroups": lambda: print_comparison(subjects.cnn2(), *subjects.posts("test")),

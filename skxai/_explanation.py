@@ -389,8 +389,9 @@ class Explanations(Versioned, Sequence[Explanation]):
             either direction.
         by : {"strong", "sum", "mean", "max"}, default="strong"
             How a word's occurrences make one score. ``"strong"`` sums those that have at least a
-            third of their document's highest score, of either sign. The sum of all favours common
-            words such as "it", and the mean and the strongest occurrence favour rare ones.
+            third of their document's highest score, of either sign, and multiplies by their share
+            of all its occurrences. The plain sum favours common words such as "it", and the mean
+            and the strongest occurrence favour rare ones.
 
         Returns
         -------
@@ -411,8 +412,11 @@ class Explanations(Versioned, Sequence[Explanation]):
             groups = pd.Series(weigh(scores) if by == "max" else scores).groupby(words, sort=False)
             if by == "max":
                 totals = scores[groups.idxmax()]
+            elif by == "strong":
+                shares_strong = pd.Series(scores != 0).groupby(words, sort=False).mean()
+                totals = (groups.sum() * shares_strong).to_numpy()
             else:
-                totals = groups.agg("mean" if by == "mean" else "sum").to_numpy()
+                totals = groups.agg(by).to_numpy()
             counts = groups.size()
             rows += [
                 (target, vocabulary[counts.index[i]], totals[i], counts.iloc[i])

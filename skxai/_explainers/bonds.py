@@ -3,6 +3,8 @@
 Tables of effects are those of `phrases`.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy.special import logit
 
@@ -11,6 +13,7 @@ from skxai._utils import Array, expand_ranges
 
 # Two parts act together if their joint effect differs from their sum by this share of it.
 _LEAST_BOND = 0.25
+_LEAST_BOND_OVER_PAUSE = 0.6
 
 
 class Bonds:
@@ -24,9 +27,9 @@ class Bonds:
         """Mark the spans that lose much of their effect wherever they are cut in two."""
         kept = np.flatnonzero(lengths > 1)
         # Most spans fail at their first word, which spares them the other cuts.
-        kept = kept[self._hold(starts[kept], lengths[kept], 1)]
+        kept = kept[self._differ(starts[kept], lengths[kept], 1, _LEAST_BOND)]
         kept = kept[self.units.read_as_one(starts[kept], starts[kept] + lengths[kept])]
-        spans, cuts = expand_ranges(np.full(len(kept), 2), lengths[kept])
+        spans, cuts = expand_ranges(np.ones_like(kept), lengths[kept])
         broken = spans[~self._hold(starts[kept][spans], lengths[kept][spans], cuts)]
         is_phrase = lengths == 1
         is_phrase[np.delete(kept, broken)] = True
@@ -41,11 +44,16 @@ class Bonds:
         np.minimum.at(reach, starts[~goes_on], lengths[~goes_on] - 1)
         return reach
 
-    def _hold(self, starts: Array, lengths: Array, cuts: Array | int) -> Array:
+    def _hold(self, starts: Array, lengths: Array, cuts: Array) -> Array:
         """Tell whether each span's parts, before and after that many units, act together."""
+        is_pause = self.units.follow_pause(starts + cuts)
+        least = np.where(is_pause, _LEAST_BOND_OVER_PAUSE, _LEAST_BOND)
+        return self._differ(starts, lengths, cuts, least)
+
+    def _differ(self, starts: Array, lengths: Array, cuts: Any, least_share: Any) -> Array:
         whole = self._effects(starts, lengths)
         parts = self._effects(starts, cuts) + self._effects(starts + cuts, lengths - cuts)
-        return np.abs(whole - parts) >= _LEAST_BOND * np.abs(whole)
+        return np.abs(whole - parts) >= least_share * np.abs(whole)
 
     def _effects(self, starts: Array, lengths: Array | int) -> Array:
         effects = self.table[starts, lengths - 1]

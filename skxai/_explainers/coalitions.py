@@ -17,7 +17,8 @@ from skxai._utils import Array
 # With fewer coalitions for each player, the residuals say too little of the errors.
 _COALITIONS_A_PLAYER = 4
 _MOST_SAMPLED_PLAYERS = 1000  # the regression's time grows with the cube of their number
-_MOST_EXACT_PLAYERS = 18
+_MOST_EXACT_PLAYERS = 17
+_MOST_CELLS = 10_000_000  # of the regression, which bounds its memory
 
 
 class Shares(NamedTuple):
@@ -46,7 +47,7 @@ def make_plan(n_players: int, n_coalitions: int, random: np.random.Generator) ->
     """List all coalitions if at most `n_coalitions` are needed for that, and otherwise sample."""
     if n_players <= _MOST_EXACT_PLAYERS and 2**n_players - 2 <= n_coalitions:
         return _small_enumeration(n_players) if n_players <= 8 else _Enumeration(n_players)
-    return _PairedSample(n_players, n_coalitions // 2, random)
+    return _PairedSample(n_players, min(n_coalitions // 2, _MOST_CELLS // n_players), random)
 
 
 class _Enumeration:

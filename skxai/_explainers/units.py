@@ -10,6 +10,7 @@ from skxai._text import phrase_bounds, sentence_bounds
 from skxai._utils import Array
 
 _MARKS = regex.compile(r"\p{P}+")
+_PAUSE = regex.compile(r"[,;:()—，、]")
 
 
 class Units(NamedTuple):
@@ -60,6 +61,16 @@ class Units(NamedTuple):
         is_inside = np.searchsorted(ends, firsts, "right") == np.searchsorted(ends, lasts, "right")
         is_mark = np.fromiter(map(_MARKS.fullmatch, document.words), bool, document.n_words)
         return is_inside & ~is_mark[firsts] & ~is_mark[lasts]
+
+    def follow_pause(self, units: Array) -> Array:
+        """Mark the units that have a comma or the like between them and the one before."""
+        if not len(units):
+            return np.zeros(0, bool)
+        document, words = self.document, self.bounds[units]
+        pauses = [match.start() for match in _PAUSE.finditer(document.text)]
+        # The mark may be the word before, where punctuation counts as words.
+        n_before = np.searchsorted(pauses, document.offsets[words - 1, 1] - 1)
+        return n_before < np.searchsorted(pauses, document.offsets[words, 0])
 
     def without(self, start: int, stop: int) -> "Units":
         """Exclude the units [start, stop)."""

@@ -47,6 +47,8 @@ def verdict(why: Explanation) -> str:
     labels = _listed([_label(why, label) for label, _ in predicted]) or "no label"
     amounts = _listed([write(output) for _, output in predicted])
     one, several = ("a probability", "probabilities") if is_probability else ("a score", "scores")
+    if not (is_probability or is_multilabel) and others and predicted[0][1] > others[0][1]:
+        one = "a top score"  # which may well be negative
     how_surely = f", with {one if n_predicted == 1 else several} of {amounts}" if predicted else ""
     sentences = [f"The model predicts {labels}{how_surely}."]
     for label, output in others[:1]:

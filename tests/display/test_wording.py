@@ -62,7 +62,7 @@ def test_the_likeliest_classes_have_the_models_own_probabilities(name):
             "pos",
             [("pos", 0.5), ("neg", -0.5)],
             "margin",
-            "The model predicts pos, with a score of +0.5. The runner-up is neg, with -0.5.",
+            "The model predicts pos, with a top score of +0.5. The runner-up is neg, with -0.5.",
         ),
         (
             (0, 2),

@@ -102,7 +102,7 @@ def test_a_word_does_not_join_by_standing_beside_a_strong_one(search, as_probabi
 )
 def test_a_phrase_ends_with_its_sentence(gap, is_joined, search):
     def output(text):
-        return [0, 3, 4][("boring" in text) + ("Dull" in text)] + 0.7 * (
+        return [0, 4, 4.2][("boring" in text) + ("Dull" in text)] + 0.7 * (
             "and" in text or "Mr" in text
         )
 
