@@ -23,6 +23,7 @@ from skxai._utils import Array, expand_ranges
 
 # A target of up to this many classes pairs each with each term. More go one document at a time.
 _MOST_PAIRED_CLASSES = 2
+_COPIES_AT_ONCE = 128  # each has a dense row of counts, for the terms of all
 
 
 class LinearAdapter(EstimatorAdapter):
@@ -109,8 +110,11 @@ class LinearAdapter(EstimatorAdapter):
         self, document: Document[TermTokens], kept: Array, response: str
     ) -> Array:
         """Count each copy's terms from the tokens that it keeps."""
-        kept = np.vstack([np.ones(document.n_words, bool), kept])
-        sums: Any = sum(block.of_subsets(document, kept) for block in self._blocks())
+        kept, blocks = np.vstack([np.ones(document.n_words, bool), kept]), self._blocks()
+        parts = np.split(kept, range(_COPIES_AT_ONCE, len(kept), _COPIES_AT_ONCE))
+        sums = np.vstack(
+            [sum(block.of_subsets(document, part) for block in blocks) for part in parts]
+        )
         if self._table_columns:
             return self._head.respond(sums[1:] + self._sums_of([document]) - sums[0], response)
         return self._head.respond(sums[1:] + self._head.coefficients[1], response)

@@ -69,35 +69,26 @@ class SpanSums:
         # The last column is for tokens of no word, which every copy keeps.
         has_token = np.column_stack([kept, np.ones(len(kept), bool)])[:, token_to_word]
         token_rows, positions = np.nonzero(has_token)
-        all_rows, all_columns = [], []
+        terms: list[str] = []
+        all_rows, all_codes = [], []
         for size in self.sizes:
             n_windows = max(len(positions) - size + 1, 0)
             firsts = np.flatnonzero(token_rows[:n_windows] == token_rows[size - 1 :][:n_windows])
-            columns = self._columns(tokens, positions, firsts, size)
-            all_rows.append(token_rows[firsts[columns >= 0]])
-            all_columns.append(columns[columns >= 0])
-        rows, columns = np.concatenate(all_rows), np.concatenate(all_columns)
-        shape = len(kept), self.source.width
-        features = sparse.csr_matrix((np.ones(len(rows)), (rows, columns)), shape)
-        features.data = self._values(features.data, features.indices)
-        present = np.flatnonzero(np.bincount(features.indices))
-        sums = features[:, present] @ self.weights[:, present].T
-        if self.power:
-            norms = np.ravel(features.power(self.power).sum(axis=1)) ** (1 / self.power)
-            sums /= np.where(norms == 0, 1, norms)[:, None]
-        return sums * self.branch.weight
+            own_terms, codes = _ngrams_at(tokens, positions, firsts, size)
+            all_rows.append(token_rows[firsts])
+            all_codes.append(len(terms) + codes)
+            terms += own_terms
+        columns, term_to_place = np.unique(self.source.look_up(terms)[0], return_inverse=True)
+        cells = np.concatenate(all_rows) * len(columns) + term_to_place[np.concatenate(all_codes)]
+        counts = np.bincount(cells, minlength=len(kept) * len(columns)).reshape(len(kept), -1)
+        counts, columns = counts[:, columns >= 0], columns[columns >= 0]
 
-    def _columns(self, tokens: list[str], positions: Array, firsts: Array, size: int) -> Array:
-        """Return the column of each n-gram, or -1. Each distinct one is looked up once."""
-        terms, codes = tokens, positions[firsts]
-        for place in range(1, size):
-            pairs = codes * len(tokens) + positions[firsts + place]
-            distinct, codes = np.unique(pairs, return_inverse=True)
-            heads, lasts = (part.tolist() for part in np.divmod(distinct, max(len(tokens), 1)))
-            terms = [
-                f"{terms[head]} {tokens[last]}" for head, last in zip(heads, lasts, strict=True)
-            ]
-        return self.source.look_up(terms)[0][codes]
+        values = self._values(counts.astype(float), columns)
+        sums = values @ self.weights[:, columns].T
+        if self.power:
+            norms = np.linalg.norm(values, self.power, axis=1, keepdims=True)
+            sums /= np.where(norms == 0, 1, norms)
+        return sums * self.branch.weight
 
     def _tokens(self, document: Document[TermTokens]) -> tuple[list[str], Array]:
         """Return the tokens that form n-grams, and the word of each."""
@@ -168,3 +159,16 @@ class SpanSums:
         if self.sublinear:
             values = np.log(np.maximum(values, 1)) + (values > 0)
         return values * (1.0 if self.idf is None else self.idf[columns])
+
+
+def _ngrams_at(
+    tokens: list[str], positions: Array, firsts: Array, size: int
+) -> tuple[list[str], Array]:
+    """Spell the n-grams that start at `firsts` in a list of positions, each distinct one once."""
+    terms, codes = tokens, positions[firsts]
+    for place in range(1, size):
+        pairs = codes * len(tokens) + positions[firsts + place]
+        distinct, codes = np.unique(pairs, return_inverse=True)
+        heads, lasts = (part.tolist() for part in np.divmod(distinct, max(len(tokens), 1)))
+        terms = [f"{terms[head]} {tokens[last]}" for head, last in zip(heads, lasts, strict=True)]
+    return terms, codes

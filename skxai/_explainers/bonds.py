@@ -26,13 +26,14 @@ class Bonds:
     def are_phrases(self, starts: Array, lengths: Array) -> Array:
         """Mark the spans that lose much of their effect wherever they are cut in two."""
         kept = np.flatnonzero(lengths > 1)
-        # Most spans fail at their first word, which spares them the other cuts.
+        # Most spans fail at an end word, which spares them the other cuts.
         kept = kept[self._differ(starts[kept], lengths[kept], 1, _LEAST_BOND)]
-        kept = kept[self.units.read_as_one(starts[kept], starts[kept] + lengths[kept])]
+        kept = kept[self._differ(starts[kept], lengths[kept], lengths[kept] - 1, _LEAST_BOND)]
         spans, cuts = expand_ranges(np.ones_like(kept), lengths[kept])
         broken = spans[~self._hold(starts[kept][spans], lengths[kept][spans], cuts)]
+        kept = np.delete(kept, broken)
         is_phrase = lengths == 1
-        is_phrase[np.delete(kept, broken)] = True
+        is_phrase[kept] = self.units.read_as_one(starts[kept], starts[kept] + lengths[kept])
         return is_phrase
 
     def shortened(self, reach: Array) -> Array:

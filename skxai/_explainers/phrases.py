@@ -45,12 +45,18 @@ def _take_disjoint(
     size: Array, candidate: Array, rounding: float, masked: Array | None
 ) -> tuple[Array, Array]:
     n_words = len(size)
+    taken = bytearray(n_words) if masked is None else bytearray(masked.tobytes())
     starts, lengths = np.nonzero(candidate)
+    # A word that no longer candidate holds has no rival, and need not wait for its turn.
+    is_long = lengths > 0
+    openings = np.bincount(starts[is_long], minlength=n_words + 1)
+    closings = np.bincount((starts + lengths + 1)[is_long], minlength=n_words + 1)
+    is_contested = np.cumsum(openings - closings)[:-1] > 0
+    chosen = (candidate[:, 0] & ~is_contested & ~np.frombuffer(taken, bool)).astype(np.int64)
+    starts, lengths = starts[is_contested[starts]], lengths[is_contested[starts]]
+
     # Effects that differ by rounding alone are a tie, which the leftmost wins.
     order = np.argsort(-np.round(size[starts, lengths] / rounding), kind="stable")
-
-    taken = bytearray(n_words) if masked is None else bytearray(masked.tobytes())
-    chosen = np.zeros(n_words, np.int64)
     for start, stop in zip(
         starts[order].tolist(), (starts + lengths + 1)[order].tolist(), strict=True
     ):

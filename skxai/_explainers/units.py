@@ -59,7 +59,8 @@ class Units(NamedTuple):
         firsts, lasts = self.bounds[starts], self.bounds[stops] - 1
         ends = phrase_bounds(document.text, document.offsets)
         is_inside = np.searchsorted(ends, firsts, "right") == np.searchsorted(ends, lasts, "right")
-        is_mark = np.fromiter(map(_MARKS.fullmatch, document.words), bool, document.n_words)
+        is_mark, end_words = np.zeros(document.n_words, bool), np.union1d(firsts, lasts).tolist()
+        is_mark[end_words] = [bool(_MARKS.fullmatch(document.words[word])) for word in end_words]
         return is_inside & ~is_mark[firsts] & ~is_mark[lasts]
 
     def follow_pause(self, units: Array) -> Array:

@@ -12,7 +12,7 @@ _CLOSING = r"""(?:[\p{Pe}\p{Pf}"'](?!\w))*"""
 # - with another script's full stop, which needs no space after it, as in Chinese;
 # - with an empty line. A single line break is no end, since mail is wrapped.
 _END = regex.compile(
-    rf"(?:(?<!{_ABBREVIATION})\.|[!?]){_CLOSING}(?=\s)"
+    rf"[.!?](?<!{_ABBREVIATION}\.){_CLOSING}(?=\s)"
     rf"|[^\P{{Sentence_Terminal}}.!?]{_CLOSING}"
     r"|\n[^\S\n]*\n"
 )
