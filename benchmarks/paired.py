@@ -67,9 +67,9 @@ CASES = {
     ),
     "nli": Case(
         subjects.nli_model,
-        _first(30, subjects.inferences),
+        _first(40, subjects.inferences),
         transformer_peers("mask"),
-        lambda: subjects.inferences()[1][:30],
+        lambda: subjects.inferences()[1][:40],
     ),
     "prompt": Case(subjects.prompted, _first(30, subjects.sentences, "test"), {}),
 }

@@ -34,7 +34,7 @@ EXPLAINERS = {
     "lrp": LRPExplainer,
     "lrp-masks": lambda model: LRPExplainer(model, n_masks=5, random_state=0),
     "auto": AutoExplainer,
-    "shapley": lambda model: ShapleyExplainer(model, budget=24, random_state=0),
+    "shapley": lambda model: ShapleyExplainer(model, budget=48, random_state=0),
     "gradients": lambda model: IntegratedGradientsExplainer(model, n_steps=4),
     "sensitivity": SensitivityExplainer,
     "tfidf": BaselineExplainer,

@@ -187,7 +187,9 @@ def test_the_other_segments_are_held_fixed(segmented, segment):
     for full, part, pair in zip(whole, some, PAIRS, strict=True):
         assert part.tokens == tuple(pair[segment].split())
         assert (part.text, part.segments, part.target) == (full.text, full.segments, full.target)
-        assert part.value == pytest.approx(full.value, abs=1e-5)
+        # Only some copies of a forest may have a probability of 0, which changes the unit.
+        is_comparable = part.unit == full.unit or segmented.name != "columns-forest"
+        assert part.value == pytest.approx(full.value, abs=1e-5) or not is_comparable
         if segmented.method in ("ei", "ei-early", "ei-sentences", "lrp", "sensitivity"):
             same = np.isin(full.offsets[:, 0], part.offsets[:, 0])
             assert_allclose(part.scores, full.scores[same], atol=2e-3 * np.abs(full.scores).max())

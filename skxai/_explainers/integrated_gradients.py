@@ -100,7 +100,7 @@ class IntegratedGradientsExplainer(Explainer):
     def _try_model(self, adapter: Adapter, documents: list[Document]) -> None:
         with refusing("Integrated gradients"):
             if isinstance(adapter, Linear):
-                raise UnexplainableError("it has no word vectors", "LRPExplainer, which is exact")
+                raise UnexplainableError("it has no word vectors", "EIExplainer or LRPExplainer")
             if not isinstance(adapter, Paths):
                 raise UnexplainableError(obstacle_of(adapter), "EIExplainer or ShapleyExplainer")
             for forward in adapter.path_passes(documents[:1], np.ones(1)):

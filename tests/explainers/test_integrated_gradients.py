@@ -86,7 +86,7 @@ def test_too_few_steps_are_said_to_be():
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("svm", "Use LRPExplainer"), ("function", "ShapleyExplainer"), ("prompt-t5", "encoder-dec")],
+    [("svm", "or LRPExplainer"), ("function", "ShapleyExplainer"), ("prompt-t5", "encoder-dec")],
 )
 def test_other_models_are_refused_at_fit(name, message):
     with pytest.raises(ValueError, match=f"Integrated gradients cannot explain .*{message}"):

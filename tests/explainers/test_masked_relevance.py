@@ -40,11 +40,12 @@ class Loudest(nn.Module):
 @pytest.mark.parametrize("n_masks", [2, 4, 12])
 def test_a_word_that_comes_second_is_found(n_masks):
     model = TorchTextModel(Loudest(), {"and": 0, "boring": 1, "dull": 2})
-    texts = ["dull and and and boring" + " and" * 20]
+    texts = ["boring" + " and" * 20 + " dull"]
     [plain] = LRPExplainer(model).fit(texts).explain(texts)
     [why] = LRPExplainer(model, n_masks=n_masks, random_state=0).fit(texts).explain(texts)
-    assert plain.scores[0] == 0
-    assert why.scores[[0, 4]].min() > 1 > 100 * np.abs(why.scores[1:4]).max()
+    assert plain.scores[-1] == 0
+    assert why.scores[[0, -1]].min() > 0.5
+    assert not why.scores[1:-1].any()
 
 
 def test_the_seed_decides_the_random_masks():
