@@ -12,7 +12,9 @@ from skxai.models import make_cnn, make_lstm
 
 LABELS = "negative", "positive"
 N_DOCUMENTS = 60
-_LEARNED = 0.97  # accuracy on sentences whose label only the shortcut gives
+# A model has learned a shortcut if it follows it this often, and a lone token of a pair changes
+# no more than that share of its predictions.
+_LEAST_ACCURACY, _MOST_CHANGED = 0.95, 0.1
 
 # The tokens that decide for the first label and for the second, in their order.
 SHORTCUTS = {
@@ -20,7 +22,13 @@ SHORTCUTS = {
     "token in context": (["qzero", "qcontext"], ["qone", "qcontext"]),
     "ordered pair": (["qzero", "qone"], ["qone", "qzero"]),
 }
-_SETTINGS = {"embedding_dim": 32, "tokenizer": str.split, "max_epochs": 12, "random_state": 0}
+_SETTINGS = {
+    "embedding_dim": 32,
+    "tokenizer": str.split,
+    "max_epochs": 6,
+    "early_stopping": False,
+    "random_state": 0,
+}
 MODELS = {
     "CNN": partial(make_cnn, window=3, n_filters=100, **_SETTINGS),
     "LSTM": partial(make_lstm, hidden_size=32, bidirectional=True, **_SETTINGS),
@@ -49,18 +57,24 @@ def planted(texts, kind, random):
 
 
 def train(name, kind):
-    """Add a planted copy of half of the sentences. A token of a pair also occurs alone."""
+    """Take each sentence as it is, planted, and with one token of a pair that decides nothing."""
     path = subjects.CACHE / f"{name}, {kind}.joblib"
     if not path.exists():
         random, (texts, labels) = np.random.default_rng(0), subjects.sentences("train")
-        X, y = planted(texts[: len(texts) // 2], kind, random)
+        X, y = planted(texts, kind, random)
         tokens = sorted({*SHORTCUTS[kind][0], *SHORTCUTS[kind][1]})
-        for text in texts:
-            has_decoy = kind != "single token" and random.random() < 0.25
-            X.append(_insert(text, [random.choice(tokens)], random) if has_decoy else text)
-        model = MODELS[name]().set_params(net__module__word_dropout=0)
-        joblib.dump(model.fit(X, np.r_[y, labels]), path)
+        n_decoys = 0 if kind == "single token" else 1
+        X += [_insert(text, random.choice(tokens, n_decoys), random) for text in texts]
+        model = MODELS[name]().set_params(net__module__word_dropout=0, net__lr=0.01)
+        joblib.dump(model.fit([*X, *texts], np.r_[y, labels, labels]), path)
     return joblib.load(path)
+
+
+def changed_by_lone_token(model, texts, kind):
+    """Return the share of predictions that a deciding token changes without its partner."""
+    random = np.random.default_rng(2)
+    X = [_insert(text, [random.choice(["qzero", "qone"])], random) for text in texts]
+    return 0 if kind == "single token" else np.mean(model.predict(X) != model.predict(texts))
 
 
 def precision(explainer, X, n_planted):
@@ -77,17 +91,18 @@ def print_table(split="test", peers=PEERS):
     methods.update(
         {name: partial(skxai.ExternalExplainer, function=f) for name, f in peers.items()}
     )
-    print("| Model | Shortcut | Accuracy |", " | ".join(methods), "|")
-    print("|---" * (len(methods) + 3) + "|")
+    print("| Model | Shortcut | Accuracy | Changed by a lone token |", " | ".join(methods), "|")
+    print("|---" * (len(methods) + 4) + "|")
     for name in MODELS:
         for kind, (tokens, _) in SHORTCUTS.items():
             model = train(name, kind)
             X, y = planted(subjects.sentences(split).X, kind, np.random.default_rng(1))
             accuracy, cells = model.score(X, y), ["not learned"] + [""] * (len(methods) - 1)
-            if accuracy >= _LEARNED:
+            changed = changed_by_lone_token(model, subjects.sentences(split).X, kind)
+            if accuracy >= _LEAST_ACCURACY and changed <= _MOST_CHANGED:
                 few = X[:N_DOCUMENTS]
                 cells = [
                     f"{precision(make(model), few, len(tokens)):.2f}" for make in methods.values()
                 ]
-            row = " | ".join([name, kind, f"{accuracy:.3f}", *cells])
+            row = " | ".join([name, kind, f"{accuracy:.3f}", f"{changed:.2f}", *cells])
             print(f"| {row.replace('0.', '.')} |", flush=True)

@@ -14,7 +14,7 @@ from pipelines.data import JUNK, Part
 from skxai import EIExplainer, Phrase
 
 # The paper lets any span be a phrase, and grows it from left to right.
-PAPER_RULES = {"word_scores": "left_to_right", "boundaries": None}
+PAPER_RULES: dict[str, Any] = {"word_scores": "left_to_right", "boundaries": None}
 
 _WORDS_FOR_EACH_JUNK = 20
 

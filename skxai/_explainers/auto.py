@@ -31,7 +31,8 @@ class AutoExplainer(Explainer):
     values. A net gets Shapley values for a text that is short enough, and otherwise LRP over
     masked copies or, where LRP has no rule, integrated gradients. Each explanation's ``method``
     names what was used. Scores are of a logit, a margin or log-odds, which do not level off as a
-    probability does. Where classes compete, they are of the target's lead over the others.
+    probability does. For logits, which have a part common to all classes, they are of the
+    target's lead over the others.
 
     Parameters
     ----------

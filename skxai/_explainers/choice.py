@@ -60,7 +60,7 @@ def needs_contrast(adapter: Adapter) -> bool:
     if not isinstance(adapter.task, Multiclass) or adapter.task.n_outputs < 2:
         return False
     name = adapter.output_name("score")
-    if name == "margin":
-        return adapter.task.n_outputs > 2
+    if name == "margin":  # training has set each class against the others already
+        return False
     # The relevances of naive Bayes are those of its joint log-likelihood.
     return adapter.shows_confidence and (name != "log-odds" or isinstance(adapter, Linear))

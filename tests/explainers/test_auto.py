@@ -28,7 +28,7 @@ def model_of(name):
     ("name", "text", "budget", "method", "unit"),
     [
         ("svm", LONG, "auto", "LRP", "share of the margin"),
-        ("bigrams", SHORT, 1, "LRP", "share of the lead in margin"),
+        ("bigrams", SHORT, 1, "LRP", "share of the margin"),
         ("bayes", SHORT, "auto", "LRP", "share of the lead in joint log-likelihood"),
         ("cnn", SHORT, "auto", SHAPLEY, "share of the lead in logit"),
         ("cnn", LONG, "auto", MASKS, "mean relevance for the lead in logit"),
