@@ -216,9 +216,10 @@ class Job:
         self.findings.append(f"{name}: {verdict}\n  {place}")
 
     def _keep_example(self, explanations: Any) -> None:
-        """Remember the first explanation that fits a screen, to print it."""
-        short = (why for why in explanations if 5 <= len(why.scores) <= 80 and why.prediction != ())
-        self.example = self.example or next(short, None)
+        """Remember the first explainer's shortest explanation of some words, to print it."""
+        short = [why for why in explanations if 5 <= len(why.scores) <= 80 and why.prediction != ()]
+        if short and self.example is None:
+            self.example = min(short, key=lambda why: len(why.scores))
 
     def _print(self, rows: list[dict[str, Any]], first_run: str, max_words: int) -> None:
         if self.example is not None:
