@@ -216,10 +216,11 @@ class Job:
         self.findings.append(f"{name}: {verdict}\n  {place}")
 
     def _keep_example(self, explanations: Any) -> None:
-        """Remember the first explainer's shortest explanation of some words, to print it."""
+        """Remember a short explanation by the first explainer, to print it."""
         short = [why for why in explanations if 5 <= len(why.scores) <= 80 and why.prediction != ()]
         if short and self.example is None:
-            self.example = min(short, key=lambda why: len(why.scores))
+            # A close call makes a puzzling first heatmap, so the words should agree on the output.
+            self.example = max(short, key=lambda why: why.scores.mean())
 
     def _print(self, rows: list[dict[str, Any]], first_run: str, max_words: int) -> None:
         if self.example is not None:
