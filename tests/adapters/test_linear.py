@@ -1,6 +1,7 @@
 """Linear pipelines as people build them, against scikit-learn's own answers."""
 
 import re
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -27,6 +28,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC, LinearSVR
 
 from skxai import EIExplainer, LRPExplainer, SensitivityExplainer
+from skxai._adapters import adapt
 from tests import zoo
 
 WORDS = """good Good bad not the a I film films café CAFE\u0301 İstanbul Straße don’t x-ray 42
@@ -266,3 +268,20 @@ def test_a_step_before_the_vectorizer_is_named_and_ei_still_works():
     )
     outputs = model.decision_function(["good film", "film", "good"])
     assert_allclose(why.span_scores, outputs[0] - outputs[1:])
+
+
+def test_copies_of_a_long_document_take_little_memory_and_equal_the_model():
+    model = make_pipeline(TfidfVectorizer(), LinearSVC()).fit(["good film", "bad film"], [1, 0])
+    words = np.random.default_rng(0).choice(["good", "bad", "film"], 50_000)
+    kept = np.random.default_rng(1).random((128, len(words))) < 0.9
+    adapter = adapt(model)
+    [document] = adapter.read(adapter.check([" ".join(words)]))
+
+    tracemalloc.start()
+    outputs = adapter.subset_outputs(document, kept, "score")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert peak < 100e6
+    expected = model.decision_function([" ".join(words[row]) for row in kept[::9]])
+    assert_allclose(outputs[::9, 1], expected, atol=1e-12)
