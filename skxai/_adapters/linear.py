@@ -24,7 +24,7 @@ from skxai._utils import Array, expand_ranges
 # A target of up to this many classes pairs each with each term. More go one document at a time.
 _MOST_PAIRED_CLASSES = 2
 _COPIES_AT_ONCE = 128  # each has a dense row of counts, for the terms of all
-_WORDS_AT_ONCE = 500_000  # in all those copies; each word has an entry in several arrays
+_WORDS_AT_ONCE = 500_000  # that differ among those copies; each has an entry in several arrays
 
 
 class LinearAdapter(EstimatorAdapter):
@@ -112,7 +112,8 @@ class LinearAdapter(EstimatorAdapter):
     ) -> Array:
         """Count each copy's terms from the tokens that it keeps."""
         kept, blocks = np.vstack([np.ones(document.n_words, bool), kept]), self._blocks()
-        n_at_once = min(_COPIES_AT_ONCE, 1 + _WORDS_AT_ONCE // max(document.n_words, 1))
+        n_varying = np.count_nonzero(~kept.all(axis=0))
+        n_at_once = min(_COPIES_AT_ONCE, 1 + _WORDS_AT_ONCE // max(n_varying, 1))
         parts = np.split(kept, range(n_at_once, len(kept), n_at_once))
         sums = np.vstack(
             [sum(block.of_subsets(document, part) for block in blocks) for part in parts]

@@ -1,10 +1,12 @@
 """The fast path for masked copies of a linear model on counts or TF-IDF."""
 
 import re
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.ndimage import maximum_filter1d
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 
 from skxai._adapters.documents import Document, token_spans
@@ -68,6 +70,26 @@ class SpanSums:
         tokens, token_to_word = self._tokens(document)
         # The last column is for tokens of no word, which every copy keeps.
         has_token = np.column_stack([kept, np.ones(len(kept), bool)])[:, token_to_word]
+        # Only n-grams near a token that some copy lacks can change. Row 0 lacks none.
+        is_near = maximum_filter1d(~has_token.all(axis=0), 2 * self.sizes[-1] - 1)
+        has_near = np.vstack([is_near[is_near], has_token[:, is_near]])
+        columns, near_counts = self._counts(list(compress(tokens, is_near)), has_near)
+        present, [whole_counts] = self._counts(tokens, np.ones((1, len(tokens)), bool))
+
+        is_fixed = ~np.isin(present, columns)
+        counts = near_counts[1:] - near_counts[0]
+        counts[:, np.isin(columns, present)] += whole_counts[~is_fixed]
+        values = self._values(counts, columns)
+        fixed_values = self._values(whole_counts[is_fixed], present[is_fixed])
+        sums = values @ self.weights[:, columns].T
+        sums += self.weights[:, present[is_fixed]] @ fixed_values
+        if self.power:
+            totals = (values**self.power).sum(axis=1) + (fixed_values**self.power).sum()
+            sums /= np.where(totals == 0, 1, totals)[:, None] ** (1 / self.power)
+        return sums * self.branch.weight
+
+    def _counts(self, tokens: list[str], has_token: Array) -> tuple[Array, Array]:
+        """Return the sorted columns of the copies' terms, and each copy's counts of them."""
         token_rows, positions = np.nonzero(has_token)
         terms: list[str] = []
         all_rows, all_codes = [], []
@@ -80,15 +102,9 @@ class SpanSums:
             terms += own_terms
         columns, term_to_place = np.unique(self.source.look_up(terms)[0], return_inverse=True)
         cells = np.concatenate(all_rows) * len(columns) + term_to_place[np.concatenate(all_codes)]
-        counts = np.bincount(cells, minlength=len(kept) * len(columns)).reshape(len(kept), -1)
-        counts, columns = counts[:, columns >= 0], columns[columns >= 0]
-
-        values = self._values(counts.astype(float), columns)
-        sums = values @ self.weights[:, columns].T
-        if self.power:
-            norms = np.linalg.norm(values, self.power, axis=1, keepdims=True)
-            sums /= np.where(norms == 0, 1, norms)
-        return sums * self.branch.weight
+        shape = len(has_token), len(columns)
+        counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+        return columns[columns >= 0], counts[:, columns >= 0].astype(float)
 
     def _tokens(self, document: Document[TermTokens]) -> tuple[list[str], Array]:
         """Return the tokens that form n-grams, and the word of each."""

@@ -17,7 +17,8 @@ from skxai._utils import Array, expand_ranges
 # The importance step is sequential, so it scores this many spans ahead in one batch.
 _LOOK_AHEAD = 16
 # Spans go to the model in blocks of this many outputs, which bounds memory with many classes.
-_BLOCK_OUTPUTS = 5_000_000
+# Each block repeats the pass over the whole document, so small ones are slow.
+_BLOCK_OUTPUTS = 12_000_000
 
 
 class Found(NamedTuple):

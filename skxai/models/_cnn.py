@@ -147,7 +147,9 @@ class CNNModule(TextModule):
 
         varies = sliding_window_view(~is_kept.all(axis=0), self.window).any(axis=1)
         features = maxima(is_kept, np.flatnonzero(varies))
-        features.clamp_min_(maxima(is_kept[:1], np.flatnonzero(~varies)))
+        fixed = np.flatnonzero(~varies)
+        for start in range(0, len(fixed), _BLOCK_WINDOWS):
+            features.clamp_min_(maxima(is_kept[:1], fixed[start : start + _BLOCK_WINDOWS]))
         return self.output(features.add_(self._bias).relu_())
 
     def _filter_projections(self, ids: Tensor) -> Tensor:

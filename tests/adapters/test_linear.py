@@ -285,3 +285,20 @@ def test_copies_of_a_long_document_take_little_memory_and_equal_the_model():
     assert peak < 100e6
     expected = model.decision_function([" ".join(words[row]) for row in kept[::9]])
     assert_allclose(outputs[::9, 1], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("ngram_range", [(1, 1), (1, 3), (3, 4)])
+@pytest.mark.parametrize("norm", ["l1", "l2", None])
+@given(seed=st.integers(0, 1000))
+def test_copies_that_differ_in_a_few_places_equal_the_model(ngram_range, norm, seed):
+    random = np.random.default_rng(seed)
+    words, other_words = random.choice(["good", "bad", "film", "plot"], (2, 40))
+    vectorizer = TfidfVectorizer(ngram_range=ngram_range, norm=norm, sublinear_tf=True)
+    model = make_pipeline(vectorizer, Ridge()).fit([" ".join(words), " ".join(other_words)], [1, 0])
+    kept = (random.random((8, 40)) < 0.5) | (random.random(40) < 0.85)
+    adapter = adapt(model)
+    [document] = adapter.read(adapter.check([" ".join(words)]))
+
+    outputs = adapter._fast_subset_outputs(document, kept, adapter.responses[0])
+    expected = model.predict([" ".join(words[row]) for row in kept])
+    assert_allclose(outputs[:, 0], expected, atol=1e-12)
