@@ -112,7 +112,7 @@ class LinearAdapter(EstimatorAdapter):
     ) -> Array:
         """Count each copy's terms from the tokens that it keeps."""
         kept, blocks = np.vstack([np.ones(document.n_words, bool), kept]), self._blocks()
-        n_varying = np.count_nonzero(~kept.all(axis=0))
+        n_varying = int(np.count_nonzero(~kept.all(axis=0)))
         n_at_once = min(_COPIES_AT_ONCE, 1 + _WORDS_AT_ONCE // max(n_varying, 1))
         parts = np.split(kept, range(n_at_once, len(kept), n_at_once))
         sums = np.vstack(
