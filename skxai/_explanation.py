@@ -1,6 +1,5 @@
 """The results of explainers, as plain data."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NOTEBOOK_LIMIT = 20
-_STRONG_SHARE = 1 / 3
 
 
 @public("skxai")
@@ -283,11 +281,6 @@ _ARRAYS: list[tuple[str, type, tuple[int, ...]]] = [
 ]
 
 
-def _strong(scores: Array, strengths: Array) -> Array:
-    """Set the weak scores of one document to 0."""
-    return np.where(np.abs(scores) >= _STRONG_SHARE * strengths.max(initial=0), scores, 0)
-
-
 @public("skxai")
 class Explanations(Versioned, Sequence[Explanation]):
     """An immutable sequence of :class:`Explanation`.
@@ -398,44 +391,11 @@ class Explanations(Versioned, Sequence[Explanation]):
         DataFrame of shape (at most n * n_targets, 4)
             Columns ``target``, ``word`` (in lower case), ``score`` and ``count``.
         """
-        import pandas as pd
+        from skxai._top_words import rank_words  # it loads pandas
 
         check_count("n", n)
         check_choice("by", by, ["strong", "sum", "mean", "max"])
-        vocabulary, by_target = self._occurrences()
-        rows = []
-        for target, pairs in by_target.items():
-            weigh = np.abs if target is None else np.positive
-            if by == "strong":
-                pairs = [(words, _strong(scores, weigh(scores))) for words, scores in pairs]
-            words, scores = map(np.concatenate, zip(*pairs, strict=True))
-            groups = pd.Series(weigh(scores) if by == "max" else scores).groupby(words, sort=False)
-            if by == "max":
-                totals = scores[groups.idxmax()]
-            elif by == "strong":
-                shares_strong = pd.Series(scores != 0).groupby(words, sort=False).mean()
-                totals = (groups.sum() * shares_strong).to_numpy()
-            else:
-                totals = groups.agg(by).to_numpy()
-            counts = groups.size()
-            rows += [
-                (target, vocabulary[counts.index[i]], totals[i], counts.iloc[i])
-                for i in np.argsort(-weigh(totals), kind="stable")[:n]
-            ]
-        return pd.DataFrame(rows, columns=["target", "word", "score", "count"])
-
-    def _occurrences(self) -> tuple[list[str], dict[Any, list[tuple[Array, Array]]]]:
-        """List the distinct words, and for each target the (word indices, scores) of each text."""
-        indices: dict[str, int] = {}
-        by_target, last = defaultdict(list), None
-        for why in self:
-            # The classes of one document follow one another, and share its words.
-            document = why.text, why.offsets.tobytes()
-            if document != last:
-                words = [indices.setdefault(token.lower(), len(indices)) for token in why.tokens]
-                shared, last = np.array(words, dtype=np.int64), document
-            by_target[why.target].append((shared, why.scores))
-        return list(indices), by_target
+        return rank_words(self, n, by)
 
     def to_html(self) -> str:
         """Return all heatmaps as one self-contained HTML page."""
