@@ -72,9 +72,11 @@ def train(name, kind):
 
 def changed_by_lone_token(model, texts, kind):
     """Return the share of predictions that a deciding token changes without its partner."""
+    if kind == "single token":
+        return 0
     random = np.random.default_rng(2)
     X = [_insert(text, [random.choice(["qzero", "qone"])], random) for text in texts]
-    return 0 if kind == "single token" else np.mean(model.predict(X) != model.predict(texts))
+    return np.mean(model.predict(X) != model.predict(texts))
 
 
 def precision(explainer, X, n_planted):

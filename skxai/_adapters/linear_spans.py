@@ -70,10 +70,12 @@ class SpanSums:
         tokens, token_to_word = self._tokens(document)
         # The last column is for tokens of no word, which every copy keeps.
         has_token = np.column_stack([kept, np.ones(len(kept), bool)])[:, token_to_word]
-        # Only n-grams near a token that some copy lacks can change. Row 0 lacks none.
+        # Only n-grams near a token that some copy lacks can change.
         is_near = maximum_filter1d(~has_token.all(axis=0), 2 * self.sizes[-1] - 1)
-        has_near = np.vstack([is_near[is_near], has_token[:, is_near]])
-        columns, near_counts = self._counts(list(compress(tokens, is_near)), has_near)
+        near_tokens = list(compress(tokens, is_near))
+        # Row 0 lacks none. Subtracting it cancels the n-grams that join distant places.
+        has_near = np.vstack([np.ones(len(near_tokens), bool), has_token[:, is_near]])
+        columns, near_counts = self._counts(near_tokens, has_near)
         present, [whole_counts] = self._counts(tokens, np.ones((1, len(tokens)), bool))
 
         is_fixed = ~np.isin(present, columns)
