@@ -1,7 +1,8 @@
 """Why your text model said what it said, and how far to trust that answer.
 
-Explainers, their results and the report are here. Models, metrics, pictures, tracking and data are
-in ``skxai.models``, ``.metrics``, ``.display``, ``.tracking`` and ``.datasets``.
+Explainers, their results and the report are here. The audit, models, metrics, pictures, tracking
+and data are in ``skxai.audit``, ``.models``, ``.metrics``, ``.display``, ``.tracking`` and
+``.datasets``.
 """
 
 from skxai._adapters import (

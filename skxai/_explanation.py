@@ -99,7 +99,7 @@ class Explanation(Versioned):
     truncated : bool
         Whether the text was too long for the model to read all of it.
     unread : tuple of (start, stop)
-        The characters that it then left out.
+        The characters that it then left out, and those around what a ``TermRemover`` cut.
     method, unit : str
         What made the scores, and what they are measured in.
     algorithm : str or None
@@ -180,7 +180,7 @@ class Explanation(Versioned):
         state["optimises_deletion"] = self.optimises_deletion or self.is_counterfactual
         after_last_word = int(self.offsets[:, 1].max(initial=0)), len(self.text)
         unread = tuple(map(tuple, self.unread)) or (after_last_word,)
-        state["unread"] = unread if self.truncated else ()
+        state["unread"] = unread if self.truncated or self.unread else ()
 
     @property
     def tokens(self) -> tuple[str, ...]:

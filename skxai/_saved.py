@@ -36,6 +36,7 @@ MIGRATIONS: dict[int, list[tuple[str, Callable[[State], State]]]] = {
         ("Explanation", _mark_counterfactual),
         ("Explainer", _add(_fitted_names=())),
         ("FunctionTextModel", _add(task="auto", batch_size=None)),
+        ("Report", _add(terms=None, summary="")),
         ("TorchTextModel", _add(task="auto")),
         ("TransformersTextModel", _add(task="auto", batch_size=None, device=None, dtype="auto")),
         ("WordEncoder", _read_single_texts),

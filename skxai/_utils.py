@@ -121,6 +121,12 @@ def quote(text: str) -> str:
     return f"“{' '.join(text.split())}”"
 
 
+def shorten(text: str, limit: int = 80) -> str:
+    """Put a text on one line of limited length."""
+    line = " ".join(text[: 20 * limit].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
 def batches(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterator[list[T]]:
     """Group consecutive items so that their sizes stay within a budget, if one item does."""
     batch: list[T] = []

@@ -7,7 +7,7 @@ import pytest
 
 MODULES = [
     "skxai",
-    *(f"skxai.{name}" for name in "datasets display metrics models tracking".split()),
+    *(f"skxai.{name}" for name in "audit datasets display metrics models tracking".split()),
 ]
 PUBLIC = [
     (module, name)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import wraps
 from itertools import chain, islice
 from typing import Any, Generic, NamedTuple, Self, TypeVar
@@ -12,6 +13,7 @@ from scipy.special import expit
 from skxai._adapters.documents import Document, Encoding
 from skxai._adapters.inputs import Container, Inputs
 from skxai._adapters.memory import ReadingMemory
+from skxai._adapters.removal import read_after_cutting
 from skxai._tasks import Task
 from skxai._text import Names, Parts, check_texts
 from skxai._utils import Array, batches
@@ -60,6 +62,7 @@ class Adapter(Generic[Encoding]):
     is_costly = False  # whether one copy takes long enough to be worth a search for the best ones
     counts_copies = False  # whether `_outputs` calls `_count` itself, as it goes
     batch_characters = 1_000_000  # in one batch of masked copies, which bounds memory
+    remover: Any = None  # a TermRemover in front of what this adapter serves
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -101,7 +104,7 @@ class Adapter(Generic[Encoding]):
         """Run the real model. The result has shape (n_documents, n_outputs)."""
         raise NotImplementedError
 
-    def check(self, X: Any) -> Inputs:
+    def _check(self, X: Any) -> Inputs:
         """Validate the user's `X`. By default a model reads single texts."""
         return Inputs.of([(text,) for text in check_texts(X)], Container())
 
@@ -143,13 +146,25 @@ class Adapter(Generic[Encoding]):
 
     # Reading
 
+    def check(self, X: Any) -> Inputs:
+        """Validate the user's `X`, and find its texts."""
+        inputs = self._check(X)
+        if self.remover is not None and inputs.container.has_context:
+            return replace(inputs, container=self._check(self.remover.transform(X)).container)
+        return inputs
+
+    def _find_words(self, documents: list[Parts]) -> list[Document[Encoding]]:
+        if self.remover is None:
+            return self._tokenize(documents)
+        return read_after_cutting(documents, self.remover._finder(), self._tokenize)
+
     def read(self, inputs: Inputs) -> list[Document[Encoding]]:
         """Find the words that the model sees in each document."""
         if not len(inputs):
             return []
         memory = ReadingMemory.of(self.model)
         parts = inputs.parts
-        documents = memory.read(parts, self._tokenize) if memory else self._tokenize(parts)
+        documents = memory.read(parts, self._find_words) if memory else self._find_words(parts)
         return [
             document._replace(container=inputs.container, row=row).holding(inputs.held)
             for document, row in zip(documents, inputs.rows.tolist(), strict=True)
@@ -184,6 +199,10 @@ class Adapter(Generic[Encoding]):
         """Return the outputs and the decisions of one or more documents."""
         outputs, decisions = zip(*self._predict_in_batches(copies, response), strict=True)
         return Predictions(np.concatenate(outputs), np.concatenate(decisions))
+
+    def predict_inputs(self, inputs: Inputs, response: str) -> Predictions:
+        """Return the answers for documents whose words are of no interest to the caller."""
+        return self.predict(self.read(inputs), response)
 
     def decide(
         self, documents: Sequence[Document[Encoding]], outputs: Array, response: str
@@ -252,6 +271,12 @@ class Adapter(Generic[Encoding]):
         # Noise in the logits moves a probability near 0 or 1 very little.
         logit_scale = max(1.0, -np.log(outputs[outputs > 0].min(initial=1.0)))
         return self.precision * logit_scale * outputs * (1 - outputs) + 1e-15 * outputs + 1e-300
+
+    @property
+    def steady_response(self) -> str:
+        """The response that levels off least. Log-odds of votes are infinite where all agree."""
+        is_derived = self.output_name("score") == "log-odds"
+        return self.responses[0 if is_derived else -1]
 
     def output_name(self, response: str) -> str:
         """Say what a response is, for the legend of a heatmap."""

@@ -44,7 +44,7 @@ class BuiltinNetAdapter(NetAdapter):
         # A tokenizer of the user's may give a word several tokens, or a token no word.
         self.has_token_a_word = not callable(self.tokenizer.kind)
 
-    def check(self, X: Any) -> Inputs:
+    def _check(self, X: Any) -> Inputs:
         """Take documents with the segments that the encoder was fitted on."""
         return check_fitted_segments(X, self.text_columns)
 
@@ -61,6 +61,7 @@ class BuiltinNetAdapter(NetAdapter):
         if (
             isinstance(source, Inputs)
             and self.has_token_a_word
+            and self.remover is None
             and not ReadingMemory.of(self.model)
         ):
             encoded = self.encoder.transform(source.as_X())

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from itertools import compress, pairwise
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -39,6 +39,9 @@ class Document(NamedTuple, Generic[Encoding]):
     unread: tuple[Span, ...] = ()  # the characters that the model stopped short of
     container: Container = Container()
     row: int = 0  # in the container
+    # Behind a TermRemover: the gaps between words in which it cut, and what it left to the model.
+    removed: tuple[Span, ...] = ()
+    as_read: Any = None
     excluded: Array | None = None  # (n_words,)
 
     @property
@@ -82,10 +85,13 @@ class Document(NamedTuple, Generic[Encoding]):
             words=list(compress(self.words, stays)),
             unknown=self.unknown[stays],
             token_to_word=new_index[self.token_to_word],
+            as_read=self.as_read and self.as_read.holding(segments),
         )
 
     def edited_parts(self, *, cut_unread: bool = False) -> Parts:
         """Return the segments with each run of excluded words replaced by one space."""
+        if self.as_read:
+            return self.as_read._replace(excluded=self.excluded).edited_parts(cut_unread=cut_unread)
         if self.excluded is None:
             return self.parts
         unread_from = {stop: start for start, stop in self.unread} if cut_unread else {}
@@ -114,6 +120,8 @@ class Document(NamedTuple, Generic[Encoding]):
 
     def words_at(self, spans: Array) -> Array:
         """Return the word in which each span of the edited text starts, or -1."""
+        if self.as_read:
+            return self.as_read._replace(excluded=self.excluded).words_at(spans)
         word_at = np.full(len(self.text) + 1, -1)  # the last place is for spans of -1
         words, characters = expand_ranges(self.offsets[:, 0], self.offsets[:, 1])
         word_at[characters] = words

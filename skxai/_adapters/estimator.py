@@ -9,13 +9,13 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from skxai._adapters.answers import check_outputs, precision_of
-from skxai._adapters.base import Adapter, edited_inputs, found_once
+from skxai._adapters.base import Adapter, Predictions, edited_inputs, found_once
 from skxai._adapters.containers import ContainerFinder, check_fitted_segments, check_table
 from skxai._adapters.documents import Document, read_plainly, spell_words, unread_ends
 from skxai._adapters.features import find_text_columns, trace_features
 from skxai._adapters.inputs import Inputs
-from skxai._adapters.linear_heads import find_head
-from skxai._adapters.pipelines import flatten
+from skxai._adapters.linear_heads import LinearHead, find_head
+from skxai._adapters.pipelines import flatten, transform_through
 from skxai._adapters.responses import (
     ask_probabilities,
     ask_scores,
@@ -46,6 +46,7 @@ class EstimatorAdapter(Adapter[Any]):
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
+        self.predictor = model  # unlike `model`, it never starts with a TermRemover
         self.steps = flatten(model)
         if len(self.steps) == 1 and hasattr(model, "n_features_in_"):
             raise ValueError(
@@ -76,13 +77,14 @@ class EstimatorAdapter(Adapter[Any]):
         if not self.task.has_classes:
             self.responses = ("score",)
             return
-        self._score_method = score_method(self.model, self.task)
-        binary = (binary_models(self.steps[-1]) or [self.model])[-1]
+        self._score_method = score_method(self.predictor, self.task)
+        binary = (binary_models(self.steps[-1]) or [self.predictor])[-1]
         has_margin = self._score_method == "decision_function" or (
             self._score_method == "estimators_" and hasattr(binary, "decision_function")
         )
         self.score_name = "margin" if has_margin else "log-odds"
-        offered = {"probability": hasattr(self.model, "predict_proba"), "score": self._score_method}
+        has_probabilities = hasattr(self.predictor, "predict_proba")
+        offered = {"probability": has_probabilities, "score": self._score_method}
         self.responses = tuple(response for response, exists in offered.items() if exists)
         if not self.responses:
             raise ValueError(
@@ -97,7 +99,7 @@ class EstimatorAdapter(Adapter[Any]):
 
     # Reading
 
-    def check(self, X: Any) -> Inputs:
+    def _check(self, X: Any) -> Inputs:
         """Validate `X`, which is a DataFrame if the model starts with a ColumnTransformer."""
         if self._table_columns:
             return check_table(X, self._table_columns)
@@ -206,13 +208,13 @@ class EstimatorAdapter(Adapter[Any]):
 
     def _ask(self, X: Any, response: str) -> Array:
         if not self.task.has_classes:
-            method, result = "predict", self.model.predict(X)
+            method, result = "predict", self.predictor.predict(X)
         elif response == "probability":
-            method, result = "predict_proba", ask_probabilities(self.model, X)
+            method, result = "predict_proba", ask_probabilities(self.predictor, X)
         else:
             assert self._score_method is not None
             method = self._score_method
-            result = ask_scores(self.model, self.task, method, X)
+            result = ask_scores(self.predictor, self.task, method, X)
         outputs = check_outputs(result, len(X), self.task, response, f"The model's {method}")
         self._note_precision(precision_of(result, outputs))
         return outputs
@@ -230,10 +232,40 @@ class EstimatorAdapter(Adapter[Any]):
 
     def own_decisions(self, documents: Sequence[Document[Any]], response: str) -> Array | None:
         """Ask the model, since a tuned threshold or an SVC may overrule the largest output."""
-        if not self.task.has_classes:
+        if self._decides_by(response):
             return None
         X, inverse = self._model_input(documents)
-        return self._encode_predictions(self.model.predict(X))[inverse]
+        return self._encode_predictions(self.predictor.predict(X))[inverse]
+
+    def _decides_by(self, response: str) -> bool:
+        """Tell whether the decisions are known to follow from that response."""
+        return not self.task.has_classes
+
+    def predict_inputs(self, inputs: Inputs, response: str) -> Predictions:
+        """Hand the texts straight to the model."""
+        X, source = self._as_X(inputs), self._source_of(response)
+        outputs = self._ask(X, source)
+        if self._decides_by(source):
+            decisions = self.task.decide(outputs, source)
+        else:
+            decisions = self._encode_predictions(self.predictor.predict(X))
+        return Predictions(
+            outputs if source == response else self.task.log_odds(outputs), decisions
+        )
+
+    def _as_X(self, inputs: Inputs) -> Any:
+        return inputs.as_X() if self.remover is None else self.remover.transform(inputs.as_X())
+
+    def linear_head(self) -> LinearHead | None:
+        """Return the last step, if it is linear."""
+        return find_head(self.steps[-1], self.task)
+
+    def final_features(self, inputs: Inputs) -> Any:
+        """Run all steps but the last."""
+        features = transform_through(self.steps[:-1], self._as_X(inputs))
+        if sparse.issparse(features):
+            return sparse.csr_matrix(features, dtype=float)
+        return np.asarray(features, dtype=float)
 
     def _encode_predictions(self, predictions: Any) -> Array:
         return self.task.encode(predictions, "The model's prediction")

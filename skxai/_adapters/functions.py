@@ -60,7 +60,7 @@ class FunctionAdapter(Adapter[None]):
         """Call a label what it is."""
         return super().output_name(response) if self.shows_confidence else "answer"
 
-    def check(self, X: Any) -> Inputs:
+    def _check(self, X: Any) -> Inputs:
         """Take texts or segments; only the function knows which it reads."""
         return check_any_segments(X)
 

@@ -73,7 +73,7 @@ class TransformersAdapter(NetAdapter):
         of_tokenizer = [self.tokenizer.model_max_length, sys.intern(str(self.tokenizer.mask_token))]
         return [*super().watched(), *of_model, *of_tokenizer]
 
-    def check(self, X: Any) -> Inputs:
+    def _check(self, X: Any) -> Inputs:
         """Take single texts or pairs."""
         inputs = check_any_segments(X)
         if len(inputs.names) > 2:

@@ -50,11 +50,13 @@ class LinearAdapter(EstimatorAdapter):
         assert head is not None
         return head
 
-    def own_decisions(self, documents: Sequence[Document[Any]], response: str) -> Array | None:
-        """Spare the model a call, unless that response can hide its decision."""
-        if self._head.decides_by(response):
-            return None
-        return super().own_decisions(documents, response)
+    def _decides_by(self, response: str) -> bool:
+        return super()._decides_by(response) or self._head.decides_by(response)
+
+    @property
+    def steady_response(self) -> str:
+        """The score, which is exact even where it is log-odds."""
+        return self.responses[-1]
 
     def verify(self, documents: Sequence[Document[Any]]) -> None:
         """Check that the coefficients give what the whole model answers."""
@@ -143,7 +145,8 @@ class LinearAdapter(EstimatorAdapter):
 
     def linear_passes(self, source: Inputs | Sequence[Document[Any]]) -> Iterator["TermPass"]:
         """Let the model compute its features and sums, once."""
-        if isinstance(source, Inputs) and self._takes_words and ReadingMemory.of(self.model):
+        is_read = self._takes_words and ReadingMemory.of(self.model)
+        if isinstance(source, Inputs) and (is_read or self.remover is not None):
             source = self.read(source)
         if isinstance(source, Inputs):  # summaries need no words, so finding them is spared
             X, rows = source.as_X(), slice(None)
@@ -186,7 +189,8 @@ class TermPass:
         self.head, self.features, self.predictions = head, features, predictions
         self.output_name, self.note = name, head.note
         self.rows: Sequence[int] = range(features.shape[0])
-        self.terms = Terms(features.data, np.repeat(self.rows, np.diff(features.indptr)))
+        term_rows = np.repeat(self.rows, np.diff(features.indptr))
+        self.terms = Terms(features.data, term_rows, features.indices)
         self._links: dict[bool, list[tuple[Array, Array, Array]]] = {}
 
     def backward(self, weights: OutputWeights) -> Array:

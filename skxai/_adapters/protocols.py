@@ -8,6 +8,7 @@ import numpy as np
 from skxai._adapters.base import Adapter, Predictions
 from skxai._adapters.documents import Document
 from skxai._adapters.inputs import Inputs
+from skxai._adapters.linear_heads import LinearHead
 from skxai._adapters.targets import OutputWeights
 from skxai._utils import Array
 
@@ -52,6 +53,7 @@ class Terms(NamedTuple):
 
     values: Array
     rows: Array  # the document of each
+    columns: Array  # among the model's features
 
 
 @runtime_checkable
@@ -95,6 +97,17 @@ class Linear(Protocol):
 
     def linear_passes(self, source: Inputs | Sequence[Document[Any]]) -> Iterator[LinearPass]:
         """Yield passes that together cover the documents."""
+
+
+@runtime_checkable
+class LinearEnding(Protocol):
+    """A pipeline whose last step may be linear, whatever comes before it."""
+
+    def linear_head(self) -> LinearHead | None:
+        """Return that step, if it is linear."""
+
+    def final_features(self, inputs: Inputs) -> Any:
+        """Return what that step is given, as a float64 array or CSR matrix."""
 
 
 class RelevanceSettings(NamedTuple):

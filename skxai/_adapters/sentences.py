@@ -45,19 +45,16 @@ class SentenceAdapter(EstimatorAdapter):
         """Watch the encoder's layers."""
         return self._net.watched()
 
-    def check(self, X: Any) -> Inputs:
+    def _check(self, X: Any) -> Inputs:
         """Take the kind of documents that the encoder was fitted on."""
         return check_fitted_segments(X, self.text_columns)
 
     def _tokenize(self, documents: list[Parts]) -> list[Document[TokenIds]]:
         return self._net._tokenize(documents)
 
-    def own_decisions(self, documents: Sequence[Document[Any]], response: str) -> Array | None:
-        """Spare the encoder a second run, where the head's decision follows from its outputs."""
+    def _decides_by(self, response: str) -> bool:
         head = find_head(self.steps[-1], self.task)
-        if head is not None and head.decides_by(response):
-            return None
-        return super().own_decisions(documents, response)
+        return super()._decides_by(response) or (head is not None and head.decides_by(response))
 
     def _working_net(self) -> "_EncoderNet":
         net = self._net.for_call()

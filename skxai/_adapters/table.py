@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
 
 from skxai import models
 from skxai._adapters.base import Adapter
@@ -13,6 +14,18 @@ from skxai._adapters.hub_wrappers import TransformersTextModel
 from skxai._adapters.linear import LinearAdapter
 from skxai._adapters.pipelines import flatten, is_fitted, step_attributes, unwrap
 from skxai._adapters.wrappers import TextModel
+from skxai.models._remover import TermRemover
+
+
+def _after_remover(model: Any) -> Adapter[Any] | None:
+    if type(model) is not Pipeline or len(model) < 2 or type(model[0]) is not TermRemover:
+        return None
+    rest = model[1:]
+    adapter = adapt(rest)
+    if adapter.remover is not None:  # with two in a row, the model is a black box
+        return None
+    adapter.model, adapter.remover = model, model[0]
+    return adapter
 
 
 def _wrapped_model(model: Any) -> Adapter[Any] | None:
@@ -54,6 +67,7 @@ def _builtin_net(model: Any) -> Adapter[Any] | None:
 
 # Each entry returns an adapter for a model that it accepts, or None. The most capable come first.
 ADAPTERS: list[Callable[[Any], Adapter[Any] | None]] = [
+    _after_remover,
     _wrapped_model,
     _transformers_pipeline,
     _sentence_model,

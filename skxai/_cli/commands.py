@@ -8,38 +8,24 @@ from typing import Any
 
 import click
 
+from skxai._cli.audit_commands import check, diff, report
 from skxai._cli.catalogue import DEFAULT_EXPLAINERS, DEMO_MODELS, EXPLAINERS, MODELS, check_pairs
 from skxai._cli.errors import short_messages
+from skxai._cli.options import (
+    accept_option,
+    decimal_option,
+    device_option,
+    label_option,
+    layout_options,
+    store_option,
+    text_option,
+)
 from skxai._cli.output import say
 from skxai._tasks import TASKS
 from skxai._version import __version__
 
 _ALL_EXPLAINERS = click.Choice(list(EXPLAINERS), case_sensitive=False)
 _DEMO_REVIEWS = 2000
-
-_store_option = click.option(
-    "--store",
-    metavar="DIR",
-    help="The MLflow store's folder.  [default: MLFLOW_TRACKING_URI, or mlruns]",
-)
-_text_option = click.option(
-    "--text",
-    metavar="COLUMN",
-    multiple=True,
-    help="The column of texts, by name or number. Repeat it for a subject and a body, or a pair.",
-)
-_header_option = click.option(
-    "--header/--no-header", default=None, help="Whether a row of names comes first."
-)
-_separator_option = click.option(
-    "--separator", metavar="CHARACTER", help="What stands between cells, or 'tab' or 'none'."
-)
-_quote_option = click.option(
-    "--quote", metavar="CHARACTER", help="What encloses a cell, or 'none'.  [default: found]"
-)
-_encoding_option = click.option(
-    "--encoding", metavar="NAME", help="Such as cp1252 or utf-16.  [default: found]"
-)
 
 
 class _Commands(click.Group):
@@ -64,7 +50,7 @@ def main() -> None:
 
 
 @main.command()
-@_store_option
+@store_option
 def demo(store: str | None) -> None:
     """Do the same as run, on generated film reviews."""
     from skxai._cli.data import divide
@@ -79,13 +65,8 @@ def demo(store: str | None) -> None:
 
 @main.command()
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
-@_text_option
-@click.option(
-    "--label",
-    metavar="COLUMN",
-    multiple=True,
-    help="The column of labels, by name or number. Repeat it for several columns of 0 and 1.",
-)
+@text_option
+@label_option
 @click.option(
     "--test",
     type=click.Path(exists=True, path_type=Path),
@@ -123,6 +104,14 @@ def demo(store: str | None) -> None:
     type=click.Choice(list(TASKS), case_sensitive=False),
     help="What the labels are.  [default: judged from them]",
 )
+@click.option(
+    "--drop",
+    metavar="TERM",
+    multiple=True,
+    help="A word, a phrase, a field such as From: or a family such as <links> that the model is "
+    "not to see; may be repeated.",
+)
+@accept_option
 @click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="Read N words a text.")
 @click.option(
     "--seed",
@@ -131,13 +120,10 @@ def demo(store: str | None) -> None:
     metavar="N",
     help="Seeds the split and the training.  [default: 0]",
 )
-@_header_option
-@_separator_option
-@_quote_option
-@click.option("--decimal", type=click.Choice([".", ","]), help="The labels' decimal mark.")
-@_encoding_option
+@layout_options
+@decimal_option
 @click.option("--experiment", metavar="NAME", help="The MLflow experiment.  [default: FILE's name]")
-@_store_option
+@store_option
 def run(
     file: Path,
     models: tuple[str, ...],
@@ -145,6 +131,8 @@ def run(
     embeddings: str | None,
     encoder: str | None,
     task: str | None,
+    drop: tuple[str, ...],
+    accept: Path | None,
     max_tokens: int | None,
     seed: int,
     experiment: str | None,
@@ -158,11 +146,14 @@ def run(
     and perhaps dev is honoured, and so is --test; otherwise a fifth is held out.
     """
     from skxai._cli.data import check_lengths, divide
+    from skxai._cli.held_out import read_terms
+    from skxai._text.cutting import check_terms
     from skxai.datasets import read_corpus
 
     with short_messages():
         check_pairs(models, explainers)
-        name = file.resolve().name
+        check_terms(drop, "--drop")
+        name, accepted = file.resolve().name, read_terms(accept)
         columns = {role: list(reading[role]) or None for role in ("text", "label")}
         corpus = read_corpus(file, task=task, **{**reading, **columns})
         data = divide(name, corpus, task=task, seed=seed)
@@ -179,6 +170,7 @@ def run(
         from skxai._cli.job import Job
 
         job = Job(data, store, experiment or name, embeddings, max_tokens, seed, encoder)
+        job.drop, job.accept = drop, accepted
         job.run(list(dict.fromkeys(models)), list(dict.fromkeys(explainers)))
 
 
@@ -226,13 +218,10 @@ def run(
 @click.option(
     "--contrastive/--no-contrastive", default=None, help="Ask why this class and not the rest."
 )
-@click.option("--device", metavar="NAME", help="Where a Hugging Face model runs, such as cuda.")
-@_text_option
-@_header_option
-@_separator_option
-@_quote_option
-@_encoding_option
-@_store_option
+@device_option
+@text_option
+@layout_options
+@store_option
 def explain(
     model: str,
     texts: tuple[str, ...],
@@ -277,7 +266,7 @@ def explain(
 
 
 @main.command()
-@_store_option
+@store_option
 @click.option(
     "--port", type=click.IntRange(1, 65535), metavar="N", help="[default: a free one from 5000]"
 )
@@ -287,3 +276,7 @@ def ui(store: str | None, port: int | None) -> None:
 
     with short_messages():
         serve(store, port)
+
+
+for audit_command in (report, diff, check):
+    main.add_command(audit_command)

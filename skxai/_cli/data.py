@@ -43,6 +43,7 @@ class Data:
     train: Part
     dev: Part
     test: Part
+    how: str = ""  # the split came about
 
     @property
     def text_columns(self) -> list[str]:
@@ -75,7 +76,7 @@ def divide(name: str, corpus: Bunch, *, task: str | None, seed: int) -> Data:
         raise ValueError(f"The class {min(unseen)!r} has no row in the training split.")
     sizes = f"{len(train.X):,} train, {len(dev.X):,} dev, {len(test.X):,} test"
     say(f"{name}: {_describe_task(task, y)}; {sizes} ({how}).")
-    return Data(name, task, train, dev, test)
+    return Data(name, task, train, dev, test, how)
 
 
 def check_lengths(data: Data, max_words: int, max_tokens: int | None) -> None:
@@ -100,7 +101,7 @@ def check_lengths(data: Data, max_words: int, max_tokens: int | None) -> None:
 def _take(corpus: Bunch, y: Array, rows: Array) -> Part:
     data, sources = corpus.data, corpus.get("source")
     X = [data[row] for row in rows] if isinstance(data, list) else data.iloc[rows]
-    return Part(X, y[rows], [f"Row {row}" if sources is None else sources[row] for row in rows])
+    return Part(X, y[rows], [f"row {row}" if sources is None else sources[row] for row in rows])
 
 
 def _complete_split(

@@ -3,6 +3,7 @@
 import copy
 import time
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,9 +14,10 @@ from skxai import Explanation, Report, metrics, tracking
 from skxai._cli.catalogue import EXPLAINERS, MODELS
 from skxai._cli.data import MAX_DEV, MIN_DEV, Data, Part
 from skxai._cli.output import Bar, artifact_place, command, print_results, progress_bar, say
-from skxai._report import build_report
+from skxai._report import Context, build_report
 from skxai._tasks import TASKS
 from skxai._utils import quote
+from skxai.audit import TermRemover
 from skxai.display import plot_deletion_curves, print_heatmap
 from skxai.metrics._epi import small_classes_caveat
 from skxai.metrics._evaluation import EvaluationSet
@@ -51,6 +53,8 @@ class Job:
     max_tokens: int | None = None
     seed: int = 0
     encoder: str | None = None
+    drop: Sequence[str] = ()
+    accept: Sequence[str] = ()
     remarks: list[str] = field(default_factory=list, init=False)
     findings: list[str] = field(default_factory=list, init=False)
     example: Explanation | None = field(default=None, init=False)
@@ -76,8 +80,8 @@ class Job:
                 rows.append({"run": f"{name}-{method}", **figures})
             with start_run(name, run_id), progress_bar(f"{name} report", 1) as progress:
                 progress.step("looking for shortcuts")
-                title = f"{name} on {self.data.name}"
-                self._log_report(name, build_report([Comparison(evaluation, trials)], title))
+                report = build_report([Comparison(evaluation, trials)], self._context(name))
+                self._log_report(name, report)
         self._print(rows, f"{model_names[0]}-{explainer_names[0]}", evaluation.max_words)
 
     def _train(self, name: str, methods: list[str]) -> tuple[EvaluationSet, Trial]:
@@ -91,6 +95,8 @@ class Job:
             random_state=self.seed,
             **({"encoder": self.encoder} if choice.has_encoder and self.encoder else {}),
         )
+        if self.drop:
+            model.steps.insert(0, ("drop", TermRemover(list(self.drop))))
         tracking.log_params(model)
         sizes = {"n_train": len(data.train.X), "n_dev": len(data.dev.X), "n_test": len(data.test.X)}
         write(params={"task": data.task, "seed": self.seed, **sizes})
@@ -202,6 +208,12 @@ class Job:
         elif size < n_all:
             self._remark(f"EPI is {sample}.")
 
+    def _context(self, name: str) -> Context:
+        data, train = self.data, self.data.train
+        origin = f"the test rows of {data.name} ({data.how})"
+        names = name, origin, data.test.sources, train.sources
+        return Context(f"{name} on {data.name}", train.X, train.y, self.accept, *names)
+
     def _log_report(self, name: str, report: Report) -> None:
         tracking.log_report(report)
         suspects = report.shortcuts
@@ -209,7 +221,7 @@ class Job:
         listed = [f"{quote(row.text)} ({row.n_changed:,})" for row in suspects[:3].itertuples()]
         if len(suspects) > len(listed):
             listed.append("...")
-        verdict = "no suspected shortcut"
+        verdict = report.shortcuts.attrs["summary"]
         if listed:
             verdict = f"suspected shortcuts (predictions that need them): {', '.join(listed)}"
         place = artifact_place(active_run().artifact_uri, "report.html")

@@ -37,6 +37,17 @@ def load_explainer(
     return saved
 
 
+def load_text_model(name: str, store: str | None, device: str | None) -> Any:
+    """Load a model, or take that of an explainer."""
+    saved = unwrap(_load(name, store, device))
+    model = protocol.model_of(saved) if hasattr(saved, "explain") else saved
+    try:
+        adapt(model)
+    except TypeError as error:
+        raise ValueError(f"{name} is no model of plain texts: {error}") from error
+    return model
+
+
 def _seeded(explainer: Any) -> Any:
     return explainer.set_params(random_state=0) if hasattr(explainer, "random_state") else explainer
 

@@ -16,10 +16,13 @@ from rich import box, get_console
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
+from rich.text import Text
 
 from skxai._explainers.progress import listening
+from skxai._utils import quote, shorten
 from skxai.display._heatmap import printable
 
+_N_SUSPECTS = _N_TERMS = 10
 _HEADINGS = {
     "accuracy": "accuracy",
     "f1_micro": "F1",
@@ -98,6 +101,41 @@ def print_results(rows: list[dict[str, Any]]) -> None:
             *(f"{row[name]:.{digits[name]}f}" if name in row else "" for name in figures),
         )
     get_console().print(table)
+
+
+def print_terms(terms: Any) -> None:
+    """Print the suspects with their reasons, and a table of the strongest terms."""
+    for term in terms[terms["suspect"]].head(_N_SUSPECTS).itertuples():
+        target = "" if term.target is None else f" for {term.target}"
+        texts = "texts" if term.source == "X" else "training texts"
+        tested = f" of the {term.n_tested:,} tested" * (term.n_tested < term.n_documents)
+        say(f"Suspect: {quote(shorten(term.text, 200))}{target}", "bold")
+        say(f"  {term.reason}")
+        changed = f"Without it, {term.n_changed:,}{tested} predictions change."
+        say(f"  It is in {term.n_documents:,} {texts}. {changed}")
+    if (n_more := terms["suspect"].sum() - _N_SUSPECTS) > 0:
+        say(f"There are {n_more} more suspects, which --json lists.")
+    if terms.empty:
+        return
+    if terms["suspect"].any():
+        say()
+    figures = {"n_documents": "texts", "n_changed": "changed", "reliance": "reliance"}
+    shown = terms.head(_N_TERMS)
+    if "growth" in terms:  # the largest gains and the largest losses
+        figures = {"n_documents": "texts", "old_reliance": "old", "reliance": "new"}
+        shown = terms.loc[terms["growth"].abs().nlargest(_N_TERMS).index.sort_values()]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading, width in [("term", 32), ("class", 24)]:
+        table.add_column(heading, max_width=width, no_wrap=True)
+    for heading in figures.values():
+        table.add_column(heading, justify="right", min_width=len(heading))
+    for term in shown.to_dict("records"):
+        names = term["text"], "" if term["target"] is None else str(term["target"])
+        numbers = (f"{term[name]:{',' if name.startswith('n_') else 'z.2f'}}" for name in figures)
+        table.add_row(*(Text(printable(name)) for name in names), *numbers)
+    get_console().print(table)
+    what = "old and new are each model's reliance:" if "growth" in terms else "Reliance is"
+    say(f"{what.capitalize()} the share of its lead that a text loses without the term.")
 
 
 def command(*arguments: str) -> str:

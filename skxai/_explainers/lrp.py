@@ -220,7 +220,7 @@ class LRPExplainer(BackwardExplainer):
         if not isinstance(forward, LinearPass):
             return forward.backward(weights)
         # A term gets its weight times its value, and an equal part of the intercept.
-        values, rows = forward.terms
+        values, rows, _ = forward.terms
         n_terms = np.bincount(rows, minlength=len(forward.rows))
         bias_parts = self._bias_share() * forward.intercepts(weights) / np.maximum(n_terms, 1)
         return forward.backward(weights) * values + bias_parts[rows]

@@ -15,7 +15,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.feature_extraction import FeatureHasher
 
-from skxai._adapters import Adapter, is_fitted, unwrap
+from skxai._adapters import Adapter, Document, is_fitted, unwrap
 from skxai._explainers.base import Explainer, Traits
 from skxai._explainers.chunks import split_rows
 from skxai._explainers.limits import oversized
@@ -88,6 +88,17 @@ def traits_of(explainer: Any) -> Traits:
 def is_costly(explainer: Any) -> bool:
     """Tell whether a document may cost as much as many predictions."""
     return not isinstance(explainer, Explainer) or explainer._is_costly(explainer._adapter())
+
+
+def description_of(explainer: Any) -> str:
+    """Return the first line of the docstring of an explainer's class."""
+    return (type(explainer).__doc__ or "").strip().partition("\n")[0]
+
+
+def planned_copies(explainer: Any, document: Document) -> int | None:
+    """Return how many copies a fitted explainer will run one by one; None on a fast path."""
+    count = explainer._copy_counter(explainer._adapter())
+    return None if count is None else count(document)
 
 
 def oversized_rows(explainer: Any, X: Any) -> dict[int, str]:

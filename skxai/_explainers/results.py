@@ -68,7 +68,7 @@ def make_explanation(adapter: Adapter, answer: Answer, **fields: Any) -> Explana
         offsets=document.offsets,
         unknown=document.unknown,
         truncated=bool(document.unread),
-        unread=document.unread,
+        unread=(*document.unread, *document.removed),
         target=labels[target.column],
         contrastive=target.is_contrast,
         against=None if target.against is None else labels[target.against],

@@ -1,22 +1,21 @@
-"""A model's predictions as memberships of groups, so that the report reads alike for every task."""
+"""What counts as right and wrong for each task, and the kinds of mistake."""
 
 from collections import Counter
-from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skxai._adapters import Document
-from skxai._report.excerpts import shorten
 from skxai._tasks import Multiclass, Multilabel, Regression
-from skxai._utils import Array
+from skxai._utils import Array, shorten
 from skxai.display._prose import describe_prediction
 from skxai.metrics._evaluation import EvaluationSet
 
-_WORST_SHARE = 0.2  # of a regressor's documents count as its errors
 _N_MISTAKES = 5
+# A regressor is right within this share of the true values' standard deviation.
+_TOLERANCE = 0.5
 
-Groups = tuple[int, ...]  # those that one document is in
+Groups = tuple[int, ...]  # the classes or labels that one document has
 
 
 class Mistake(NamedTuple):
@@ -30,28 +29,36 @@ class Mistake(NamedTuple):
     sign: int = 1  # of the scores that speak for the mistake
 
 
+class GroupFigures(NamedTuple):
+    """How well the model does on one class or label."""
+
+    group: int
+    n_true: int
+    n_predicted: int
+    n_right: int
+
+    @property
+    def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
+        return 2 * self.n_right / max(self.n_true + self.n_predicted, 1)
+
+
 class Decisions:
     """The true and the predicted groups of each document. A subclass serves one task."""
 
-    threshold: float | None = None
+    tolerance: float | None = None
 
     def __init__(self, evaluation: EvaluationSet) -> None:
-        self.evaluation, self.adapter = evaluation, evaluation.adapter
-        self.labels = self._labels()
+        self.evaluation, self.task, self.labels = evaluation, evaluation.task, evaluation.labels
         self.names = [shorten(str(label)) for label in self.labels]
         self.truth = self._groups(evaluation.truth)
         self.predicted = self._groups(evaluation.decisions)
-        self.is_wrong = self._mark_wrong()
-        self._wrong_rows = evaluation.order[self.is_wrong[evaluation.order]]
-
-    def decide(self, documents: Iterable[Document]) -> list[Groups]:
-        """Return the groups that the real model puts each document in."""
-        adapter = self.adapter.brute_force()
-        return self._groups(adapter.predict(documents, adapter.responses[-1]).decisions)
+        self.outcomes = np.array(self._outcomes())
+        self.wrong_rows = evaluation.order[self.outcomes[evaluation.order] != "right"]
 
     def describe(self, prediction: Any) -> str:
         """Write a prediction as an explanation holds it."""
-        return shorten(describe_prediction(prediction, is_number=self.threshold is not None))
+        return shorten(describe_prediction(prediction, is_number=not self.task.has_classes))
 
     def describe_row(self, row: int) -> list[str]:
         """Write a document's true labels, and its predicted ones."""
@@ -60,36 +67,57 @@ class Decisions:
             for groups in (self.truth, self.predicted)
         ]
 
+    @cached_property
+    def figures(self) -> list[GroupFigures]:
+        """The figures of each class or label."""
+        pairs = zip(self.truth, self.predicted, strict=True)
+        right = [{*truth} & {*predicted} for truth, predicted in pairs]
+        counts = [
+            Counter(group for groups in by_row for group in groups)
+            for by_row in (self.truth, self.predicted, right)
+        ]
+        groups = range(len(self.labels) if self.task.has_classes else 0)
+        return [GroupFigures(group, *(count[group] for count in counts)) for group in groups]
+
     def mistakes(self) -> list[Mistake]:
         """List the commonest kinds of mistake."""
         raise NotImplementedError
 
-    def _labels(self) -> list[Any]:
-        return self.evaluation.labels
+    def question(self, row: int) -> dict[str, Any]:
+        """Return the arguments of `explain` that ask why a document is wrong."""
+        return {}
 
     def _groups(self, decisions: Array) -> list[Groups]:
-        return [tuple(self.adapter.task.predicted_columns(decision)) for decision in decisions]
+        return [tuple(self.task.predicted_columns(decision)) for decision in decisions]
 
-    def _mark_wrong(self) -> Array:
-        return np.array(
-            [truth != given for truth, given in zip(self.truth, self.predicted, strict=True)]
-        )
+    def _outcomes(self) -> list[str]:
+        pairs = zip(self.truth, self.predicted, strict=True)
+        return ["right" if truth == predicted else "wrong" for truth, predicted in pairs]
 
 
 class ClassDecisions(Decisions):
     """Each class is a group."""
 
+    @cached_property
+    def matrix(self) -> Counter[tuple[int, int]]:
+        """The number of documents for each true and predicted class."""
+        evaluation = self.evaluation
+        return Counter(zip(evaluation.truth.tolist(), evaluation.decisions.tolist(), strict=True))
+
     def mistakes(self) -> list[Mistake]:
         """List the classes that are most often taken for one another."""
-        rows = self._wrong_rows
+        rows = self.wrong_rows
         pairs = np.column_stack([self.evaluation.truth[rows], self.evaluation.decisions[rows]])
         mistakes = []
         for (truth, predicted), _ in Counter(map(tuple, pairs.tolist())).most_common(_N_MISTAKES):
-            is_known = truth < self.adapter.task.n_outputs
-            question = {"against": self.labels[truth]} if is_known else {}
             confused = rows[(pairs == (truth, predicted)).all(axis=1)]
-            mistakes.append(Mistake(truth, predicted, "", confused, question))
+            mistakes.append(Mistake(truth, predicted, "", confused, self.question(confused[0])))
         return mistakes
+
+    def question(self, row: int) -> dict[str, Any]:
+        """Set the predicted class against the true one, if the model has that."""
+        [truth] = self.truth[row]
+        return {"against": self.labels[truth]} if truth < self.task.n_outputs else {}
 
 
 class LabelDecisions(Decisions):
@@ -97,7 +125,7 @@ class LabelDecisions(Decisions):
 
     def mistakes(self) -> list[Mistake]:
         """List the labels that are most often missed, and those most often given wrongly."""
-        rows = self._wrong_rows
+        rows = self.wrong_rows
         truth, given = self.evaluation.truth[rows], self.evaluation.decisions[rows]
         mistakes = []
         for is_missed, errors in [(False, given & ~truth), (True, truth & ~given)]:
@@ -110,40 +138,47 @@ class LabelDecisions(Decisions):
                     mistakes.append(Mistake(missed, wrongly_given, "", affected, question, sign))
         return sorted(mistakes, key=lambda mistake: -len(mistake.rows))
 
+    def question(self, row: int) -> dict[str, Any]:
+        """Ask about a label that was given wrongly, or else about one that was missed."""
+        truth, given = {*self.truth[row]}, {*self.predicted[row]}
+        return {"target": self.labels[min(given - truth or truth - given)]}
+
 
 class NumberDecisions(Decisions):
-    """The groups are the two sides of a regressor's median prediction."""
+    """A regressor has no groups. It is right where its error is within one tolerance."""
+
+    tolerance: float
 
     def __init__(self, evaluation: EvaluationSet) -> None:
-        self.threshold = float(np.median(evaluation.decisions))
+        self.tolerance = float(f"{_TOLERANCE * evaluation.truth.std():.2g}")
+        self.errors = evaluation.decisions - evaluation.truth
         super().__init__(evaluation)
 
     def describe_row(self, row: int) -> list[str]:
         """Write a document's true value, and its predicted one."""
-        return [
-            self.describe(self.evaluation.truth[row]),
-            self.describe(self.evaluation.decisions[row]),
-        ]
+        values = self.evaluation.truth[row], self.evaluation.decisions[row]
+        return list(map(self.describe, values))
+
+    def outcome_of(self, error: float) -> str:
+        """Apply the rule."""
+        return "right" if abs(error) <= self.tolerance else "too high" if error > 0 else "too low"
 
     def mistakes(self) -> list[Mistake]:
-        """List the documents that are predicted far too high, and far too low."""
-        rows = self._wrong_rows
-        signs = np.sign(self.evaluation.decisions[rows] - self.evaluation.truth[rows])
+        """List the documents that are predicted too high, and too low."""
+        rows = self.wrong_rows
         return [
-            Mistake(None, None, title, rows[signs == sign], {}, sign)
-            for sign, title in {1: "Predicted too high", -1: "Predicted too low"}.items()
-            if sign in signs
+            Mistake(
+                None, None, f"Predicted {outcome}", rows[self.outcomes[rows] == outcome], {}, sign
+            )
+            for sign, outcome in {1: "too high", -1: "too low"}.items()
+            if outcome in self.outcomes
         ]
 
-    def _labels(self) -> list[Any]:
-        return [f"below {self.threshold:.4g}", f"{self.threshold:.4g} or above"]
-
     def _groups(self, decisions: Array) -> list[Groups]:
-        return [(int(is_above),) for is_above in decisions >= self.threshold]
+        return [()] * len(decisions)
 
-    def _mark_wrong(self) -> Array:
-        errors = np.abs(self.evaluation.truth - self.evaluation.decisions)
-        return errors > np.quantile(errors, 1 - _WORST_SHARE)
+    def _outcomes(self) -> list[str]:
+        return list(map(self.outcome_of, self.errors))
 
 
 _BY_TASK = {Multiclass: ClassDecisions, Multilabel: LabelDecisions, Regression: NumberDecisions}

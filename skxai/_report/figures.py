@@ -18,14 +18,29 @@ class Row(NamedTuple):
 
 
 _ROWS = {
-    "deletion": Row("Deletion", "what deleting the top words does", True, True),
     **{
         key: Row(metric.title, metric.meaning, metric.higher_is_better, metric.favours_removal)
         for key, metric in METRICS.items()
     },
-    "sanity": Row("Sanity", "change with random weights", None),
-    "epi": Row("EPI", "vote of the nearest vectors", True),
-    "ms_per_document": Row("Milliseconds", "for one document", None),
+    "deletion": Row(
+        "Deletion",
+        "The share of predictions that deleting the top words changes; for a regressor, the mean "
+        "fall of the prediction.",
+        True,
+        True,
+    ),
+    "sanity": Row(
+        "Sanity",
+        "How far the ranking changes if the model gets random weights. Near 0, the method ignores "
+        "what the model has learned.",
+        None,
+    ),
+    "epi": Row(
+        "Explanatory power index (EPI)",
+        "Each explanation is condensed into one summary vector. This is how well the nearest "
+        "vectors predict a document's true label.",
+        True,
+    ),
 }
 # The plotting area within the picture, whose size is 480 by 260.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 468, 10, 216
@@ -40,42 +55,53 @@ class Cell(NamedTuple):
     has_edge: bool = False
 
 
-def table_rows(trials: list[Trial]) -> list[tuple[str, str, list[Cell]]]:
-    """Return the name, the meaning and the cells of each figure that any trial has."""
-    rows, n_vectors = [], max(trial.vectors.shape[0] for trial in trials)
+def table_rows(trials: list[Trial]) -> dict[str, tuple[Row, list[Cell]]]:
+    """Return the cells of each figure that any trial has."""
+    rows, n_vectors = {}, max(trial.vectors.shape[0] for trial in trials)
     for key, row in _ROWS.items():
-        values = [trial.figures[key] for trial in trials if key in trial.figures]
-        if not values:
-            continue
-        best = {True: max(values), False: min(values), None: None}[row.higher_is_better]
-        rows.append(
-            (row.title, row.meaning, [_cell(trial, key, best, n_vectors) for trial in trials])
-        )
+        if any(key in trial.figures for trial in trials):
+            best = [trial.name for trial in best_trials(trials, key)]
+            rows[key] = row, [_cell(trial, key, trial.name in best, n_vectors) for trial in trials]
     return rows
 
 
-def _cell(trial: Trial, key: str, best: float | None, n_vectors: int) -> Cell:
+def best_trials(trials: list[Trial], key: str) -> list[Trial]:
+    """List the best trial, and then those whose interval overlaps with its own."""
+    higher_is_better = _ROWS[key].higher_is_better
+    if higher_is_better is None:
+        return []
+    scored = [trial for trial in trials if key in trial.figures]
+    scored.sort(key=lambda trial: round(trial.figures[key], 3), reverse=higher_is_better)
+    intervals = [_interval(trial.figures, key) for trial in scored]
+    return [
+        trial
+        for trial, (low, high) in zip(scored, intervals, strict=True)
+        if low <= intervals[0][1] and intervals[0][0] <= high
+    ]
+
+
+def _interval(figures: dict[str, Any], key: str) -> tuple[float, float]:
+    if f"{key}_low" in figures:
+        return figures[f"{key}_low"], figures[f"{key}_high"]
+    spread = 1.96 * figures.get(f"{key}_std", 0)
+    return figures[key] - spread, figures[key] + spread
+
+
+def _cell(trial: Trial, key: str, is_best: bool, n_vectors: int) -> Cell:
     figures = trial.figures
     if key not in figures:
         return Cell("")
-    if key == "ms_per_document":
-        return Cell(f"{float(f'{figures[key]:.2g}'):,g}")
-    detail = margin(figures, key)
+    low, high = _interval(figures, key)
+    detail = f"±{number((high - low) / 2)}"
     if key == "epi" and trial.vectors.shape[0] < n_vectors:
-        detail = f"of {trial.vectors.shape[0]:,}"
+        detail, is_best = f"of {trial.vectors.shape[0]:,} texts", False
     has_edge = figures["optimises_deletion"] and _ROWS[key].favours_removal
-    return Cell(number(figures[key]), detail, figures[key] == best, has_edge)
+    return Cell(number(figures[key]), detail, is_best, has_edge)
 
 
 def number(value: float) -> str:
     """Write a figure."""
     return f"{value:z,.3f}" if abs(value) < 100 else f"{value:,.0f}"
-
-
-def margin(figures: dict[str, Any], key: str) -> str:
-    """Write half the width of a figure's interval, if it has one."""
-    low, high = figures.get(f"{key}_low"), figures.get(f"{key}_high")
-    return "" if low is None else f"±{number((high - low) / 2)}"
 
 
 def curve_chart(trials: list[Trial]) -> dict[str, Any]:

@@ -1,25 +1,31 @@
 """What the report says of one model."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skxai._adapters import flatten
+from skxai._adapters import Predictions, flatten
 from skxai._explainers import protocol
 from skxai._explanation import Explanation
+from skxai._report.context import Context
 from skxai._report.decisions import Mistake, decisions_of
-from skxai._report.excerpts import shorten
-from skxai._report.shortcuts import Shortcut, ShortcutSearch
 from skxai._report.terms import Term, top_terms
-from skxai._utils import Array
+from skxai._utils import shorten
+from skxai.audit._arguments import checked_inputs
+from skxai.audit._audit import Audit
+from skxai.audit._probe import Probe
 from skxai.metrics._epi import small_classes_caveat
 from skxai.metrics._trials import Comparison, Trial
 
-_WIDER = 10  # top words and shortcuts take this many times the sample
+_WIDER = 10  # top words and the audit take this many times the sample
 _MAX_CHARACTERS = 10_000_000  # and no more text than this
-_MAX_GROUPS = 40
+# Beside the sample, the leading explainer takes this many characters for each purpose: if it is
+# quick, if it is costly, and if the model is.
+_QUICK_CHARACTERS, _COSTLY_CHARACTERS, _COSTLY_MODEL_CHARACTERS = 3_000_000, 150_000, 30_000
+_MAX_GROUPS, _FEWEST_A_GROUP = 200, 5
 _N_TERMS, _N_CONFUSED = 8, 50
 
 Explained = list[tuple[int, Explanation]]  # each with its row
@@ -29,50 +35,48 @@ class Group(NamedTuple):
     """The words of a class, or of a regressor's direction."""
 
     title: str
-    n_documents: int
+    rows: list[int]  # those that were explained
+    n_predicted: int
     words: list[Term]
     phrases: list[Term]
 
 
 class Confusion(NamedTuple):
-    """One kind of mistake, as in `Mistake`, with its words."""
+    """One kind of mistake, with its words."""
 
-    truth: int | None
-    predicted: int | None
-    title: str
-    n_documents: int
-    rows: Array  # those that were explained
+    mistake: Mistake
+    n_explained: int
     words: list[Term]
 
 
 class Findings:
     """All sections but the browser. Each is computed when it is first read."""
 
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, comparison: Comparison, context: Context) -> None:
         self.evaluation = evaluation = comparison.evaluation
-        self.decisions = decisions_of(evaluation)
+        self.context, self.decisions = context, decisions_of(evaluation)
         self.table = sorted(
             comparison.trials, key=lambda trial: (_is_baseline(trial), not _leads(trial))
         )
         self.trials = [trial for trial in self.table if not _is_baseline(trial)] or self.table
+        self.baselines = [trial for trial in self.table if _is_baseline(trial)]
         self.name = ", ".join(str(trial.name) for trial in self.trials)
-        self.model_type = type(flatten(evaluation.model)[-1]).__name__
+        self.steps = [type(step).__name__ for step in flatten(evaluation.model)]
         # Only scores with a sign tell what a word speaks for.
         self.lead = max(
             self.trials,
             key=lambda trial: (_leads(trial), _is_signed(trial), trial.figures["deletion_area"]),
         )
         self.is_costly = protocol.is_costly(self.lead.explainer)
-
-        rows = evaluation.order[: _WIDER * evaluation.n_sampled]
-        n_fitting = np.sum(np.cumsum(evaluation.inputs[rows].sizes) <= _MAX_CHARACTERS)
-        self.rows = rows[: max(evaluation.n_sampled, int(n_fitting))]
-        self.word_rows = evaluation.sample if self.is_costly else self.rows
+        self.sizes = np.array(evaluation.inputs.sizes)
+        rows = evaluation.order[: _WIDER * evaluation.n_wanted]
+        n_fitting = np.sum(np.cumsum(self.sizes[rows]) <= _MAX_CHARACTERS)
+        self.rows = rows[: max(evaluation.n_wanted, int(n_fitting))]
 
     @property
     def label(self) -> str:
         """What the page calls the model."""
-        return shorten(f"{self.model_type} ({self.name})")
+        return shorten(f"{self.steps[-1]} ({self.name})")
 
     @property
     def n_vectors(self) -> int:
@@ -84,47 +88,120 @@ class Findings:
         """What to know before reading the EPI, if anything."""
         return small_classes_caveat(self.lead.epi)
 
+    # What the model leans on
+
     @cached_property
-    def shortcuts(self) -> list[Shortcut]:
-        """The suspects."""
-        return ShortcutSearch(self.decisions, self.rows).run()
+    def audit(self) -> Audit:
+        """The audit. Its rows are positions in `rows`."""
+        evaluation, context, adapter = self.evaluation, self.context, self.evaluation.adapter
+        known = Predictions(evaluation.outputs[: len(self.rows)], evaluation.decisions[self.rows])
+        probe = Probe(
+            adapter, evaluation.inputs[self.rows], evaluation.truth[self.rows], known=known
+        )
+        training = None
+        if context.X_train is not None:
+            training = [checked_inputs(adapter, context.X_train, "X_train")]
+        return Audit([probe], training, accept=context.accept, seed=evaluation.seed)
+
+    @cached_property
+    def cited_rows(self) -> list[int]:
+        """The documents that show the suspects."""
+        audit = self.audit
+        own = [found for found in audit.suspects if found.search is audit.searches[0]]
+        return [int(self.rows[row]) for found in own for row in audit.example_rows(found)]
+
+    # Explanations by the leading explainer
+
+    def affordable(self, rows: Iterable[int]) -> list[int]:
+        """Take rows in their order, as far as the leading explainer's allowance goes."""
+        allowance = _COSTLY_CHARACTERS if self.is_costly else _QUICK_CHARACTERS
+        allowance = _COSTLY_MODEL_CHARACTERS if self.evaluation.adapter.is_costly else allowance
+        listed = np.array(list(dict.fromkeys(rows)), np.int64)
+        listed = listed[self.sizes[listed] <= allowance // 4]
+        return listed[np.cumsum(self.sizes[listed] + 50) <= allowance].tolist()
+
+    def explain(self, rows: list[int], **question: Any) -> dict[int, Explanation]:
+        """Explain those rows with the leading explainer."""
+        explanations = self.evaluation.explain(self.lead.explainer, rows, **question)
+        return dict(zip(rows, explanations, strict=True))
+
+    @cached_property
+    def explanations(self) -> dict[int, Explanation]:
+        """Those of the predictions: for a random sample, with more of each rare class."""
+        evaluation = self.evaluation
+        known = dict(zip(evaluation.sample.tolist(), self.lead.explanations, strict=True))
+        wanted = evaluation.order[: evaluation.n_wanted] if self.is_costly else self.rows
+        known |= self.explain([row for row in wanted.tolist() if row not in known])
+        counts = Counter(group for row in known for group in self.decisions.predicted[row])
+        ranked = []
+        for row in evaluation.order.tolist():
+            groups = self.decisions.predicted[row]
+            fewest = min((counts[group] for group in groups), default=_FEWEST_A_GROUP)
+            if row not in known and fewest < _FEWEST_A_GROUP:
+                counts.update(groups)
+                ranked.append((fewest, len(ranked), row))
+        more = [*self.cited_rows, *(row for *_, row in sorted(ranked))]
+        return known | self.explain(self.affordable(row for row in more if row not in known))
+
+    @cached_property
+    def mistake_explanations(self) -> dict[int, Explanation]:
+        """Why each mistake was made, as far as the allowance goes; first the commonest kinds."""
+        decisions, can_contrast = (
+            self.decisions,
+            protocol.traits_of(self.lead.explainer).can_contrast,
+        )
+        common = [mistake.rows[:_N_CONFUSED].tolist() for mistake in decisions.mistakes()]
+        in_turn = [rows[place] for place in range(_N_CONFUSED) for rows in common if rows[place:]]
+        found, waiting = {}, defaultdict(list)
+        for row in self.affordable([*in_turn, *decisions.wrong_rows.tolist()]):
+            question = decisions.question(row)
+            if not can_contrast:
+                question.pop("against", None)
+            if row in self.explanations and self._answers(self.explanations[row], question):
+                found[row] = self.explanations[row]
+            else:
+                waiting[tuple(question)].append((row, question))
+        for arguments, asked in waiting.items():
+            values = {name: [question[name] for _, question in asked] for name in arguments}
+            found |= self.explain([row for row, _ in asked], **values)
+        return found
+
+    def _answers(self, why: Explanation, question: dict[str, Any]) -> bool:
+        if "against" in question:
+            return why.contrastive and self.evaluation.task.n_outputs == 2
+        return why.target == question.get("target", why.target)
 
     @cached_property
     def groups(self) -> list[Group]:
-        """The top words and phrases of the commonest classes, or of both directions."""
-        explained, task = self._explain_predictions(), self.evaluation.task
+        """The top words and phrases of each class, or of both directions."""
+        task, figures = self.evaluation.task, self.decisions.figures
         if not task.has_classes:
+            explained, rows = list(self.explanations.items()), list(self.explanations)
             titles = {1: "Raises the prediction", -1: "Lowers the prediction"}
             titles = titles if _is_signed(self.lead) else {1: "Moves the prediction"}
             return [
-                Group(title, len(explained), *top_terms(explained, _N_TERMS, sign=sign))
+                Group(title, rows, len(rows), *top_terms(explained, _N_TERMS, sign=sign))
                 for sign, title in titles.items()
             ]
         by_label: dict[object, Explained] = defaultdict(list)
-        for row, why in explained:
+        for row, why in self._of_each_predicted_label():
             by_label[why.target].append((row, why))
-        by_column = [by_label[label] for label in task.labels]
-        commonest = sorted(range(task.n_outputs), key=lambda column: -len(by_column[column]))
+        commonest = sorted(range(task.n_outputs), key=lambda group: -figures[group].n_predicted)
         groups = []
-        for column in sorted(commonest[:_MAX_GROUPS]):
-            members, name = by_column[column], self.decisions.names[column]
-            groups.append(Group(name, len(members), *top_terms(members, _N_TERMS)))
+        for group in sorted(commonest[:_MAX_GROUPS]):
+            members, name = by_label[task.labels[group]], self.decisions.names[group]
+            rows, n_predicted = [row for row, _ in members], figures[group].n_predicted
+            groups.append(Group(name, rows, n_predicted, *top_terms(members, _N_TERMS)))
         return groups
 
-    def _explain_predictions(self) -> Explained:
-        """Explain each predicted class or label of the rows that the top words come from."""
-        evaluation, task = self.evaluation, self.evaluation.task
-        at_hand = dict(zip(evaluation.sample.tolist(), self.lead.explanations, strict=True))
-        explained, rows, labels = [], [], []
-        for row in self.word_rows.tolist():
-            for column in task.predicted_columns(evaluation.decisions[row]):
-                if row in at_hand and at_hand[row].target == task.labels[column]:
-                    explained.append((row, at_hand[row]))
-                else:
-                    rows.append(row)
-                    labels.append(task.labels[column])
-        question = {"target": labels} if task.has_classes else {}
-        more = evaluation.explain(self.lead.explainer, rows, **question)
+    def _of_each_predicted_label(self) -> Explained:
+        labels, explained, others = self.evaluation.task.labels, [], []
+        for row, why in self.explanations.items():
+            given = [labels[group] for group in self.decisions.predicted[row]]
+            explained += [(row, why)] if why.target in given else []
+            others += [(row, label) for label in given if label != why.target]
+        rows, targets = [row for row, _ in others], [label for _, label in others]
+        more = self.evaluation.explain(self.lead.explainer, rows, target=targets)
         return [*explained, *zip(rows, more, strict=True)]
 
     @cached_property
@@ -133,15 +210,14 @@ class Findings:
         return list(map(self._confusion, self.decisions.mistakes()))
 
     def _confusion(self, mistake: Mistake) -> Confusion:
-        rows = mistake.rows[: _N_CONFUSED // 5 if self.is_costly else _N_CONFUSED]
-        question = dict(mistake.question)
-        if not protocol.traits_of(self.lead.explainer).can_contrast:
-            question.pop("against", None)
-        explanations = self.evaluation.explain(self.lead.explainer, rows, **question)
+        known, target = self.mistake_explanations, mistake.question.get("target")
+        rows = [row for row in mistake.rows[:_N_CONFUSED].tolist() if row in known]
+        explained = {row: known[row] for row in rows}
+        if target is not None:  # a document may have several wrong labels
+            others = [row for row in rows if known[row].target != target]
+            explained |= self.explain(others, target=target)
         sign = mistake.sign if _is_signed(self.lead) else 1
-        words, _ = top_terms(zip(rows.tolist(), explanations, strict=True), _N_TERMS, sign=sign)
-        groups = mistake.truth, mistake.predicted
-        return Confusion(*groups, mistake.title, len(mistake.rows), rows, words)
+        return Confusion(mistake, len(rows), top_terms(explained.items(), _N_TERMS, sign=sign)[0])
 
 
 def _is_baseline(trial: Trial) -> bool:

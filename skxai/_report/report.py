@@ -1,16 +1,19 @@
 """Making and saving a report."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from markupsafe import escape
-
+from skxai._report.answers import answers
+from skxai._report.context import Context
 from skxai._report.findings import Findings
+from skxai._report.leaning import term_tables
 from skxai._report.page import render_page
 from skxai._saved import Versioned, public
-from skxai._utils import check_count, replacing
+from skxai._text.cutting import check_terms
+from skxai._utils import check_count, n_rows
+from skxai.display._html import framed, save_page
 from skxai.metrics._comparison import as_table, compare
 from skxai.metrics._trials import Comparison
 
@@ -27,12 +30,16 @@ class Report(Versioned):
     ----------
     comparison : DataFrame of shape (n_explainers + n_models, n_figures)
         The figures, as from :func:`~skxai.metrics.compare_explainers`.
-    shortcuts : DataFrame of shape (n_suspects, 8)
-        The suspected shortcuts, first the one that most predictions need. Each has its ``model``
-        (named by the explainers), ``text`` and ``kind`` (word, phrase or field), the
-        ``n_documents`` that hold it, and the ``n_changed`` predictions without it. A word or phrase
-        has the ``target`` that it speaks for, and the share of other documents that it
-        ``overruled`` when put in. A field has the share of predictions that it gives ``alone``.
+    shortcuts : DataFrame of shape (n_suspects, 18)
+        The suspected shortcuts, first the one that most predictions need. The first columns are
+        ``model`` (named by the explainers), ``text``, ``kind``, ``n_documents``, ``n_changed``,
+        ``target``, ``overruled`` and ``alone``. :func:`~skxai.audit.find_shortcuts` describes
+        them, and those that follow.
+    terms : DataFrame of shape (n_terms, 18), or None
+        All that each model leans on, strongest first, with the same columns. It is None in a report
+        that was saved before there was such a list.
+    summary : str
+        The sentences with which the page opens.
 
     Examples
     --------
@@ -40,12 +47,14 @@ class Report(Versioned):
     >>> from skxai.models import make_svm
     >>> svm = make_svm().fit(["good film", "bad film"], ["pos", "neg"])
     >>> make_report({"lrp": LRPExplainer(svm)}, ["good", "bad"], ["pos", "neg"])
-    <Report on lrp, random: 0 suspected shortcuts>
+    <Report on lrp, random: 0 suspected shortcuts among 2 ranked terms>
     """
 
     comparison: "pd.DataFrame"
     shortcuts: "pd.DataFrame"
     _html: str
+    terms: "pd.DataFrame | None" = None
+    summary: str = ""
 
     def to_html(self) -> str:
         """Return the report as one self-contained page of less than 10 MB."""
@@ -53,19 +62,15 @@ class Report(Versioned):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page. A file that is there stays whole until the new one is complete."""
-        with replacing(path) as draft:
-            draft.write_bytes(self._html.encode())
+        save_page(self._html, path)
 
     def _repr_html_(self) -> str:
-        # A frame keeps the styles and scripts of the page and of the notebook apart.
-        return (
-            '<iframe title="skxai report" sandbox="allow-scripts" style="width:100%;height:720px;'
-            f'border:0" srcdoc="{escape(self._html)}"></iframe>'
-        )
+        return framed(self._html, "skxai report")
 
     def __repr__(self) -> str:
         names = ", ".join(map(str, self.comparison.index))
-        return f"<Report on {names}: {len(self.shortcuts)} suspected shortcuts>"
+        among = "" if self.terms is None else f" among {len(self.terms)} ranked terms"
+        return f"<Report on {names}: {len(self.shortcuts)} suspected shortcuts{among}>"
 
 
 def make_report(
@@ -73,6 +78,9 @@ def make_report(
     X: Any,
     y: Any,
     *,
+    X_train: Any = None,
+    y_train: Any = None,
+    accept: Any = (),
     rationales: Any = None,
     n_documents: int = 200,
     title: str = "What the model decides by",
@@ -80,9 +88,9 @@ def make_report(
 ) -> Report:
     """Find out what a model decides by, and put that on one page that works offline.
 
-    The page compares the explainers, and lists suspected shortcuts, each class's top words and
-    phrases, and the commonest confusions. It ends in a browser of explained documents, so it holds
-    their text. Use documents that the model was not trained on.
+    The page says how good the model is, what it leans on, where it goes wrong, and which
+    explanation to trust. It ends in a browser of the documents, so it holds their
+    text. Use documents that the model was not trained on.
 
     Parameters
     ----------
@@ -93,12 +101,18 @@ def make_report(
     y : array-like of length n_texts
         The true labels or values. For a multi-label model it is a list of labels a document, or an
         indicator array or DataFrame.
+    X_train : iterable of str, or None, default=None
+        The training documents. They are searched for the shortcuts that `X` lacks.
+    y_train : array-like or None, default=None
+        Their labels. With them, a mistake is shown with the training rows that taught it.
+    accept : list of str, default=()
+        Terms that you have judged to be sound. They are never suspects.
     rationales : iterable of lists of (start, stop), or None, default=None
         People's reasons, which add the metrics of agreement.
     n_documents : int, default=200
-        The size of the sample on which explainers are judged, and which the browser shows. Top
-        words and shortcuts come from ten times as many, and EPI from up to 10,000. Lower it for a
-        costly model.
+        The size of the sample on which explainers are judged. Top words and shortcuts come from
+        ten times as many, and EPI from up to 10,000. On a transformer, this many get a heatmap, and
+        as few as 30 are judged.
     title : str, default="What the model decides by"
         The page's heading.
     random_state : int, RandomState instance or None, default=0
@@ -124,20 +138,18 @@ def make_report(
     >>> report.save("report.html")
     """
     check_count("n_documents", n_documents)
+    X_train = list(X_train) if isinstance(X_train, Iterator) else X_train
+    if y_train is not None and (X_train is None or n_rows(y_train) != len(X_train)):
+        raise ValueError("y_train must hold one label for each document of X_train.")
+    context = Context(str(title), X_train, y_train, check_terms(accept, "accept"))
     comparisons = compare(explainers, X, y, rationales, n_documents, random_state, limit_cost=True)
-    return build_report(comparisons, str(title))
+    return build_report(comparisons, context)
 
 
-def build_report(comparisons: list[Comparison], title: str) -> Report:
+def build_report(comparisons: list[Comparison], context: Context) -> Report:
     """Make the report from trials that have been run."""
-    import pandas as pd
-
-    models = list(map(Findings, comparisons))
-    rows = []
-    for model in models:
-        for shortcut in model.shortcuts:
-            target = None if shortcut.group is None else model.decisions.labels[shortcut.group]
-            rows.append({**shortcut._asdict(), "model": model.name, "target": target})
-    columns = "model text kind n_documents n_changed target overruled alone".split()
-    shortcuts = pd.DataFrame(rows, columns=columns)
-    return Report(as_table(comparisons), shortcuts, render_page(models, title))
+    models = [Findings(comparison, context) for comparison in comparisons]
+    shortcuts, terms = term_tables(models)
+    paragraphs = ["\n".join([*answers(model).values(), model.audit.scope]) for model in models]
+    page = render_page(models, context.title)
+    return Report(as_table(comparisons), shortcuts, page, terms, "\n\n".join(paragraphs))

@@ -1,12 +1,13 @@
 """The words and phrases that are strong in many explanations."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from skxai._explanation import Explanation
-from skxai._report.excerpts import Excerpt, shorten
+from skxai._text.excerpts import Excerpt
+from skxai._utils import shorten
 
 # As shares of a document's strongest score: a strong word or phrase, and any word of a phrase.
 _STRONG, _PART = 1 / 3, 0.1
@@ -21,7 +22,12 @@ class Term:
     example: Excerpt
     best: float
     weight: float = 0.0  # its strength in each document, summed
-    count: int = 0  # the documents in which it is strong
+    rows: list[int] = field(default_factory=list)  # the documents in which it is strong
+
+    @property
+    def count(self) -> int:
+        """How many those are."""
+        return len(self.rows)
 
 
 def top_terms(
@@ -38,11 +44,11 @@ def top_terms(
             seen.add(text)
             terms, score = found[stop - start > 1], sign * why.scores[start:stop].sum()
             if text not in terms or score > terms[text].best:
-                example = Excerpt.of(row, why.text, why.offsets, start, stop)
+                example = Excerpt.of(row, why.text, why.offsets[start, 0], why.offsets[stop - 1, 1])
                 term = terms.setdefault(text, Term(text, example, score))
                 term.example, term.best = example, score
             terms[text].weight += strength
-            terms[text].count += 1
+            terms[text].rows.append(row)
     words, phrases = (sorted(terms.values(), key=lambda term: -term.weight) for terms in found)
     phrases = _distinct([term for term in phrases if term.count > 1], n_terms)
     words, phrases = (

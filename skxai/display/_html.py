@@ -1,12 +1,15 @@
 """Heatmaps as HTML that needs no script, font or other file."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from importlib import resources
 
 import jinja2
 from markupsafe import Markup, escape
 
 from skxai._explanation import Explanation
+from skxai._utils import replacing
 from skxai.display._heatmap import MARKS, Heatmap
 
 
@@ -25,6 +28,25 @@ def stream_html(heatmaps: Iterable[Heatmap]) -> Iterator[str]:
 def writable(html: str) -> str:
     """Escape half a surrogate pair, as in a cut-off emoji, which no file could hold."""
     return html.encode(errors="xmlcharrefreplace").decode()
+
+
+def page_style() -> Markup:
+    """Return the styles that the report and the comparison of models share."""
+    return Markup(resources.files(__package__).joinpath("page.css").read_text("utf-8"))
+
+
+def save_page(html: str, path: str | os.PathLike[str]) -> None:
+    """Write a page. A file that is there stays whole until the new one is complete."""
+    with replacing(path) as draft:
+        draft.write_bytes(html.encode())
+
+
+def framed(html: str, title: str) -> str:
+    """Put a page in a frame, which keeps its styles and scripts apart from a notebook's."""
+    return (
+        f'<iframe title="{title}" sandbox="allow-scripts" style="width:100%;height:720px;'
+        f'border:0" srcdoc="{escape(html)}"></iframe>'
+    )
 
 
 def make_environment(package: str) -> jinja2.Environment:

@@ -44,8 +44,8 @@ def verdict(why: Explanation) -> str:
     predicted, others = why.likeliest[:n_predicted], why.likeliest[n_predicted:]
     is_probability = why.likeliest_unit == "probability"
     write = _percentage if is_probability else _signed
-    labels = _listed([_label(why, label) for label, _ in predicted]) or "no label"
-    amounts = _listed([write(output) for _, output in predicted])
+    labels = listed([_label(why, label) for label, _ in predicted]) or "no label"
+    amounts = listed([write(output) for _, output in predicted])
     one, several = ("a probability", "probabilities") if is_probability else ("a score", "scores")
     if not (is_probability or is_multilabel) and others and predicted[0][1] > others[0][1]:
         one = "a top score"  # which may well be negative
@@ -65,7 +65,8 @@ def _label(why: Explanation, label: Any) -> str:
     return f"label {label}" if is_position else str(label)
 
 
-def _listed(items: list[str]) -> str:
+def listed(items: list[str]) -> str:
+    """Join items as a sentence does."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
@@ -115,11 +116,11 @@ def strongest(why: Explanation) -> list[tuple[str, float]]:
 def summarise(why: Explanation) -> str:
     """Return the one line that stands for an explanation in a console."""
     parts, sign = strongest(readable(why)), "+" if why.signed else ""
-    listed = [f"{text!r} {score:{sign}.3g}" for text, score in parts[:_N_LISTED]]
+    named = [f"{text!r} {score:{sign}.3g}" for text, score in parts[:_N_LISTED]]
     if len(parts) > _N_LISTED:
-        listed.append("...")
+        named.append("...")
     subject = f"{why.prediction:.4g}" if why.target is None else repr(why.target)
     if why.contrastive:
         subject += f" against {'the rest' if why.against is None else repr(why.against)}"
-    listing = outcome(why) or ", ".join(listed) or "no words"
+    listing = outcome(why) or ", ".join(named) or "no words"
     return f"<Explanation of {subject} by {why.method}: {listing}>"

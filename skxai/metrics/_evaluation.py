@@ -24,6 +24,10 @@ from skxai.metrics._sanity import randomized
 # of an EPI, whose cost grows with their square.
 COSTLY_WORDS = 50_000
 MAX_VECTORS = 10_000
+# For a costly model they are tighter: the words of an EPI, the words that are judged unless these
+# are in too few documents, and the steps of a deletion curve.
+_VECTOR_WORDS, _JUDGED_WORDS, _FEWEST_JUDGED, _COSTLY_DELETIONS = 10_000, 4000, 30, 4
+_KEPT_OUTPUTS = 20_000_000  # numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,7 @@ class EvaluationSet:
     rationales: list[Array] | None
     order: Array
     n_sampled: int  # explanations are judged on this many, from the first in the order
+    n_wanted: int  # the size of the sample that was asked for
     is_limited: bool
     seed: int
     memory: ReadingMemory
@@ -66,18 +71,19 @@ class EvaluationSet:
             raise ValueError(f"A comparison needs at least two documents, and X has {len(inputs)}.")
         if n_rows(y) != len(inputs):
             raise ValueError(f"y must hold one label for each of the {len(inputs)} documents.")
-        truth, labels = _encode_truth(adapter.task, y)
+        truth, labels = encode_truth(adapter.task, y)
         spans = None if rationales is None else check_rationales(rationales, inputs.texts)
         order = np.random.RandomState(seed).permutation(len(inputs))
-        n_sampled = min(n_documents or len(inputs), len(inputs))
-        needed_again = order[: max(MAX_VECTORS, 10 * n_sampled)] if limit_cost else order
+        n_sampled = n_wanted = min(n_documents or len(inputs), len(inputs))
+        if limit_cost and adapter.is_costly:
+            n_sampled = min(n_wanted, max(_n_within(inputs[order], _JUDGED_WORDS), _FEWEST_JUDGED))
+        needed_again = order[: max(MAX_VECTORS, 10 * n_wanted)] if limit_cost else order
         memory = ReadingMemory(adapter.model, inputs[needed_again].parts)
         with memory.active():  # here, the row is still that of the user's X
             check_sizes(adapter, inputs, _too_many_words)
         rows = X if hasattr(X, "shape") else list(X)
-        return cls(
-            adapter, rows, inputs, truth, labels, spans, order, n_sampled, limit_cost, seed, memory
-        )
+        sizes = n_sampled, n_wanted, limit_cost
+        return cls(adapter, rows, inputs, truth, labels, spans, order, *sizes, seed, memory)
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -130,12 +136,26 @@ class EvaluationSet:
     # What does not depend on an explainer
 
     @cached_property
+    def _answers(self) -> tuple[Array, Array]:
+        adapter, inputs = self.adapter.brute_force(), self.inputs[self.order]
+        n_kept = max(_KEPT_OUTPUTS // self.task.n_outputs, 10 * self.n_wanted)
+        outputs, decisions = [], []
+        with self.memory.active():
+            for chunk in split_rows(inputs):
+                answers = adapter.predict_inputs(inputs[chunk], adapter.steady_response)
+                outputs.append(answers.outputs[: max(n_kept - chunk.start, 0)].copy())
+                decisions.append(answers.decisions)
+        return np.concatenate(outputs), np.concatenate(decisions)[self.order.argsort()]
+
+    @property
+    def outputs(self) -> Array:
+        """The model's steady response for the first rows in the order, within bounded memory."""
+        return self._answers[0]
+
+    @property
     def decisions(self) -> Array:
         """What the model predicts for each document."""
-        adapter, rows = self.adapter.brute_force(), np.arange(len(self))
-        batches = (self.read(rows[chunk]) for chunk in split_rows(self.inputs))
-        response = adapter.responses[-1]
-        return np.concatenate([adapter.predict(batch, response).decisions for batch in batches])
+        return self._answers[1]
 
     @cached_property
     def model_figures(self) -> dict[str, float]:
@@ -152,13 +172,14 @@ class EvaluationSet:
     def max_words(self) -> int:
         """How far the deletion curves go. Deleting most of a document says little of an order."""
         lengths = [document.n_words for document in self.read(self.sample[:200])]
-        return int(np.clip(np.median(lengths) // 5, 1, 50))
+        most = _COSTLY_DELETIONS if self.is_limited and self.adapter.is_costly else 50
+        return int(np.clip(np.median(lengths) // 5, 1, most))
 
     @cached_property
     def n_affordable(self) -> int:
         """How many documents, from the first in the order, a costly explainer can take."""
-        texts = self.inputs[self.order[:COSTLY_WORDS]].texts
-        return int(np.searchsorted(np.cumsum([len(text.split()) for text in texts]), COSTLY_WORDS))
+        n_words = _VECTOR_WORDS if self.adapter.is_costly else COSTLY_WORDS
+        return _n_within(self.inputs[self.order[:n_words]], n_words)
 
     @cached_property
     def randomized_model(self) -> Any:
@@ -184,7 +205,14 @@ class EvaluationSet:
         return power_index(vectors[back], truth, random_state=self.seed)
 
 
-def _encode_truth(task: Task, y: Any) -> tuple[Array, list[Any]]:
+def _n_within(inputs: Inputs, n_words: int) -> int:
+    """Count the first documents that have at most that many words together."""
+    lengths = [len(text.split()) for text in inputs[:n_words].texts]
+    return int(np.searchsorted(np.cumsum(lengths), n_words))
+
+
+def encode_truth(task: Task, y: Any) -> tuple[Array, list[Any]]:
+    """Return the true decisions, and the label of each code in them."""
     if not isinstance(task, Multiclass):
         return task.encode(y, "y"), task.labels
     if is_multilabel(y):

@@ -64,32 +64,39 @@ def _agreement(metric: Callable[..., Array]) -> Callable[[Evidence], Array]:
 METRICS = {
     "comprehensiveness": Metric(
         "Comprehensiveness",
-        "fall without the top words",
+        "How far the model's output falls without the top words.",
         _faithfulness("comprehensiveness"),
         favours_removal=True,
     ),
     "sufficiency": Metric(
         "Sufficiency",
-        "fall with only those; low is good",
+        "How far the output falls with only the top words left. Lower is better.",
         _faithfulness("sufficiency"),
         higher_is_better=False,
     ),
     "deletion_area": Metric(
         "Deletion area",
-        "how good the whole ranking is",
+        "How much further the output falls if words are deleted from the top of the ranking than "
+        "from its bottom. A random order has about 0.",
         _faithfulness("deletion_area"),
         favours_removal=True,
     ),
     "average_precision": Metric(
         "Average precision",
-        "agreement with the rationales",
+        "How well the ranking agrees with the words that people marked.",
         _agreement(average_precision),
         needs_rationales=True,
     ),
     "token_f1": Metric(
-        "Token F1", "the same, for the top words", _agreement(token_f1), needs_rationales=True
+        "Token F1",
+        "How well the top words alone agree with them.",
+        _agreement(token_f1),
+        needs_rationales=True,
     ),
     "span_overlap": Metric(
-        "Span overlap", "the same, for whole spans", _agreement(span_overlap), needs_rationales=True
+        "Span overlap",
+        "How well whole passages agree with them.",
+        _agreement(span_overlap),
+        needs_rationales=True,
     ),
 }

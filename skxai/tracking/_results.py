@@ -1,6 +1,7 @@
 """Logging settings, searches, explanations and metrics."""
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import mlflow
@@ -11,9 +12,20 @@ from sklearn.utils.validation import check_is_fitted
 from skxai._explanation import Explanation, Explanations
 from skxai._report import Report
 from skxai._utils import batches
+from skxai.audit import ModelComparison
 from skxai.display import plot_deletion_curves, plot_epi_curves
 from skxai.metrics import DeletionCurve, EPIResult
-from skxai.tracking._runs import active_run, describe, free_names, safe_key, write, write_child
+from skxai.tracking._runs import (
+    active_run,
+    as_markdown,
+    describe,
+    describe_run,
+    free_names,
+    safe_key,
+    start_run,
+    write,
+    write_child,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -221,13 +233,13 @@ def log_comparison(table: "pd.DataFrame") -> None:
     mlflow.log_text(table.reset_index().to_json(orient="records", indent=2), file)
 
 
-def log_report(report: Report, *, name: str = "report") -> None:
+def log_report(report: Report | ModelComparison, *, name: str = "report") -> None:
     """Log a report to the active run, where the MLflow UI shows it under Artifacts.
 
     Parameters
     ----------
-    report : Report
-        What :func:`~skxai.make_report` returned.
+    report : Report or ModelComparison
+        What :func:`~skxai.make_report` or :func:`~skxai.audit.compare_models` returned.
     name : str, default="report"
         The file is ``report.html`` or, if the run has that one already, ``report-2.html``.
 
@@ -246,6 +258,23 @@ def log_report(report: Report, *, name: str = "report") -> None:
     """
     file = next(free_names(name, "html"))
     mlflow.log_text(report.to_html(), file)
+
+
+def log_audit(result: dict[str, Any], page: str | None) -> str:
+    """Log the result of a command as a run of its own, and return the run's name."""
+    command = result["command"]
+    name = f"{command} of {Path(result['model']).name}"
+    with start_run(name, None, dataset=Path(result["file"]).name):
+        params = {key: result.get(key) for key in ("model", "baseline", "n_documents")}
+        write(
+            params={key: value for key, value in params.items() if value}, metrics=result["figures"]
+        )
+        place = f"The page is `{command}.html`" if page else f"The terms are in `{command}.json`"
+        describe_run(f"{as_markdown(result['summary'])}\n\n{place}, under Artifacts.")
+        mlflow.log_dict(result, f"{command}.json")
+        if page is not None:
+            mlflow.log_text(page, f"{command}.html")
+    return name
 
 
 def log_plot(plot: Callable[..., Any], data: Any, name: str) -> None:

@@ -12,9 +12,10 @@ from typing import Any
 import mlflow
 from mlflow.entities import Metric, Param
 
+from skxai._text import encodable
 from skxai._utils import plain
 
-_MAX_KEY, _MAX_VALUE = 200, 500
+_MAX_KEY, _MAX_VALUE, _MAX_DESCRIPTION = 200, 500, 5000
 
 
 def active_run() -> Any:
@@ -81,6 +82,19 @@ def write_child(
         status = "FAILED" if has_failed else "FINISHED"
     finally:
         client.set_terminated(child, status)
+
+
+def describe_run(markdown: str) -> None:
+    """Set the description that the UI shows for the active run."""
+    mlflow.set_tag("mlflow.note.content", markdown[:_MAX_DESCRIPTION])
+
+
+def as_markdown(text: str) -> str:
+    """Make a description show a text as it is, since it may hold the user's words."""
+    escaped = re.sub(
+        r"[\\`*_\[\]<>&#|~!@]|:(?=//)|(?<=www)\.", lambda mark: f"&#{ord(mark[0])};", text
+    )
+    return encodable(escaped).replace("\n", "\n\n")
 
 
 def free_names(name: str, extension: str) -> Iterator[str]:

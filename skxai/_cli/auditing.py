@@ -1,0 +1,218 @@
+"""The work of the commands report, diff and check."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from skxai._adapters import adapt
+from skxai._cli.catalogue import EXPLAINERS
+from skxai._cli.held_out import Documents, Reader, read_terms
+from skxai._cli.loading import load_text_model
+from skxai._cli.output import print_terms, progress_bar, say
+from skxai._explainers.choice import needs_contrast
+from skxai._explainers.estimates import has_relevance
+from skxai._report import Context, build_report
+from skxai._utils import check_writable, replacing
+from skxai.audit._comparison import build_comparison, find_changes
+from skxai.audit._shortcuts import audit_model
+from skxai.audit._suspicion import FEWEST
+from skxai.display._html import save_page
+from skxai.metrics._comparison import compare
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_READING = "text label header separator quote encoding decimal".split()
+
+
+@dataclass(frozen=True)
+class AuditJob:
+    """The options of one command."""
+
+    file: Path
+    train: Path | None
+    accept: list[str]
+    json_path: Path | None
+    store: str | None
+    experiment: str | None
+    seed: int
+    device: str | None
+    reading: dict[str, Any]
+    output: Path | None = None
+
+    @classmethod
+    def of(cls, *, accept: Path | None, **settings: Any) -> "AuditJob":
+        """Refuse at once what could not be written in the end."""
+        reading = {name: settings.pop(name) for name in _READING}
+        job = cls(accept=read_terms(accept), reading=reading, **settings)
+        if job.output is not None and job.output.suffix.lower() not in (".html", ".htm", ".json"):
+            raise ValueError("The output's name must end in .html or .json.")
+        inputs = [path.resolve() for path in (job.file, job.train, accept) if path]
+        for path in filter(None, (job.output, job.json_path)):
+            if check_writable(path) in inputs:
+                raise ValueError(f"The output would replace {path}. Choose another name.")
+        if job.store is not None:
+            from skxai import tracking
+
+            tracking.use_store(job.store, experiment=job.experiment or job.file.resolve().name)
+        return job
+
+    def report(self, name: str, methods: list[str], n_documents: int) -> None:
+        """Make the report of a model."""
+        model = load_text_model(name, self.store, self.device)
+        test, training = self._read(model, needs_labels=True)
+        explainers = {
+            method: self._explainer(method, model, test)
+            for method in methods or _quick_methods(model)
+        }
+        with progress_bar("report", 2) as progress:
+            progress.step("explaining and judging")
+            sample = n_documents, self.seed
+            comparisons = compare(explainers, test.X, test.y, None, *sample, limit_cost=True)
+            progress.step("looking for shortcuts")
+            title = f"{Path(name).name} on {self.file.name}"
+            X_train, y_train, training_sources, _ = training or (None,) * 4
+            names = Path(name).name, test.origin, test.sources, training_sources
+            report = build_report(
+                comparisons, Context(title, X_train, y_train, self.accept, *names)
+            )
+        evaluation = comparisons[0].evaluation
+        say(f"\n{report.summary}")
+        say(
+            f"The explanations were judged on a random {evaluation.n_sampled:,} of the documents.\n"
+        )
+        print_terms(report.terms)
+        result = {
+            "model": name,
+            "summary": report.summary,
+            "n_documents": len(evaluation),
+            "n_judged": evaluation.n_sampled,
+            "figures": {**evaluation.model_figures, "n_shortcuts": len(report.shortcuts)},
+            "explainers": _records(report.comparison.reset_index()),
+            "terms": _term_records(report.terms, test, training),
+        }
+        self._deliver("report", result, report.to_html())
+
+    def diff(self, old: str, new: str, budget: int | None) -> None:
+        """Compare two models."""
+        models = [load_text_model(name, self.store, self.device) for name in (old, new)]
+        test, training = self._read(models[1], needs_labels=False)
+        with progress_bar("diff", 2) as progress:
+            progress.step("editing texts")
+            changes = find_changes(*models, *self._arguments(test, training, budget))
+            progress.step("drawing heatmaps")
+            comparison = build_comparison(changes, test.sources)
+        say(f"\n{comparison.summary}\n")
+        print_terms(comparison.terms)
+        predictions = comparison.predictions.assign(
+            source=[test.sources[row] for row in changes.rows]
+        )
+        counts = {
+            f"n_{outcome}": changes.outcomes.count(outcome) for outcome in ("better", "worse")
+        }
+        n_suspects = len(changes.audit.suspects)
+        result = {
+            "model": new,
+            "baseline": old,
+            "summary": comparison.summary,
+            "n_documents": len(test.sources),
+            "figures": {"n_changed": len(predictions), **counts, "n_shortcuts": n_suspects},
+            "predictions": _records(predictions),
+            "terms": _term_records(comparison.terms, test, training),
+        }
+        self._deliver("diff", result, comparison.to_html())
+
+    def check(self, name: str, baseline: str | None, budget: int | None) -> int:
+        """Audit a model, and return the number of suspects."""
+        model = load_text_model(name, self.store, self.device)
+        test, training = self._read(model, needs_labels=False)
+        n_distinct = len(set(adapt(model).check(test.X).parts))
+        if n_distinct < 2 * FEWEST:
+            raise ValueError(
+                f"{self.file.name} has {n_distinct} different text(s), in which no shortcut could "
+                f"show. A check needs at least {2 * FEWEST}, and some hundreds are better."
+            )
+        arguments = self._arguments(test, training, budget)
+        if baseline is None:
+            audit = audit_model(model, *arguments)
+        else:
+            audit = find_changes(
+                load_text_model(baseline, self.store, self.device), model, *arguments
+            ).audit
+        if not audit.findings:
+            raise ValueError(audit.outcome)
+        terms = audit.table()
+        say(f"{terms.attrs['summary']}\n")
+        print_terms(terms)
+        result = {
+            "model": name,
+            "baseline": baseline,
+            "passed": not audit.suspects,
+            "summary": terms.attrs["summary"],
+            "n_documents": len(test.sources),
+            "figures": {"n_shortcuts": len(audit.suspects)},
+            "terms": _term_records(terms, test, training),
+        }
+        self._deliver("check", result, None)
+        return len(audit.suspects)
+
+    def _read(self, model: Any, *, needs_labels: bool) -> tuple[Documents, Documents | None]:
+        return Reader(adapt(model), self.reading).read(
+            self.file, self.train, needs_labels=needs_labels
+        )
+
+    def _arguments(self, test: Documents, training: Documents | None, budget: int | None) -> Any:
+        X_train = None if training is None else training.X
+        return test.X, test.y, X_train, self.accept, "auto" if budget is None else budget, self.seed
+
+    def _explainer(self, method: str, model: Any, test: Documents) -> Any:
+        explainer, adapter = EXPLAINERS[method].make(model, prefit=True), adapt(model)
+        own, wanted = explainer.get_params(deep=False), {"random_state": self.seed}
+        if method == "lrp":
+            wanted["contrastive"] = needs_contrast(adapter)
+        if adapter.is_costly and EXPLAINERS[method].can_be_guided:
+            wanted["search"] = "guided"
+        if not adapter.task.has_classes:
+            wanted["threshold"] = np.median(test.y)
+        return explainer.set_params(
+            **{name: value for name, value in wanted.items() if name in own}
+        )
+
+    def _deliver(self, command: str, result: dict[str, Any], page: str | None) -> None:
+        """Write the files, and log to the store."""
+        result = {"command": command, "file": str(self.file), **result}
+        for path in dict.fromkeys(filter(None, (self.output, self.json_path))):
+            if page is None or path == self.json_path or path.suffix.lower() == ".json":
+                with replacing(path) as draft:
+                    draft.write_text(json.dumps(result, indent=2) + "\n", "ascii")
+            else:
+                save_page(page, path)
+            say(f"Wrote {path}.")
+        if self.store is not None:
+            from skxai.tracking._results import log_audit
+
+            say(f"Logged to {self.store} as the run {log_audit(result, page)}.")
+
+
+def _quick_methods(model: Any) -> list[str]:
+    adapter = adapt(model)
+    if adapter.is_costly:
+        return ["lrp"] if has_relevance(adapter) else ["auto"]
+    return ["auto", "ei"] if adapter.is_quick(adapter.responses[0]) else ["auto"]
+
+
+def _records(table: "pd.DataFrame") -> list[dict[str, Any]]:
+    """Turn rows into plain values, with None for NaN."""
+    return json.loads(table.to_json(orient="records", default_handler=str))
+
+
+def _term_records(terms: Any, test: Documents, training: Documents | None) -> list[dict[str, Any]]:
+    """Name each term's examples by their places in the files."""
+    records = _records(terms)
+    for record in records:
+        documents = test if training is None or record["source"] == "X" else training
+        record["places"] = [documents.sources[row] for row in record.pop("rows")]
+    return records

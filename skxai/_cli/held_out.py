@@ -1,0 +1,155 @@
+"""Reading a file's documents for a model that is trained already."""
+
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skxai._adapters import Adapter
+from skxai._cli.output import say
+from skxai._tasks import Task
+from skxai._utils import brief_list, plain, quote
+from skxai.datasets import read_corpus
+from skxai.datasets._texts import read_texts
+
+
+class Documents(NamedTuple):
+    """Documents as a model takes them, and their labels as it spells them."""
+
+    X: Any
+    y: Any  # None if there are none
+    sources: list[str]
+    origin: str  # says where they come from
+
+    def take(self, is_wanted: Any, origin: str) -> "Documents":
+        """Select some."""
+        rows = np.flatnonzero(is_wanted).tolist()
+        X = self.X.iloc[rows] if hasattr(self.X, "iloc") else [self.X[row] for row in rows]
+        y = None if self.y is None else [self.y[row] for row in rows]
+        return Documents(X, y, [self.sources[row] for row in rows], origin)
+
+
+class Reader(NamedTuple):
+    """Reads files with the same options, for one model."""
+
+    adapter: Adapter
+    options: dict[str, Any]  # of `read_corpus`
+
+    def read(
+        self, file: Path, train: Path | None, *, needs_labels: bool
+    ) -> tuple[Documents, Documents | None]:
+        """Return the test documents, and the training documents if there are any."""
+        test, split = self._read(file, needs_labels)
+        training = None
+        if split is not None and "test" in split:
+            if "train" in split:
+                training = test.take(split == "train", f"the training rows of {file.name}")
+            test = test.take(split == "test", f"the test rows of {file.name}")
+            say(f"{file.name} has a split, so its {len(test.sources):,} test rows are taken.")
+        if train is not None:
+            training, split = self._read(train, needs_labels=False)
+            if split is not None and "train" in split:
+                training = training.take(split == "train", f"the training rows of {train.name}")
+        return test, training
+
+    def _read(self, file: Path, needs_labels: bool) -> tuple[Documents, Any]:
+        named = [name for name in self.adapter.text_columns if isinstance(name, str)]
+        options = {**self.options, "text": list(self.options["text"]) or named or None}
+        label, decimal = list(options.pop("label")) or None, options.pop("decimal")
+        origin, task = f"the rows of {file.name}", self.adapter.task
+        try:
+            corpus = read_corpus(file, task=task.name, label=label, decimal=decimal, **options)
+        except ValueError as error:
+            if needs_labels or label:
+                raise
+            sources, texts = _unzip(read_texts(file, **options), file)
+            say(f"Going on without labels. {error}")
+            return Documents(self._as_X(texts), None, sources, origin), None
+        try:
+            y = _as_model_spells(corpus.target, task)
+        except ValueError as error:
+            if needs_labels or label:
+                raise
+            say(f"Going on without labels. {error}")
+            y = None
+        return Documents(self._as_X(corpus.data), y, corpus.source, origin), corpus.split
+
+    def _as_X(self, documents: Any) -> Any:
+        """Give the segments the model's own names, and make sure that it takes the documents."""
+        import pandas as pd
+
+        names, X = list(self.adapter.text_columns), documents
+        if names or not (isinstance(documents, list) and isinstance(documents[0], str)):
+            X = pd.DataFrame(documents, dtype=object)
+            if X.shape[1] == len(names) and {*X} != {*names}:
+                X.columns = names
+        try:
+            self.adapter.check(X)
+        except TypeError as error:
+            raise ValueError(f"The model cannot read these texts: {error}") from error
+        return X
+
+
+def read_terms(path: Path | None) -> list[str]:
+    """Read one term a line, or the column "text" of a table. A line after "# " is a comment."""
+    if path is None or not path.read_bytes().strip():
+        return []
+    is_table = path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
+    lines = (
+        str(text).strip() for _, text in read_texts(path, separator=None if is_table else "none")
+    )
+    return [line for line in lines if line and not line.startswith("# ")]
+
+
+def _unzip(texts: Iterable[tuple[str, Any]], file: Path) -> tuple[list[str], list[Any]]:
+    pairs = list(texts)
+    if not pairs:
+        raise ValueError(f"{file.name} holds no texts.")
+    return [source for source, _ in pairs], [text for _, text in pairs]
+
+
+def _as_model_spells(target: Any, task: Task) -> list[Any]:
+    """Translate a file's labels into the model's classes, and say so where they differ."""
+    if not task.has_classes:
+        return list(target)
+    are_lists = isinstance(target, list)
+    found = list(dict.fromkeys(map(plain, chain.from_iterable(target) if are_lists else target)))
+    classes = _match_labels(found, task.labels)
+    unknown = [label for label in found if label not in classes]
+    # A test set may hold a class that training never saw, but not one of only two.
+    if unknown and (are_lists or len(classes) < max(len(unknown), 2)):
+        raise ValueError(
+            f"The file has the labels {brief_list(found, 10)}, and the model has the classes "
+            f"{brief_list(task.labels, 10)}. Name the right column with the option label, or give "
+            "the labels the classes' names."
+        )
+    if unknown:
+        say(f"The model has no class {brief_list(unknown, 5)}, so those rows count as wrong.")
+    if renamed := [(old, new) for old, new in classes.items() if str(old) != str(new)]:
+        pairs = ", ".join(f"{quote(str(old))} as {quote(str(new))}" for old, new in renamed[:5])
+        say(f"Read the label {pairs}{', and so on' * (len(renamed) > 5)}.")
+    if are_lists:
+        return [[classes[label] for label in labels] for labels in target]
+    return [classes.get(label, label) for label in map(plain, target)]
+
+
+def _match_labels(found: list[Any], classes: list[Any]) -> dict[Any, Any]:
+    """Match by name, in any letter case, by the start of a name, or else by position."""
+    exact = {str(label): label for label in classes}
+    matches = {}
+    for label in found:
+        name = str(label).casefold()
+        same = [own for own in classes if str(own).casefold() == name]
+        is_short_form = isinstance(label, str) and len(name) >= 3 and str(label) not in exact
+        longer = [own for own in classes if is_short_form and str(own).casefold().startswith(name)]
+        if str(label) in exact:
+            matches[label] = exact[str(label)]
+        elif len(same) == 1 or (len(longer) == 1 and not exact.keys() & set(map(str, found))):
+            matches[label] = (same or longer)[0]
+    # Data sets for Hugging Face models hold the positions of the classes.
+    are_positions = all(isinstance(label, int) and 0 <= label < len(classes) for label in found)
+    if not matches and are_positions and 0 in found:
+        return {label: classes[label] for label in found}
+    return matches

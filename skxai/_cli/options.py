@@ -1,0 +1,66 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+EXISTING = click.Path(exists=True, path_type=Path)
+WRITTEN = click.Path(dir_okay=False, path_type=Path)
+
+store_option = click.option(
+    "--store",
+    metavar="DIR",
+    help="The MLflow store's folder.  [default: MLFLOW_TRACKING_URI, or mlruns]",
+)
+text_option = click.option(
+    "--text",
+    metavar="COLUMN",
+    multiple=True,
+    help="The column of texts, by name or number. Repeat it for a subject and a body, or a pair.",
+)
+header_option = click.option(
+    "--header/--no-header", default=None, help="Whether a row of names comes first."
+)
+separator_option = click.option(
+    "--separator", metavar="CHARACTER", help="What stands between cells, or 'tab' or 'none'."
+)
+quote_option = click.option(
+    "--quote", metavar="CHARACTER", help="What encloses a cell, or 'none'.  [default: found]"
+)
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="Such as cp1252 or utf-16.  [default: found]"
+)
+label_option = click.option(
+    "--label",
+    metavar="COLUMN",
+    multiple=True,
+    help="The column of labels, by name or number. Repeat it for several columns of 0 and 1.",
+)
+decimal_option = click.option(
+    "--decimal", type=click.Choice([".", ","]), help="The labels' decimal mark."
+)
+device_option = click.option(
+    "--device", metavar="NAME", help="Where a Hugging Face model runs, such as cuda."
+)
+accept_option = click.option(
+    "--accept",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Terms that you have judged to be sound, one a line.",
+)
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Make one decorator of several, whose options are listed in this order."""
+
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+layout_options = together(header_option, separator_option, quote_option, encoding_option)

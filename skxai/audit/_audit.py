@@ -1,0 +1,209 @@
+"""One audit: the searches in the test and the training texts, within one budget."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from skxai._adapters import Inputs
+from skxai._text.cutting import check_terms
+from skxai._utils import check_count, quote, shorten
+from skxai.audit._experiments import Experiment, Laboratory
+from skxai.audit._probe import Probe
+from skxai.audit._search import Search
+from skxai.audit._suspicion import FEWEST, GROWTH, OLD, Judge, Verdict
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The automatic budget, in characters of edited copies; a copy counts as that much longer.
+_CHARACTERS, _COSTLY_CHARACTERS, _OVERHEAD = 16_000_000, 640_000, 200
+_COPIES_A_DOCUMENT, _FEWEST_COPIES = 8, 200
+_SMALLEST_BUDGET, _MOST_TRAINING_TEXTS = 20, 10_000
+_N_EXAMPLES = 3
+
+COLUMNS = """text kind target n_documents n_changed reliance reliance_low reliance_high suspect
+reason n_tested overruled alone {merit} examples rows source""".split()
+CHANGE_COLUMNS = "growth growth_low growth_high old_reliance old_n_changed".split()
+
+
+class Finding(NamedTuple):
+    """A term that the audit lists."""
+
+    trial: Experiment
+    verdict: Verdict
+    search: Search
+
+
+class Audit:
+    """What one model leans on or, with two probes, how the first differs from the second."""
+
+    def __init__(
+        self,
+        probes: list[Probe],
+        training: list[Inputs] | None = None,
+        *,
+        accept: Any = (),
+        budget: int | str = "auto",
+        seed: int = 0,
+    ) -> None:
+        self.probe, self.is_comparison = probes[0], len(probes) > 1
+        accept, n_copies = check_terms(accept, "accept"), _check_budget(budget)
+        if n_copies is None:
+            n_copies = _automatic_budget(probes)
+            n_copies += n_copies // 2 if training else 0
+        n_for_training = n_copies // 3 if training else 0
+        self.searches = [Search(Laboratory(probes, seed), n_copies - n_for_training)]
+        self.searches[0].run()
+        if training:
+            self._search_training(probes, training, n_for_training, seed)
+        self.findings = sorted(self._judge(accept), key=self._place)
+
+    def _search_training(
+        self, probes: list[Probe], training: list[Inputs], n_copies: int, seed: int
+    ) -> None:
+        """Spend half of the copies on reading training texts, and half on editing them."""
+        n_texts = min(n_copies // 2, _MOST_TRAINING_TEXTS, len(training[0]))
+        rows = np.sort(np.random.RandomState(seed).permutation(len(training[0]))[:n_texts])
+        self.training_rows = rows
+        on_training = [
+            probe.on(inputs[rows]) for probe, inputs in zip(probes, training, strict=True)
+        ]
+        self.searches.append(Search(Laboratory(on_training, seed), n_copies - n_texts))
+        self.searches[1].run(earlier=self.searches[0])
+
+    def _judge(self, accept: list[str]) -> Iterator[Finding]:
+        for search in self.searches:
+            judge = Judge(search, accept)
+            verdict_of = judge.change_verdict if self.is_comparison else judge.verdict
+            for trial in search.listed:
+                yield Finding(trial, verdict_of(trial), search)
+
+    def _place(self, finding: Finding) -> tuple[float, str]:
+        reliance = finding.trial.reliance().value
+        growth = finding.trial.reliance(GROWTH).value if self.is_comparison else np.nan
+        return -_rounded(reliance if np.isnan(growth) else growth), finding.trial.term.text
+
+    @property
+    def suspects(self) -> list[Finding]:
+        """The suspects, strongest first."""
+        return [finding for finding in self.findings if finding.verdict.is_suspect]
+
+    # In words
+
+    @property
+    def scope(self) -> str:
+        """What was tested, and on how many texts."""
+        test, *others = self.searches
+        n_terms = sum(len(search.screened) for search in self.searches)
+        texts = f"{test.index.n_documents:,} texts"
+        if others:
+            texts += f" and {others[0].index.n_documents:,} training texts"
+        n_copies = sum(search.laboratory.n_copies for search in self.searches)
+        return (
+            f"Tested {n_terms:,} words, phrases, fields and families on {texts}, with "
+            f"{n_copies:,} edited copies. A suspect has to be in at least {FEWEST} texts."
+        )
+
+    @property
+    def outcome(self) -> str:
+        """The suspects, or what came closest to being one."""
+        old = [
+            quote(shorten(found.trial.term.text)) for found in self.findings if found.verdict.is_old
+        ]
+        if not old:
+            return self._outcome()
+        named = ", ".join(old[:3]) + f" and {len(old) - 3} more" * (len(old) > 3)
+        return f"{self._outcome()} Suspect in the new model, but not clearly new: {named}."
+
+    def _outcome(self) -> str:
+        new = "new " * self.is_comparison
+        if suspects := self.suspects:
+            names = [quote(shorten(found.trial.term.text)) for found in suspects[:3]]
+            more = f" and {len(suspects) - 3} more" if len(suspects) > 3 else ""
+            noun = "suspect" if len(suspects) == 1 else "suspects"
+            return f"Found {len(suspects)} {new}{noun}: {', '.join(names)}{more}."
+        if not self.findings:
+            return "No term is in enough texts to be tested, so this shows nothing about the model."
+        closest = max(self.findings, key=lambda found: found.verdict.is_close)
+        name = quote(shorten(closest.trial.term.text))
+        return f"No term is a {new}suspect. The closest is {name}. {closest.verdict.reason}"
+
+    # As a table
+
+    def table(self) -> "pd.DataFrame":
+        """Return one row a finding."""
+        import pandas as pd
+
+        merit = "accuracy_without" if self.probe.task.has_classes else "error_without"
+        columns = [name.format(merit=merit) for name in COLUMNS]
+        columns += CHANGE_COLUMNS if self.is_comparison else []
+        rows = list(map(self._row, self.findings))
+        table = pd.DataFrame(rows, columns=columns).astype({"suspect": bool})
+        # Among labels that are numbers, pandas would turn None into NaN, and them into floats.
+        table["target"] = pd.Series([row[2] for row in rows], dtype=object)
+        table.attrs["summary"] = f"{self.outcome} {self.scope}"
+        return table
+
+    def _row(self, finding: Finding) -> list[Any]:
+        trial, term, reliance = finding.trial, finding.trial.term, finding.trial.reliance()
+        is_training = finding.search is not self.searches[0]
+        shown = self.example_rows(finding)
+        gain = np.nan if is_training else trial.total_gain() / term.index.n_documents
+        row = [
+            term.text,
+            kind_of(trial),
+            None if term.group is None else self.probe.labels[term.group],
+            len(term.rows),
+            len(trial.changed_rows()),
+            *map(_rounded, (reliance.value, reliance.low, reliance.high)),
+            finding.verdict.is_suspect,
+            finding.verdict.reason,
+            trial.n_tested,
+            np.nan if trial.overruled is None else trial.overruled[0],
+            np.nan if trial.alone is None else trial.alone[0],
+            self.probe.merit + gain,
+            [str(term.excerpt(row)) for row in shown],
+            self.training_rows[shown].tolist() if is_training else shown,
+            "X_train" if is_training else "X",
+        ]
+        if self.is_comparison:
+            growth, old = trial.reliance(GROWTH), trial.reliance(OLD)
+            row += map(_rounded, (growth.value, growth.low, growth.high, old.value))
+            row.append(len(trial.changed_rows(1)))
+        return row
+
+    @staticmethod
+    def example_rows(finding: Finding) -> list[int]:
+        """List a few documents that hold a term, first those whose prediction needs it."""
+        trial = finding.trial
+        rows = [*trial.changed_rows().tolist(), *trial.inside.rows[:_N_EXAMPLES].tolist()]
+        return list(dict.fromkeys(rows))[:_N_EXAMPLES]
+
+
+def kind_of(trial: Experiment) -> str:
+    """Name a term's kind, which for a word or phrase may be that of what it stands in."""
+    kinds = [part.kind for part in trial.within if part.kind not in ("field", "signature")]
+    return kinds[0] if kinds else trial.term.kind
+
+
+def _check_budget(budget: Any) -> int | None:
+    if isinstance(budget, str) and budget == "auto":
+        return None
+    check_count("budget", budget)
+    if budget < _SMALLEST_BUDGET:
+        raise ValueError(f"budget must be 'auto' or at least {_SMALLEST_BUDGET}; got {budget}.")
+    return int(budget)
+
+
+def _automatic_budget(probes: list[Probe]) -> int:
+    inputs = probes[0].inputs
+    size = np.mean(inputs.sizes) + _OVERHEAD
+    if any(probe.adapter.is_costly for probe in probes):
+        return max(int(_COSTLY_CHARACTERS / size), len(inputs), _FEWEST_COPIES)
+    return max(int(_CHARACTERS / size), _COPIES_A_DOCUMENT * len(inputs), _FEWEST_COPIES)
+
+
+def _rounded(value: float) -> float:
+    """Drop the digits that differ between processors."""
+    return round(value, 4) + 0.0

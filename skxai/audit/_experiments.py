@@ -1,0 +1,233 @@
+"""Cutting terms out of texts or putting them in, and measuring what the models do then."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from skxai._text import Parts
+from skxai._text.cutting import TermFinder, cut
+from skxai._utils import Array
+from skxai.audit._candidates import Candidate
+from skxai.audit._probe import Probe
+
+_Z = 1.96
+_IDLE_DOCUMENTS = 10  # reliance is the mean loss as if this many more documents had shown none
+
+
+class Estimate(NamedTuple):
+    """A figure with its standard error."""
+
+    value: float
+    error: float
+
+    @property
+    def low(self) -> float:
+        """The lower end of the 95% interval."""
+        return self.value - _Z * self.error
+
+    @property
+    def high(self) -> float:
+        """Its upper end."""
+        return self.value + _Z * self.error
+
+
+class Outcomes(NamedTuple):
+    """What became of edited copies. Each array has shape (n_copies, n_models)."""
+
+    falls: Array  # of the lead, as a share of the model's typical one
+    losses: Array  # the same as a share of the document's own lead, from -1 to 1
+    changed: Array  # whether the prediction did
+    gains: Array  # in being right or, for a regressor, in the error
+
+    def take(self, copies: slice) -> "Outcomes":
+        """Select some copies."""
+        return Outcomes(*(values[copies] for values in self))
+
+
+@dataclass(eq=False)
+class Sample:
+    """Documents that hold a term, in a random order, of which the first have been tested."""
+
+    rows: Array
+    outcomes: Outcomes
+
+    @property
+    def n_tested(self) -> int:
+        """How many have been."""
+        return len(self.outcomes.falls)
+
+    def add(self, more: Outcomes) -> None:
+        """Note the outcomes of the next documents."""
+        self.outcomes = Outcomes(*map(np.vstack, zip(self.outcomes, more, strict=True)))
+
+
+@dataclass(eq=False)
+class Experiment:
+    """A term, and what has been measured of it. The first model is the one that is audited."""
+
+    term: Candidate
+    inside: Sample  # the documents that are put in the term's group
+    outside: Sample  # the others
+    group_size: int
+    overruled: Array | None = None  # for each model, the share of other documents that follow it
+    alone: tuple[float, float] | None = None  # its agreement by itself, and that of chance
+    within: list[Candidate] = field(default_factory=list)  # the fields and families that hold it
+
+    @property
+    def n_tested(self) -> int:
+        """From how many documents it has been cut."""
+        return self.inside.n_tested + self.outside.n_tested
+
+    def changed_rows(self, model: int = 0) -> Array:
+        """Return the documents whose prediction changed."""
+        samples = self.inside, self.outside
+        return np.concatenate(
+            [own.rows[: own.n_tested][own.outcomes.changed[:, model] > 0] for own in samples]
+        )
+
+    def mean_fall(self, weights: Sequence[float] = (1,)) -> Estimate:
+        """Return the fall within the group: the first model's, or a weighted sum of the models'."""
+        return _mean_of(self.inside.outcomes.falls, weights)
+
+    @property
+    def discount(self) -> float:
+        """The factor that keeps a rare term from leading a list by chance."""
+        return len(self.inside.rows) / (len(self.inside.rows) + _IDLE_DOCUMENTS)
+
+    def reliance(self, weights: Sequence[float] = (1,)) -> Estimate:
+        """Return the discounted share of its lead that a document of the group loses."""
+        loss = _mean_of(self.inside.outcomes.losses, weights)
+        return Estimate(self.discount * loss.value, self.discount * loss.error)
+
+    @property
+    def closeness(self) -> float:
+        """How closely the term goes with its group: 0 is chance, and 1 is nowhere else."""
+        chance = self.group_size / (self.term.index.n_documents + 1)
+        return (len(self.inside.rows) / len(self.term.rows) - chance) / (1 - chance)
+
+    def total_gain(self) -> float:
+        """Return the sum of the first model's gains, scaled up to the untested documents."""
+        tested = [own for own in (self.inside, self.outside) if own.n_tested]
+        return sum(len(own.rows) * float(own.outcomes.gains[:, 0].mean()) for own in tested)
+
+
+class Laboratory:
+    """Runs experiments on one or two models of the same documents, and counts the copies."""
+
+    def __init__(self, probes: list[Probe], seed: int) -> None:
+        self.probes, self.n_copies = probes, 0
+        self.n_documents, first = len(probes[0].inputs), probes[0]
+        self.order = np.random.RandomState(seed).permutation(self.n_documents)
+        self._ranks = self.order.argsort()
+        # For each model, its column of each of the first one's groups, or -1.
+        self._columns = np.array([_columns_of(first, probe) for probe in probes])
+        self.members = np.any(
+            [
+                probe.whole.members[:, columns] & (columns >= 0)
+                for probe, columns in zip(probes, self._columns, strict=True)
+            ],
+            axis=0,
+        )
+        self._group_sizes = self.members.sum(axis=0)
+        self._reads_alike = [probe.inputs.parts == first.inputs.parts for probe in probes]
+
+    def plan(self, term: Candidate) -> Experiment:
+        """Set up an experiment, with nothing measured yet."""
+        rows = term.rows[np.argsort(self._ranks[term.rows])]
+        if term.group is None:
+            is_inside, size = np.ones(len(rows), bool), self.n_documents
+        else:
+            is_inside, size = self.members[rows, term.group], int(self._group_sizes[term.group])
+        nothing = Outcomes(*np.zeros((4, 0, len(self.probes))))
+        samples = Sample(rows[is_inside], nothing), Sample(rows[~is_inside], nothing)
+        return Experiment(term, *samples, size)
+
+    def cut(self, wanted: list[tuple[Candidate, Sample, int]]) -> None:
+        """Cut each term out of the documents of its sample, until that many have been tested."""
+        new_rows = [sample.rows[sample.n_tested : n_documents] for _, sample, n_documents in wanted]
+        copies = [
+            (term, row)
+            for (term, _, _), rows in zip(wanted, new_rows, strict=True)
+            for row in rows.tolist()
+        ]
+        if not copies:
+            return
+        self.n_copies += len(copies)
+        by_model = [self._cut_outcomes(model, copies) for model in range(len(self.probes))]
+        outcomes, start = Outcomes(*np.stack(by_model, axis=-1)), 0
+        for (_, sample, _), rows in zip(wanted, new_rows, strict=True):
+            sample.add(outcomes.take(slice(start, start + len(rows))))
+            start += len(rows)
+
+    def _cut_outcomes(self, model: int, copies: list[tuple[Candidate, int]]) -> Array:
+        probe, whole = self.probes[model], self.probes[model].whole
+        all_rows = np.array([row for _, row in copies])
+        all_columns = np.array(
+            [
+                whole.leads[row].argmax()
+                if term.group is None
+                else self._columns[model, term.group]
+                for term, row in copies
+            ]
+        )
+        found, start = [], 0
+        for after in probe.ask((row, self._without(model, term, row)) for term, row in copies):
+            batch = slice(start, start + len(after.leads))
+            rows, columns, start = all_rows[batch], all_columns[batch], batch.stop
+            falls = whole.leads[rows, columns] - after.leads[np.arange(len(rows)), columns]
+            falls = np.where(columns < 0, np.nan, falls / probe.typical_lead)
+            # What differs between processors or batches must not decide a ranking.
+            falls = np.where(np.abs(falls) < 100 * probe.adapter.precision, 0, falls)
+            changed = (after.members != whole.members[rows]).any(axis=1)
+            gains = probe.merits(rows, after.decisions) - probe.merits(rows, whole.decisions[rows])
+            leads = np.maximum(np.abs(whole.leads[rows, columns]) / probe.typical_lead, 1e-9)
+            found.append([falls, np.clip(falls / leads, -1, 1), changed, gains])
+        return np.hstack(found)
+
+    def _without(self, model: int, term: Candidate, row: int) -> Parts:
+        parts = self.probes[model].inputs.parts[row]
+        if self._reads_alike[model]:
+            return term.cut_from(row, parts)
+        finder = TermFinder([term.text])  # the other model reads other columns
+        return tuple(cut(part, finder.spans(part)) for part in parts)
+
+    def put_in(self, terms: list[Candidate], n_documents: int) -> Iterator[Array | None]:
+        """Yield the share of other groups' documents that each model moves to each term's group."""
+        for term in terms:
+            assert term.group is not None
+            rows = self.order[~self.members[self.order, term.group]][:n_documents].tolist()
+            self.n_copies += len(rows)
+            shares = []
+            for probe, columns in zip(self.probes, self._columns, strict=True) if rows else ():
+                answers = probe.ask((row, term.put_into(probe.inputs.parts[row])) for row in rows)
+                follows = np.concatenate(
+                    [after.members[:, columns[term.group]] for after in answers]
+                )
+                shares.append(follows.mean() if columns[term.group] >= 0 else np.nan)
+            yield np.array(shares) if rows else None
+
+    def keep_alone(self, experiment: Experiment, n_documents: int) -> tuple[float, float]:
+        """Return how often a field alone gives the prediction, and how often chance would."""
+        probe, rows = self.probes[0], experiment.inside.rows[:n_documents]
+        self.n_copies += len(rows)
+        copies = ((row, experiment.term.alone_in(row, probe.inputs.parts[row])) for row in rows)
+        after = np.vstack([answers.members for answers in probe.ask(copies)])
+        before = probe.whole.members[rows]
+        codes = np.unique(np.vstack([before, after]), axis=0, return_inverse=True)[1].reshape(2, -1)
+        return float(np.mean(codes[0] == codes[1])), float(np.mean(codes[0, :, None] == codes[1]))
+
+
+def _mean_of(by_model: Array, weights: Sequence[float]) -> Estimate:
+    used = np.flatnonzero(weights)  # a model that lacks the class has NaN
+    values = by_model[:, used] @ np.array(weights, float)[used]
+    error = values.std(ddof=1) / np.sqrt(len(values)) if len(values) > 1 else np.abs(values).sum()
+    return Estimate(float(values.mean()), float(error))
+
+
+def _columns_of(first: Probe, other: Probe) -> list[int]:
+    if first.median is not None:
+        return [0, 1]
+    places = {label: column for column, label in enumerate(other.labels)}
+    return [places.get(label, -1) for label in first.labels]

@@ -1,0 +1,122 @@
+"""Whether a word or phrase is a part of its sentences, or was added to the text."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from skxai._utils import Array
+from skxai.audit._candidates import Candidate
+from skxai.audit._words import WordIndex
+
+_N_OCCURRENCES, _FEWEST = 60, 5
+_BREAK = re.compile(r"[.!?:][^\w\s]*\s|[\n|\[\](){}<>*—。！？]|\s[-–]+\s|--")
+_NEARLY_ALWAYS = 0.8
+# The words beside a term at a text's edge have to be this likely to stand there themselves, as a
+# share of the figure for the words that do.
+_LIKE_AN_EDGE = 0.5
+# Without the term, the pairs of its neighbours have to be this familiar, as a share of the figure
+# for all pairs; and its neighbours may repeat only that many times as often as random words do.
+_READS_ON, _REPEATS = 0.8, 4
+
+
+class Forms:
+    """Judges how terms sit in the texts of one index."""
+
+    def __init__(self, index: WordIndex) -> None:
+        self.index = index
+        self._known: dict[Candidate, str] = {}
+
+    def of(self, term: Candidate) -> str:
+        """Return "start", "end", "apart" or "anywhere" for what looks added, and otherwise ""."""
+        if term not in self._known:
+            self._known[term] = self._judge(term)
+        return self._known[term]
+
+    def _judge(self, term: Candidate) -> str:
+        if term.ngram is None or len(term.rows) < _FEWEST:
+            return ""
+        step = -(-len(term.ngram.positions) // _N_OCCURRENCES)
+        positions, size = term.ngram.positions[::step], term.ngram.size
+        before, after = self.index.neighbours(positions, -1), self.index.neighbours(positions, size)
+        has_company = (before >= 0) | (after >= 0)
+        opens = self._is_break_before(positions, before) | self._is_capitalised(positions, size)
+        closes = self._is_break_before(positions + size, after)
+        is_apart = np.mean(opens & closes & has_company) >= _NEARLY_ALWAYS
+        for form, outer, inner, side in [("start", before, after, 0), ("end", after, before, 1)]:
+            is_there = (outer < 0) & has_company
+            if is_there.mean() >= _NEARLY_ALWAYS:
+                return form if is_apart or self._are_edge_words(inner[is_there], side) else ""
+        if is_apart:
+            return "apart"
+        is_inside = (before >= 0) & (after >= 0)
+        return "anywhere" if self._reads_on(before[is_inside], after[is_inside]) else ""
+
+    def _is_break_before(self, positions: Array, neighbours: Array) -> Array:
+        """Look at the gap before each position, unless there is no neighbour on one side of it."""
+        index, is_break = self.index, neighbours < 0
+        inner = positions[~is_break]
+        gaps = index.text_at[inner], index.offsets[inner - 1, 1], index.offsets[inner, 0]
+        is_break[~is_break] = [
+            bool(_BREAK.search(index.texts[text], start, stop))
+            for text, start, stop in zip(*(column.tolist() for column in gaps), strict=True)
+        ]
+        return is_break
+
+    def _is_capitalised(self, positions: Array, size: int) -> Array:
+        """Mark phrases that start like a sentence. In a name, the last word has a capital too."""
+        index = self.index
+        starts = index.offsets[positions, 0].tolist()
+        lasts = index.offsets[positions + size - 1, 0].tolist()
+        texts = [index.texts[text] for text in index.text_at[positions].tolist()]
+        places = zip(texts, starts, lasts, strict=True)
+        return np.array([text[a].isupper() and text[b].islower() for text, a, b in places], bool)
+
+    def _are_edge_words(self, codes: Array, side: int) -> bool:
+        """Tell whether the texts would start, or end, as others do without the term."""
+        rates, usual = self._edge_rates[side]
+        return bool(usual) and rates[codes].mean() >= _LIKE_AN_EDGE * usual
+
+    @cached_property
+    def _edge_rates(self) -> list[tuple[Array, float]]:
+        """For the start and the end: how often each word stands there, and the usual figure."""
+        index, found = self.index, []
+        has_words = np.diff(index.text_starts) > 0
+        for edges in (index.text_starts[:-1], index.text_starts[1:] - 1):
+            codes = index.codes[edges[has_words]]
+            counts = np.bincount(codes, minlength=len(index.vocabulary))
+            rates = counts / index.frequencies
+            # Each edge leaves itself out. A word that is always there is boilerplate itself.
+            others = (counts[codes] - 1) / np.maximum(index.frequencies[codes] - 1, 1)
+            others = others[others < _NEARLY_ALWAYS]
+            found.append((rates, float(others.mean()) if len(others) else 0.0))
+        return found
+
+    def _reads_on(self, before: Array, after: Array) -> bool:
+        """Tell whether the term stands beside any words, which fit together without it."""
+        if len(before) < 2 * _FEWEST:
+            return False
+        for codes in (before, after):
+            counts = np.unique(codes, return_counts=True)[1]
+            by_chance = len(codes) * (len(codes) - 1) * self._chance_of_repeat
+            if counts @ (counts - 1) > _REPEATS * (by_chance + 1):
+                return False
+        pairs, usual = self._pairs
+        keys = before * len(self.index.vocabulary) + after
+        is_familiar = pairs[np.minimum(pairs.searchsorted(keys), len(pairs) - 1)] == keys
+        return bool(is_familiar.mean() >= _READS_ON * usual)
+
+    @cached_property
+    def _chance_of_repeat(self) -> float:
+        """How likely two words that are drawn from the texts are to be the same."""
+        return float(np.sum((self.index.frequencies / len(self.index.codes)) ** 2))
+
+    @cached_property
+    def _pairs(self) -> tuple[Array, float]:
+        """The pairs of neighbours, and the share of their occurrences that are not the only one."""
+        index = self.index
+        firsts = np.flatnonzero(np.diff(index.text_at) == 0)
+        firsts = firsts[index.is_original[index.rows_at(firsts)]]
+        keys = index.codes[firsts] * len(index.vocabulary) + index.codes[firsts + 1]
+        pairs, counts = np.unique(keys, return_counts=True)
+        return pairs, float(counts[counts > 1].sum() / len(keys))

@@ -1,0 +1,154 @@
+"""Writing a linear model's coefficients as a weighted sum of its training rows.
+
+At the optimum of a loss with an L2 penalty, a row's weight is the slope of its loss, times minus C.
+A solver stops short of the optimum, so the weights then get the smallest correction with which
+they give the model's own coefficients.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import lsqr
+from sklearn import linear_model, svm
+from sklearn.utils.class_weight import compute_sample_weight
+
+from skxai._adapters.linear_heads import LinearHead, NaiveBayesHead, StackedHead
+from skxai._utils import Array
+
+# As shares of the coefficients' length: a gap that needs no correction, and the most that may stay.
+_NO_GAP, _WIDEST_GAP = 1e-4, 0.02
+_LARGEST_CORRECTION = 0.5  # as a share of the weights' length
+_N_ITERATIONS = 500
+
+
+class NotASumError(Exception):
+    """A model's coefficients are no weighted sum of training rows that can be found."""
+
+
+class OtherRowsError(ValueError):
+    """The rows are not those that the model was trained on."""
+
+
+class _Problem(NamedTuple):
+    """One output of a scikit-learn model, with what it was trained to give."""
+
+    model: Any
+    labels: Array  # of the rows, as that model saw them
+    wanted: Array  # 1 or -1, or a regressor's true values
+    scores: Array
+    probabilities: Callable[[], Array]
+
+
+def row_weights(
+    head: LinearHead, features: Any, truth: Array, column: int, *, is_rough: bool = False
+) -> Array:
+    """Return the weights with which the rows of `features` add up to one output's coefficients.
+
+    Rough ones are quicker, and good enough to rank the rows.
+    """
+    coefficients = head.coefficients[0][column]
+    if not coefficients.any():
+        return np.zeros(features.shape[0])
+    problem = _problem(head, features, truth, column)
+    slopes = _slopes(problem)
+    is_unique = features.shape[0] < features.shape[1]
+    if slopes is None and not is_unique:
+        raise NotASumError
+    start = np.zeros(features.shape[0]) if slopes is None else slopes
+    weights, length = start, np.linalg.norm(coefficients)
+    gap, allowed = coefficients - features.T @ start, _WIDEST_GAP / 2 if is_rough else _NO_GAP
+    if (share_to_leave := allowed * length / max(np.linalg.norm(gap), 1e-300)) < 1:
+        settings = {"atol": 1e-10, "btol": share_to_leave, "iter_lim": _N_ITERATIONS}
+        weights = start + lsqr(features.T, gap, **settings)[0]
+    fits = np.linalg.norm(coefficients - features.T @ weights) <= _WIDEST_GAP * length
+    is_near = np.linalg.norm(weights - start) <= _LARGEST_CORRECTION * np.linalg.norm(start)
+    # Sample weights or another loss change the size of a row's weight, but not its sign.
+    direction = problem.wanted if head.task.has_classes and slopes is None else np.sign(start)
+    has_signs = weights @ direction >= 0.98 * np.abs(weights).sum()
+    if fits and (is_near or (is_unique and has_signs)):
+        return weights
+    if slopes is None:
+        raise NotASumError
+    raise OtherRowsError(
+        "X_train and y_train do not give this model's coefficients. Pass the very rows and labels "
+        "that it was trained on. If they are, its training stopped far from the optimum, or it had "
+        "sample weights or resampling."
+    )
+
+
+def _problem(head: LinearHead, features: Any, truth: Array, column: int) -> _Problem:
+    weights, intercepts = head.coefficients
+    scores = features @ weights[column] + intercepts[column]
+    if not head.task.has_classes:
+        return _Problem(head.model, truth, truth, scores, lambda: scores)
+    is_member = truth[:, column] if truth.ndim == 2 else truth == column
+    wanted = np.where(is_member, 1.0, -1.0)
+    if not isinstance(head, StackedHead):
+        own, labels = head, head.task.decode(truth) if truth.ndim == 1 else is_member * 1
+
+        def probabilities() -> Array:
+            return head.model.predict_proba(features)[:, column]
+
+    else:
+        # Two classes share one model, whose second class is the second of them.
+        is_first_of_two = len(head.heads) < head.task.n_outputs and column == 0
+        own, labels = (
+            head.heads[min(column, len(head.heads) - 1)],
+            (is_member ^ is_first_of_two) * 1,
+        )
+
+        def probabilities() -> Array:
+            return own.binary_probabilities(scores)
+
+    if isinstance(own, NaiveBayesHead):
+        raise NotASumError
+    return _Problem(own.model, labels, wanted, scores, probabilities)
+
+
+def _slopes(problem: _Problem) -> Array | None:
+    """Return the weights at the optimum, or None if the margins do not tell them."""
+    model, labels, wanted, scores, probabilities = problem
+    if isinstance(
+        model, linear_model.ElasticNet | linear_model.ElasticNetCV | linear_model.LassoCV
+    ):
+        raise NotASumError
+    if _has_l1_penalty(model) or getattr(model, "positive", False):
+        raise NotASumError
+    emphasis = compute_sample_weight(getattr(model, "class_weight", None), labels)
+    if hasattr(model, "support_"):
+        return _dual_coefficients(model, wanted, scores)
+    if isinstance(model, linear_model.LogisticRegression):
+        C = np.ravel(getattr(model, "C_", None) if hasattr(model, "C_") else model.C)[0]
+        return C * emphasis * ((wanted > 0) - probabilities()) if np.isfinite(C) else None
+    if type(model).__name__.startswith("Ridge"):
+        alpha = np.ravel(model.alpha_ if hasattr(model, "alpha_") else model.alpha)[0]
+        return emphasis * (wanted - scores) / alpha if alpha else None
+    if isinstance(model, svm.LinearSVC) and model.loss == "squared_hinge":
+        if model.multi_class != "ovr":
+            return None
+        # Against the rest, liblinear weighs only the rows of the class itself.
+        emphasis = np.where(wanted > 0, emphasis, 1) if len(model.classes_) > 2 else emphasis
+        return 2 * model.C * emphasis * wanted * np.maximum(1 - wanted * scores, 0)
+    if isinstance(model, svm.LinearSVR) and model.loss == "squared_epsilon_insensitive":
+        errors = wanted - scores
+        return 2 * model.C * np.sign(errors) * np.maximum(np.abs(errors) - model.epsilon, 0)
+    return None
+
+
+def _has_l1_penalty(model: Any) -> bool:
+    penalty = getattr(model, "penalty", None)
+    if isinstance(model, linear_model.LogisticRegression) and penalty == "deprecated":
+        return bool(np.any(getattr(model, "l1_ratio_", getattr(model, "l1_ratio", 0))))
+    return penalty in ("l1", "elasticnet")
+
+
+def _dual_coefficients(model: Any, wanted: Array, scores: Array) -> Array:
+    """Take the weights that libsvm has kept."""
+    weights, own = np.zeros(len(scores)), model.dual_coef_
+    own = np.ravel(own.toarray() if sparse.issparse(own) else own)
+    if model.shape_fit_[0] == len(scores):
+        is_classifier = hasattr(model, "classes_")
+        weights[model.support_] = np.abs(own) * wanted[model.support_] if is_classifier else own
+    return weights

@@ -1,0 +1,122 @@
+"""A pipeline step that cuts terms out of texts."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+
+from skxai._saved import public
+from skxai._text import check_rows
+from skxai._text.cutting import TermFinder, check_terms, cut
+from skxai._utils import TextEstimator, brief_list
+
+
+@public("skxai.audit")
+class TermRemover(TransformerMixin, TextEstimator):
+    """Cut words, phrases or fields out of texts, so that the model after it never sees them.
+
+    Put it first in a pipeline, and train the model again. Explanations still show the original
+    text, with what was cut marked as not read. Each occurrence is replaced by one space.
+
+    Parameters
+    ----------
+    terms : list of str
+        What to cut, written as in the column ``text`` of :func:`~skxai.audit.find_shortcuts`.
+
+        - A word or phrase matches whole words, whatever their letter case and the punctuation
+          between them.
+        - A name with a colon, such as ``"From:"``, stands for each line that starts so.
+        - ``"<addresses>"``, ``"<links>"``, ``"<markup>"``, ``"<numbers>"``, ``"<senders>"``,
+          ``"<signatures>"`` and ``"<symbols>"`` stand for everything of that form.
+
+    Examples
+    --------
+    >>> from skxai.audit import TermRemover
+    >>> remover = TermRemover(["verified purchase", "<links>"])
+    >>> [text.split() for text in remover.transform(["Verified purchase. See www.example.org"])]
+    [['See']]
+    """
+
+    def __init__(self, terms: Any) -> None:
+        self.terms = terms
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the terms, and warn of any that no text holds, which may be misspelled.
+
+        Parameters
+        ----------
+        X : iterable of str, of length n_documents
+            Raw texts, tuples of texts, or a DataFrame.
+        y : None
+            It is ignored.
+
+        Returns
+        -------
+        self
+        """
+        missing = dict.fromkeys(check_terms(self.terms, "terms"))
+        finder = self._finder()
+
+        def look(text: str) -> str:
+            for term, _ in finder.find(text) if missing else ():
+                missing.pop(term, None)
+            return text
+
+        _edit_texts(X, look)
+        if missing:
+            warnings.warn(
+                f"No training text holds {brief_list(list(missing), 10)}. Check the spelling of "
+                "what is to be removed.",
+                stacklevel=2,
+            )
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit, then transform `X`; `y` is ignored."""
+        X = X if hasattr(X, "__len__") else list(X)
+        return self.fit(X).transform(X)
+
+    def transform(self, X: Any) -> Any:
+        """Cut the terms out of each text.
+
+        Parameters
+        ----------
+        X : iterable of str, of length n_documents
+            Raw texts, tuples of texts, or a DataFrame, all of whose strings are edited.
+
+        Returns
+        -------
+        list, ndarray, Series or DataFrame
+            The edited texts, in the form of `X`.
+        """
+        finder = self._finder()
+        return _edit_texts(X, lambda text: cut(text, finder.spans(text)))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """Return `input_features`, since the columns stay as they are."""
+        return input_features
+
+    def _finder(self) -> TermFinder:
+        return TermFinder(check_terms(self.terms, "terms"))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+
+def _edit_texts(X: Any, edit: Callable[[str], str]) -> Any:
+    def edited(cell: Any) -> Any:
+        if isinstance(cell, Mapping):
+            return {name: edited(value) for name, value in cell.items()}
+        if isinstance(cell, tuple | list):
+            return (list if isinstance(cell, list) else tuple)(map(edited, cell))
+        return edit(cell) if isinstance(cell, str) else cell
+
+    if hasattr(X, "columns"):
+        return X.apply(lambda column: column.map(edited) if column.dtype.kind == "O" else column)
+    if hasattr(X, "iloc"):
+        return X.map(edited)
+    if isinstance(X, np.ndarray) and X.ndim:
+        return np.frompyfunc(edited, 1, 1)(X)
+    return list(map(edited, check_rows(X)))
