@@ -1,5 +1,6 @@
 """Cutting terms out of texts or putting them in, and measuring what the models do then."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -130,6 +131,8 @@ class Laboratory:
             ],
             axis=0,
         )
+        if not self.members.any():  # no label is ever given, so the likeliest stand in
+            self.members[np.arange(self.n_documents), first.whole.leads.argmax(axis=1)] = True
         self._group_sizes = self.members.sum(axis=0)
         self._reads_alike = [probe.inputs.parts == first.inputs.parts for probe in probes]
 
@@ -214,9 +217,10 @@ class Laboratory:
         self.n_copies += len(rows)
         copies = ((row, experiment.term.alone_in(row, probe.inputs.parts[row])) for row in rows)
         after = np.vstack([answers.members for answers in probe.ask(copies)])
-        before = probe.whole.members[rows]
-        codes = np.unique(np.vstack([before, after]), axis=0, return_inverse=True)[1].reshape(2, -1)
-        return float(np.mean(codes[0] == codes[1])), float(np.mean(codes[0, :, None] == codes[1]))
+        before = probe.whole.members
+        counts = Counter(map(bytes, before))
+        chance = np.mean([counts[bytes(groups)] for groups in after]) / len(before)
+        return float((after == before[rows]).all(axis=1).mean()), float(chance)
 
 
 def _mean_of(by_model: Array, weights: Sequence[float]) -> Estimate:

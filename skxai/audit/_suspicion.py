@@ -34,7 +34,7 @@ _BEYOND_CHANCE = 3.3  # standard deviations; among hundreds of terms, some reach
 _OVERRULES, _OVERRULES_IF_ADDED = 0.97, 0.7
 # A field or family has to change this share of all predictions, take this much of the lead, and
 # by itself give the predictions with this agreement beyond chance (Cohen's kappa).
-_PART_CHANGES, _PART_FALL, _PART_KAPPA = 0.01, 0.04, 0.2
+_PART_CHANGES, _PART_FALL, _PART_KAPPA = 0.01, 0.025, 0.2
 # A term is new if the old model's fall is at most this share of the new one's, and if it grew by
 # that many times the change of an ordinary term, which 9 of 10 stay below.
 _OLD_SHARE, _TIMES_THE_NOISE, _FEWEST_NEW, _LEAST_GROWTH = 0.3, 3, 15, 0.05

@@ -1,0 +1,137 @@
+import json
+from pathlib import Path
+
+import joblib
+import mlflow
+import pandas as pd
+import pytest
+
+from skxai import tracking
+from tests import zoo
+from tests.audit.planted import reviews, trained
+from tests.cli.test_commands import runs, skxai
+
+PLANT = 11, "Sent by app.", 0.6, "end"
+
+
+@pytest.fixture
+def table(workspace):
+    X, y, _ = reviews(*PLANT)
+    table = pd.DataFrame({"text": X, "label": y})
+    table[:300].to_csv("test.csv", index=False)
+    table[300:].to_csv("train.csv", index=False)
+    joblib.dump(trained("svm", *PLANT)[0], "new.joblib")
+    joblib.dump(trained("svm")[0], "old.joblib")
+    return table
+
+
+def written(name):
+    return json.loads(Path(name).read_text())
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("new.joblib test.csv", 3),
+        ("new.joblib test.csv --baseline old.joblib", 3),
+        ("new.joblib test.csv --baseline new.joblib", 0),
+        ("new.joblib test.csv --accept accepted.txt", 0),
+        ("new.joblib clean.txt", 0),
+        ("new.joblib clean.txt --train train.csv", 3),
+        ("old.joblib clean.txt", 0),
+    ],
+)
+def test_the_exit_code_of_a_check(table, line, code):
+    Path("accepted.txt").write_bytes("# judged\r\n\r\nsent by App.\r\n".encode("utf-16"))
+    Path("clean.txt").write_text("\n".join(reviews()[0][:300]))
+    result = skxai(f"check {line} --json result.json")
+    assert result.exit_code == code
+    assert "on 300 texts" in result.output
+    assert ("Suspect: “Sent by app” for positive" in result.output) == bool(code)
+    assert written("result.json")["passed"] == (not code)
+    assert not mlflow.search_runs(search_all_experiments=True, output_format="list")
+
+
+def test_a_report_without_training(table):
+    result = skxai(
+        "report new.joblib test.csv --train train.csv --documents 30 --json r.json --store mlruns"
+    )
+    assert "judged on a random 30" in result.output
+    assert "Sent by app" in Path("report.html").read_text(encoding="utf-8")
+    found, run = written("r.json"), runs()["report of new.joblib"]
+    accuracy = joblib.load("new.joblib").score(table["text"][:300], table["label"][:300])
+    assert found["figures"]["accuracy"] == run.data.metrics["accuracy"] == accuracy
+    line = int(found["terms"][0]["places"][0].removeprefix("test.csv:"))
+    assert found["terms"][0]["text"] in Path("test.csv").read_text().splitlines()[line - 1]
+    files = {file.path for file in mlflow.MlflowClient().list_artifacts(run.info.run_id)}
+    assert files == {"report.html", "report.json"}
+
+
+def test_drop_and_then_diff(table):
+    options = "train.csv --test test.csv --explainer lrp"
+    assert "Sent by app" in skxai(f"run {options}").output
+    old = runs()["svm"].info.run_id
+    assert "No term is a suspect" in skxai(f"run {options} --drop 'sent by app'").output
+    assert "Sent by app" in skxai("explain svm-lrp 'Good. Sent by app.'").output
+    assert skxai(f"diff {old} svm test.csv -o d.html --json d.json").exit_code == 0
+    found = written("d.json")
+    assert (found["terms"][-1]["text"], found["terms"][-1]["reliance"]) == ("Sent by app", 0)
+    before = tracking.load_model(f"runs:/{old}/model").predict(table["text"][:300])
+    assert (
+        [before[change["row"]] for change in found["predictions"]]
+        == [change["old"] for change in found["predictions"]]
+        != []
+    )
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"negative": "NEGATIVE", "positive": "Positive"},
+        {"negative": 0, "positive": 1},
+        {"negative": "neg", "positive": "pos"},
+    ],
+)
+def test_labels_are_matched_with_the_classes_and_that_is_said(table, labels):
+    table[:300].assign(label=table["label"].map(labels)).to_csv("other.csv", index=False)
+    outputs = [
+        skxai(f"diff old.joblib new.joblib {name} -o {name}.json").output
+        for name in ("other.csv", "test.csv")
+    ]
+    assert "as “positive”" in outputs[0]
+    assert written("other.csv.json")["figures"] == written("test.csv.json")["figures"]
+
+
+def test_a_split_is_honoured(table):
+    table.assign(split=["test"] * 300 + ["train"] * 900).to_csv("both.csv", index=False)
+    assert "on 300 texts and 900 training texts" in skxai("check new.joblib both.csv").output
+
+
+def test_a_hugging_face_folder_is_judged_on_fewer_documents_than_it_explains(table, monkeypatch):
+    monkeypatch.setattr("skxai.metrics._evaluation._JUDGED_WORDS", 10)
+    for part in zoo.tiny_bert(id2label={0: "NEGATIVE", 1: "POSITIVE"}):
+        part.save_pretrained("bert")
+    table[:40].to_csv("few.csv", index=False)
+    assert "judged on a random 30" in skxai("report bert few.csv").output
+    assert "From 40 of the 40 documents" in Path("report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("check new.joblib few.csv", "needs at least 16"),
+        ("report new.joblib stars.csv", "the model has the classes"),
+        ("report new.joblib test.csv -o no/report.html", "cannot be written"),
+        ("report new.joblib test.csv -o test.csv", "must end in .html"),
+        ("check new.joblib test.csv --json test.csv", "would replace"),
+        ("diff missing.joblib new.joblib test.csv", "There is no file"),
+    ],
+)
+def test_what_cannot_be_done_is_refused(table, line, message):
+    table[:9].to_csv("few.csv", index=False)
+    table.assign(label=table["label"].map({"negative": 1, "positive": 5})).to_csv(
+        "stars.csv", index=False
+    )
+    result = skxai(line)
+    assert result.exit_code == 1
+    assert message in result.stderr
