@@ -100,7 +100,7 @@ def make_model(name):
     if name == "logistic":
         return make_pipeline(TfidfVectorizer(min_df=2), LogisticRegression(C=10, max_iter=300))
     if name == "cnn":
-        return make_cnn(n_filters=100, embedding_dim=50, max_epochs=6, random_state=0)
+        return make_cnn(n_filters=300, max_epochs=10, random_state=0)
     model = make_sentence_model(random_state=0)
     # Only the method is replaced, so the audit still sees the built-in model and its cost.
     encoder, remembering = model[0], _RememberingEncoder(model[0].encoder)

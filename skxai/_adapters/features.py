@@ -29,7 +29,7 @@ class Branch(NamedTuple):
 
     steps: list[Any]
     offset: int = 0
-    weight: float = 1.0
+    weight: float | None = None
 
 
 @dataclass
@@ -52,7 +52,7 @@ def trace_features(steps: list[Any], text_columns: Names = ()) -> Features:
         features = _trace_table(first, text_columns)
     elif isinstance(first, FeatureUnion):
         features = _trace_union(first)
-    elif _is_known_vectorizer(first):
+    elif is_known_vectorizer(first):
         source = TermSource(first)
         features = Features([source], source.width)
     else:
@@ -89,7 +89,8 @@ def find_text_columns(first_step: Any) -> Names:
     return tuple(name for name in in_table if name in names)
 
 
-def _is_known_vectorizer(step: Any) -> bool:
+def is_known_vectorizer(step: Any) -> bool:
+    """Tell whether a step makes its features as scikit-learn's vectorizers do."""
     return any(
         isinstance(step, known) and type(step).transform is known.transform
         for known in _VECTORIZERS
@@ -127,7 +128,7 @@ def _trace_table(table: ColumnTransformer, text_columns: Names) -> Features:
             for source in branch.sources:
                 source.segment = text_columns.index(_column_name(table, columns))
             _join(features, branch, offset)
-            weight = (table.transformer_weights or {}).get(name, 1.0)
+            weight = (table.transformer_weights or {}).get(name)
             features.branches.append(Branch(steps, offset, weight))
         elif isinstance(columns, list) and any(column in columns for column in text_columns):
             return Features(obstacle=transformer)

@@ -1,57 +1,33 @@
 """Linear models over terms, whose relevances and gradients have a closed form."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from skxai._adapters.answers import SINGLE_PRECISION, check_outputs, precision_of
-from skxai._adapters.base import Predictions, found_once
+from skxai._adapters.answers import check_outputs, precision_of
+from skxai._adapters.base import Predictions
 from skxai._adapters.documents import Document
-from skxai._adapters.estimator import EstimatorAdapter, TermTokens
-from skxai._adapters.features import Branch
+from skxai._adapters.estimator import TermTokens
 from skxai._adapters.inputs import Inputs
 from skxai._adapters.linear_heads import LinearHead, find_head
-from skxai._adapters.linear_spans import SpanSums
 from skxai._adapters.memory import ReadingMemory
 from skxai._adapters.pipelines import transform_through
 from skxai._adapters.protocols import Terms
+from skxai._adapters.summing import SummingAdapter
 from skxai._adapters.targets import OutputWeights
 from skxai._utils import Array, expand_ranges
 
 # A target of up to this many classes pairs each with each term. More go one document at a time.
 _MOST_PAIRED_CLASSES = 2
-_COPIES_AT_ONCE = 128  # each has a dense row of counts, for the terms of all
-_WORDS_AT_ONCE = 500_000  # that differ among those copies; each has an entry in several arrays
 
 
-class LinearAdapter(EstimatorAdapter):
-    """Vectorizers, steps that rescale or select their columns, and a linear model."""
+class LinearAdapter(SummingAdapter):
+    """A pipeline whose scores are the weighted sums themselves."""
 
-    def __init__(self, model: Any) -> None:
-        super().__init__(model)
-        dtypes = [getattr(source.vectorizer, "dtype", None) for source in self.features.sources]
-        if np.float32 in dtypes:
-            self._note_precision(SINGLE_PRECISION)
-
-    @classmethod
-    def accepting(cls, model: Any) -> "LinearAdapter | None":
-        """Accept a model whose terms can be followed to a linear last step."""
-        adapter = cls(model)
-        if adapter.features.obstacle is None and find_head(adapter.steps[-1], adapter.task):
-            return adapter
-        return None
-
-    @cached_property
-    def _head(self) -> LinearHead:
-        head = find_head(self.steps[-1], self.task)
-        assert head is not None
-        return head
-
-    def _decides_by(self, response: str) -> bool:
-        return super()._decides_by(response) or self._head.decides_by(response)
+    def _find_head(self) -> LinearHead | None:
+        return find_head(self.steps[-1], self.task)
 
     @property
     def steady_response(self) -> str:
@@ -71,69 +47,7 @@ class LinearAdapter(EstimatorAdapter):
                     "steps and coefficients give, so something else takes part in it. Wrap that "
                     "method of the model in FunctionTextModel."
                 )
-
-    # The fast path
-
-    @found_once
-    def _branches(self) -> list[Branch]:
-        """The steps behind each source of terms, or none if the fast path cannot serve them."""
-        sources = self.features.sources
-        if not self._table_columns:
-            branches = [Branch(self.steps[:-1])]
-        elif len(self.steps) == 2 and len(self._table_columns) == len(sources):
-            branches = self.features.branches
-        else:
-            return []
-        keeps_limit = self._takes_words or self._cuts_unread
-        is_served = len(branches) == len(sources) and all(
-            SpanSums.serves(source, branch.steps, edits_text=not self._takes_words)
-            and (keeps_limit or getattr(source.vectorizer, "max_tokens", None) is None)
-            for source, branch in zip(sources, branches, strict=True)
-        )
-        return branches if is_served else []
-
-    def _fast_path(self, response: str) -> str | None:
-        return "linear" if self._branches and self._head.serves(response) else None
-
-    def _fast_span_outputs(
-        self, documents: Sequence[Document[TermTokens]], spans: Sequence[Array], response: str
-    ) -> Iterator[Array]:
-        """Update each block's dot product and norm by the few terms that a span changes."""
-        blocks, intercepts = self._blocks(), self._head.coefficients[1]
-        # A table's other columns add to the sums, and only the model knows how much.
-        wholes = self._sums_of(documents) if self._table_columns and documents else None
-        for row, (document, document_spans) in enumerate(zip(documents, spans, strict=True)):
-            sums = blocks[0](document, document_spans)
-            for block in blocks[1:]:
-                sums += block(document, document_spans)
-            sums += intercepts if wholes is None else wholes[row] - sums[0]
-            yield self._head.respond(sums, response)
-
-    def _fast_subset_outputs(
-        self, document: Document[TermTokens], kept: Array, response: str
-    ) -> Array:
-        """Count each copy's terms from the tokens that it keeps."""
-        kept, blocks = np.vstack([np.ones(document.n_words, bool), kept]), self._blocks()
-        n_varying = int(np.count_nonzero(~kept.all(axis=0)))
-        n_at_once = min(_COPIES_AT_ONCE, 1 + _WORDS_AT_ONCE // max(n_varying, 1))
-        parts = np.split(kept, range(n_at_once, len(kept), n_at_once))
-        sums = np.vstack(
-            [sum(block.of_subsets(document, part) for block in blocks) for part in parts]
-        )
-        if self._table_columns:
-            return self._head.respond(sums[1:] + self._sums_of([document]) - sums[0], response)
-        return self._head.respond(sums[1:] + self._head.coefficients[1], response)
-
-    def _blocks(self) -> list[SpanSums]:
-        pairs = zip(self.features.sources, self._branches, strict=True)
-        return [
-            SpanSums(index, source, branch, self._head.coefficients[0])
-            for index, (source, branch) in enumerate(pairs)
-        ]
-
-    def _sums_of(self, documents: Sequence[Document[Any]]) -> Array:
-        X, inverse = self._model_input(documents)
-        return self._sums(transform_through(self.steps[:-1], X))[inverse]
+        super().verify(documents)
 
     def _sums(self, features: Any) -> Array:
         result = self._head.sums(features)

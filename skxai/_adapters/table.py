@@ -13,6 +13,7 @@ from skxai._adapters.estimator import EstimatorAdapter
 from skxai._adapters.hub_wrappers import TransformersTextModel
 from skxai._adapters.linear import LinearAdapter
 from skxai._adapters.pipelines import flatten, is_fitted, step_attributes, unwrap
+from skxai._adapters.summing import SummingAdapter
 from skxai._adapters.wrappers import TextModel
 from skxai.models._remover import TermRemover
 
@@ -73,6 +74,7 @@ ADAPTERS: list[Callable[[Any], Adapter[Any] | None]] = [
     _sentence_model,
     _builtin_net,
     LinearAdapter.accepting,
+    SummingAdapter.accepting,
     EstimatorAdapter.accepting,
 ]
 

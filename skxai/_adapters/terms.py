@@ -5,7 +5,7 @@ import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -98,7 +98,8 @@ class TermSource:
         return re.compile(vectorizer.token_pattern) if is_own else None
 
     @cached_property
-    def _preprocess(self) -> Callable[[str], str]:
+    def preprocess(self) -> Callable[[str], str]:
+        """What the vectorizer does to a text before it is split."""
         return self.vectorizer.build_preprocessor()
 
     @cached_property
@@ -109,14 +110,27 @@ class TermSource:
         if self.kind == "custom":
             return [term for term in self._analyze(text) if " " not in term]
         split = self.vectorizer.build_tokenizer() if self.kind == "word" else str.split
-        return list(split(self._preprocess(text)))
+        return list(split(self.preprocess(text)))
+
+    def split(self, text: str) -> list[str]:
+        """Return the tokens alone. For an analyzer of the user's, they are all of its terms."""
+        if isinstance(self.vectorizer, WordVectorizer):
+            return self.vectorizer._tokenizer().split(text)
+        return list(self._analyze(text)) if self.kind == "custom" else self._tokenize(text)
+
+    @cached_property
+    def character_ngrams(self) -> Callable[[str], list[str]]:
+        """What makes the character n-grams of a text that is preprocessed already."""
+        ngram_range = self.vectorizer.ngram_range
+        plain = CountVectorizer(analyzer=self.kind, ngram_range=ngram_range, lowercase=False)
+        return plain.build_analyzer()
 
     def locate(self, text: str) -> Tokens:
         """Find the tokens in the original text. For character n-grams: chunks between spaces."""
         if isinstance(self.vectorizer, WordVectorizer):
             return self.vectorizer._tokenizer().locate(text)
         if self.pattern is not None:
-            processed = self._preprocess(text)
+            processed = self.preprocess(text)
             matches = list(self.pattern.finditer(processed))
             spans = self._in_original(text, match_spans(matches, self.pattern.groups))
             return Tokens([match[self.pattern.groups] or "" for match in matches], spans)
@@ -127,7 +141,7 @@ class TermSource:
         """Undo the shift of offsets that lower-casing and stripping accents cause."""
         if text.isascii():
             return spans
-        sizes = {character: len(self._preprocess(character)) for character in set(text)}
+        sizes = {character: len(self.preprocess(character)) for character in set(text)}
         ends = np.cumsum([sizes[character] for character in text])
         starts = np.searchsorted(ends, spans[:, 0], side="right")
         stops = np.searchsorted(ends, spans[:, 1], side="left") + 1
@@ -195,14 +209,12 @@ class TermSource:
 
     def _character_terms(self, text: str, chunks: list[str]) -> tuple[list[str], Array, Array]:
         """List the character n-grams, with the range of chunks that each touches."""
-        ngram_range = self.vectorizer.ngram_range
-        plain = CountVectorizer(analyzer=self.kind, ngram_range=ngram_range, lowercase=False)
-        analyze = plain.build_analyzer()
+        ngram_range, analyze = self.vectorizer.ngram_range, self.character_ngrams
         if self.kind == "char_wb":
-            by_chunk = [analyze(chunk) for chunk in chunks]
+            by_chunk = list(map(cache(analyze), chunks))
             starts = np.repeat(np.arange(len(chunks)), [len(terms) for terms in by_chunk])
             return [term for terms in by_chunk for term in terms], starts, starts + 1
-        spaced = re.sub(r"\s\s+", " ", self._preprocess(text))  # as scikit-learn does
+        spaced = re.sub(r"\s\s+", " ", self.preprocess(text))  # as scikit-learn does
         bounds = match_spans(re.finditer(r"\S+", spaced))
         sizes = np.arange(ngram_range[0], ngram_range[1] + 1)
         which, first = expand_ranges(np.zeros_like(sizes), len(spaced) - sizes + 1)

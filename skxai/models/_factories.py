@@ -238,8 +238,9 @@ def make_lstm(
         The number of stacked layers.
     bidirectional : bool, default=False
         Whether each layer also reads backwards.
-    pooling : {"last", "mean", "sum"}, default="mean"
-        How the top layer's states become one vector. ``"sum"`` lets the model see a document's
+    pooling : {"last", "max", "mean", "sum"}, default="mean"
+        How the top layer's states become one vector. ``"max"`` keeps a few telling words from
+        being drowned in a long text, and suits topics. ``"sum"`` lets the model see a document's
         length, which matters for scoring essays.
     max_epochs : int, default=10
         Passes over the training data.

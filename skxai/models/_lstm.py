@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from skxai._saved import public
 from skxai._utils import check_choice, check_count
 from skxai.models._base_module import SpanScorer, TextModule
-from skxai.models._lstm_spans import COPIES_AT_ONCE, UnmaskedRun, state_tolerance
+from skxai.models._lstm_spans import UnmaskedRun, state_tolerance
 
 
 @public("skxai.models")
@@ -47,7 +47,7 @@ class LSTMModule(TextModule):
     ) -> None:
         check_count("hidden_size", hidden_size)
         check_count("n_layers", n_layers)
-        check_choice("pooling", pooling, ["last", "mean", "sum"])
+        check_choice("pooling", pooling, ["last", "max", "mean", "sum"])
         width = int(hidden_size) * (2 if bidirectional else 1)
         super().__init__(n_ids, embedding_dim, width, n_outputs, dropout, word_dropout)
         self.pooling = pooling
@@ -83,6 +83,9 @@ class LSTMModule(TextModule):
 
         if self.pooling == "last":
             return torch.cat([outputs[rows, lengths - 1] for outputs in directions], dim=1)
+        if self.pooling == "max":
+            # No state is as low as -2, so padding never wins.
+            return states.masked_fill(is_padding[..., None], -2).max(dim=1).values
         total = states.masked_fill(is_padding[..., None], 0).sum(dim=1)
         return total / lengths[:, None] if self.pooling == "mean" else total
 
@@ -97,21 +100,17 @@ class LSTMModule(TextModule):
 
     def _span_logits(self, ids: Tensor, spans: Tensor) -> Tensor:
         """Return the logits of a document whole (row 0), and with each span masked."""
-        runs = [UnmaskedRun(self.embedding, self.forward_layers, ids, self.pooling)]
+        weights = self.output.weight.split(self.forward_layers[0].hidden_size, dim=1)
+        runs = [UnmaskedRun(self.embedding, self.forward_layers, ids, self.pooling, weights[0])]
         spans_by_run = [spans]
         if self.reverse_layers:
-            runs.append(UnmaskedRun(self.embedding, self.reverse_layers, ids.flip(0), self.pooling))
+            settings = self.reverse_layers, ids.flip(0), self.pooling, weights[1]
+            runs.append(UnmaskedRun(self.embedding, *settings))
             spans_by_run.append(len(ids) - spans.flip(1))
-        weight = self.output.weight
-        logits = self.output.bias.repeat(len(spans) + 1, 1)
-        logits[0] += weight @ torch.cat([run.pooled for run in runs])
+        whole = self.output.bias + sum(run.logits for run in runs)
         n_summed_states = len(ids) if self._sums_words else 1
-        tolerance = state_tolerance(logits[0], weight * n_summed_states)
-        for start in range(0, len(spans), COPIES_AT_ONCE):
-            block = slice(start, start + COPIES_AT_ONCE)
-            features = [
-                run.pooled_without(run_spans[block], tolerance)
-                for run, run_spans in zip(runs, spans_by_run, strict=True)
-            ]
-            logits[1:][block] += torch.cat(features, dim=1) @ weight.T
+        tolerance = state_tolerance(whole, self.output.weight * n_summed_states)
+        logits = whole.repeat(len(spans) + 1, 1)
+        for run, run_spans in zip(runs, spans_by_run, strict=True) if len(spans) else ():
+            logits[1:] += run.logit_changes(run_spans, tolerance)
         return logits

@@ -1,9 +1,10 @@
 """The fast path of Exclusion-Inclusion for LSTM layers that read in one direction.
 
-A masked copy has the states of the unmasked run up to its span, so it starts there. Trained nets
-also forget: once all its states are back within a tolerance of the unmasked ones, the copy is
-dropped and the rest of its run is taken from the unmasked one. The cost is then linear in the
-length of the document. A net that does not forget keeps its copies to the end.
+A masked copy has the states of the unmasked run up to its span, so it starts there, and spans with
+one start share their masked steps. Trained nets also forget: once all its states are back within a
+tolerance of the unmasked ones, a copy is dropped. What little is left of its trace is added by the
+gradients of the unmasked run, whose error is only the square of the gap. The cost is then linear in
+the length of the document. A net that does not forget keeps its copies to the end.
 """
 
 from typing import Any
@@ -13,14 +14,18 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from skxai.models._encoder import MASK_ID
+from skxai.models._lstm_states import States, all_states, state_gradients
 
-COPIES_AT_ONCE = 512
+_COPIES_AT_ONCE = 1024
 # Copies advance together by this many steps, in one call of the fused kernel.
-_BLOCK_STEPS = 8
+_BLOCK_STEPS = 4
+# Gradients pay off with this many spans for each word and logit, in a document of that many words.
+_SPANS_FOR_GRADIENTS, _WORDS_FOR_GRADIENTS = 0.2, 40
+_MOST_GRADIENTS = 40_000_000  # numbers
 
 
 def state_tolerance(logits: Tensor, weight: Tensor) -> float:
-    """Return the gap between states at which a copy is dropped, from 1e-5 to 1e-3.
+    """Return the gap between states that may be ignored, from 1e-5 to 1e-3.
 
     If every state stayed that far off to the end, each in the worst direction, the output would
     move by 1e-4 of its scale. Real gaps shrink and cancel, so real errors are far smaller.
@@ -36,63 +41,128 @@ def state_tolerance(logits: Tensor, weight: Tensor) -> float:
 class UnmaskedRun:
     """The unmasked run of one document, from which masked copies branch off."""
 
-    def __init__(self, embedding: nn.Module, layers: Any, ids: Tensor, pooling: str) -> None:
+    def __init__(
+        self, embedding: nn.Module, layers: Any, ids: Tensor, pooling: str, weight: Tensor
+    ) -> None:
+        """Take the `weight` (n_logits, hidden_size) with which the pooled outputs count."""
         self.embedding, self.layers, self.ids, self.pooling = embedding, layers, ids, pooling
-        # Both have shape (n_layers, n_words + 1, hidden_size); index t is before word t.
-        self.outputs, self.cells = self._states()
-        self.top_outputs = self.outputs[-1, 1:]
-        self.scale = 1 / len(ids) if pooling == "mean" else 1
-        self.pooled = (
-            self.top_outputs[-1] if pooling == "last" else self.top_outputs.sum(dim=0) * self.scale
+        self.weight = weight / len(ids) if pooling == "mean" else weight
+        self.states = all_states(layers, embedding(ids))
+        self.top = self.states.outputs[-1, 1:]
+        self.counts = torch.ones_like(self.top[:, 0])  # how far each word's output is pooled
+        self.counts[:-1] = pooling != "last"
+        if pooling == "max":  # the best before each word, and from it on; no output is below -1
+            self.best_before = F.pad(self.top.cummax(dim=0).values, (0, 0, 1, 0), value=-1)
+            from_the_end = self.top.flip(0).cummax(dim=0).values.flip(0)
+            self.best_after = F.pad(from_the_end, (0, 0, 0, 1), value=-1)
+        pooled = self.best_after[0] if pooling == "max" else self.counts @ self.top
+        self.logits = self.weight @ pooled
+
+    def logit_changes(self, spans: Tensor, tolerance: float) -> Tensor:
+        """Return what masking each span adds to the logits, with shape (n_spans, n_logits)."""
+        gradients = self._gradients(len(spans))
+        tolerance = tolerance if gradients is None else tolerance**0.5
+        changes = self.top.new_empty(len(spans), len(self.weight))
+        for block in torch.argsort(spans[:, 0], stable=True).split(_COPIES_AT_ONCE):
+            states, pooled = self._through_spans(spans[block])
+            changes[block] = self._until_forgotten(
+                states, pooled, spans[block, 1], tolerance, gradients
+            )
+        return changes
+
+    def _gradients(self, n_spans: int) -> States | None:
+        n_words, n_logits = len(self.ids), len(self.weight)
+        pays_off = (
+            n_words >= _WORDS_FOR_GRADIENTS and n_spans >= _SPANS_FOR_GRADIENTS * n_words * n_logits
         )
+        # A maximum has kinks, which gradients do not follow.
+        if (
+            self.pooling == "max"
+            or not pays_off
+            or n_logits * self.states.cells.numel() > _MOST_GRADIENTS
+        ):
+            return None
+        of_top = self.counts[:, None, None] * self.weight
+        return state_gradients(self.layers, self.embedding(self.ids), self.states, of_top)
 
-    def _states(self) -> tuple[Tensor, Tensor]:
-        """Return every step's output and cell; the fused kernel keeps only the last cell."""
-        inputs = self.embedding(self.ids)
-        outputs, forget_gates, written = [], [], []
-        for layer in self.layers:
-            states = F.pad(layer(inputs[None])[0][0], (0, 0, 1, 0))
-            gates = F.linear(inputs, layer.weight_ih_l0, layer.bias_ih_l0)
-            gates += F.linear(states[:-1], layer.weight_hh_l0, layer.bias_hh_l0)
-            write, forget, candidate, _ = gates.chunk(4, dim=1)
-            outputs.append(states)
-            forget_gates.append(forget.sigmoid())
-            written.append(write.sigmoid() * candidate.tanh())
-            inputs = states[1:]
-        cells = F.pad(torch.stack(written, dim=1), (0, 0, 0, 0, 1, 0))
-        cell_at = cells.unbind()
-        for step, forget in enumerate(torch.stack(forget_gates, dim=1)):
-            cell_at[step + 1].addcmul_(forget, cell_at[step])
-        return torch.stack(outputs), cells.transpose(0, 1)
+    def _through_spans(self, spans: Tensor) -> tuple[States, Tensor]:
+        """Return each copy's states after its span, and what it has pooled by then."""
+        starts, owners = spans[:, 0].unique(return_inverse=True)
+        lengths = spans[:, 1] - spans[:, 0]
+        longest = torch.zeros_like(starts).scatter_reduce(0, owners, lengths, "amax")
+        states = self.states.at(starts)
+        pooled = (
+            self.best_before[starts] if self.pooling == "max" else torch.zeros_like(states.cells[0])
+        )
+        after_span, pooled_after = states.at(owners), pooled[owners]
+        for length in range(1, int(longest.max()) + 1):
+            going = torch.nonzero(longest >= length)[:, 0]
+            words = starts[going, None] + length - 1
+            own, pooled[going] = self._advance(
+                states.at(going), pooled[going], words, is_masked=True
+            )
+            states.outputs[:, going], states.cells[:, going] = own
+            ended = torch.nonzero(lengths == length)[:, 0]
+            after_span.outputs[:, ended], after_span.cells[:, ended] = states.at(owners[ended])
+            pooled_after[ended] = pooled[owners[ended]]
+        return after_span, pooled_after
 
-    def pooled_without(self, spans: Tensor, tolerance: float) -> Tensor:
-        """Return the pooled outputs with each span masked, with shape (n_spans, hidden_size)."""
-        n_words = len(self.ids)
-        pooled_change = self.top_outputs.new_zeros(len(spans), self.top_outputs.shape[1])
-        copies = torch.arange(len(spans), device=spans.device)  # those that are still running
-        position, stops = spans.T
-        outputs, cells = self.outputs[:, position], self.cells[:, position]
-        block_steps = torch.arange(_BLOCK_STEPS, device=spans.device)
-
+    def _until_forgotten(
+        self,
+        states: States,
+        pooled: Tensor,
+        position: Tensor,
+        tolerance: float,
+        gradients: States | None,
+    ) -> Tensor:
+        n_words, changes = len(self.ids), pooled.new_empty(len(pooled), len(self.weight))
+        copies = torch.arange(len(pooled), device=position.device)  # those that are still running
+        block_steps = torch.arange(_BLOCK_STEPS, device=position.device)
         while len(copies):
-            steps = position[:, None] + block_steps
-            words = steps.clamp(max=n_words - 1)
-            is_masked = steps < stops[:, None]
-            states = self.embedding(self.ids[words].masked_fill(is_masked, MASK_ID))
-            for depth, layer in enumerate(self.layers):
-                initial = outputs[depth, None].contiguous(), cells[depth, None].contiguous()
-                states, (outputs[depth], cells[depth]) = layer(states, initial)
-            is_pooled = steps == n_words - 1 if self.pooling == "last" else steps < n_words
-            differences = states.sub_(self.top_outputs[words])
-            pooled_change[copies] += differences.mul_(is_pooled[..., None]).sum(dim=1)
-
-            position = (position + _BLOCK_STEPS).clamp(max=n_words)
-            unmasked_cells = self.cells[:, position]
+            unmasked = self.states.at(position)
+            gaps = States(states.outputs - unmasked.outputs, states.cells - unmasked.cells)
             # A cell can grow large, and its rounding error with it, so its gap is relative.
-            cell_gap = (cells - unmasked_cells).abs_().div_(unmasked_cells.abs_().clamp_(min=1))
-            output_gap = self.outputs[:, position].sub_(outputs).abs_()
-            gap = cell_gap.clamp_min_(output_gap).amax(dim=(0, 2))
-            goes_on = (position < n_words) & ((position < stops) | (gap > tolerance))
-            copies, position, stops = copies[goes_on], position[goes_on], stops[goes_on]
-            outputs, cells = outputs[:, goes_on], cells[:, goes_on]
-        return self.pooled + pooled_change * self.scale
+            gap = gaps.cells.abs().div_(unmasked.cells.abs_().clamp_(min=1))
+            gap = gap.clamp_min_(gaps.outputs.abs()).amax(dim=(0, 2))
+            goes_on = (position < n_words) & (gap > tolerance)
+            if not goes_on.all():
+                done = torch.nonzero(~goes_on)[:, 0]
+                changes[copies[done]] = self._changes(
+                    pooled[done], position[done], gaps.at(done), gradients
+                )
+                copies, position, pooled = copies[goes_on], position[goes_on], pooled[goes_on]
+                states = states.at(goes_on)
+            if len(copies):
+                states, pooled = self._advance(states, pooled, position[:, None] + block_steps)
+                position = (position + _BLOCK_STEPS).clamp(max=n_words)
+        return changes
+
+    def _advance(
+        self, states: States, pooled: Tensor, steps: Tensor, *, is_masked: bool = False
+    ) -> tuple[States, Tensor]:
+        """Read the words at (n_copies, n_steps). Steps past the end count for nothing."""
+        words, is_inside = steps.clamp(max=len(self.ids) - 1), steps < len(self.ids)
+        outputs = self.embedding(torch.full_like(words, MASK_ID) if is_masked else self.ids[words])
+        ends = []
+        for depth, layer in enumerate(self.layers):
+            outputs, end = layer(outputs, tuple(part[depth, None].contiguous() for part in states))
+            ends.append(end)
+        after = States(*map(torch.cat, zip(*ends, strict=True)))
+        if self.pooling == "max":
+            return after, torch.maximum(
+                pooled, outputs.masked_fill_(~is_inside[..., None], -1).amax(dim=1)
+            )
+        counts = self.counts[words] * is_inside
+        return after, pooled + outputs.sub_(self.top[words]).mul_(counts[..., None]).sum(dim=1)
+
+    def _changes(
+        self, pooled: Tensor, position: Tensor, gaps: States, gradients: States | None
+    ) -> Tensor:
+        """Finish copies that are dropped at these positions."""
+        if self.pooling == "max":
+            pooled = torch.maximum(pooled, self.best_after[position]) - self.best_after[0]
+        changes = pooled @ self.weight.T
+        if gradients is not None:
+            for gradient, gap in zip(gradients.at(position), gaps, strict=True):
+                changes += (gradient * gap[:, :, None]).sum(dim=(0, 3))
+        return changes

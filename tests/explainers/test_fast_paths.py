@@ -85,7 +85,7 @@ def test_convolution(device, window, task, X, settings):
 @pytest.mark.parametrize("device", DEVICES)
 @given(
     shape=st.sampled_from([(1, False), (3, False), (1, True)]),
-    pooling=st.sampled_from(["last", "mean", "sum"]),
+    pooling=st.sampled_from(["last", "max", "mean", "sum"]),
     task=tasks,
     X=documents,
     settings=settings,
@@ -97,7 +97,7 @@ def test_recurrent(device, shape, pooling, task, X, settings):
 
 
 @pytest.mark.parametrize("forget_bias", [0.0, 3.0, 20.0])
-@pytest.mark.parametrize("pooling", ["last", "sum"])
+@pytest.mark.parametrize("pooling", ["last", "max", "sum"])
 def test_recurrent_on_a_long_document_however_soon_the_net_forgets(pooling, forget_bias):
     model = make_lstm(task="regression", hidden_size=4, n_layers=2, pooling=pooling, **zoo.NET)
     model.fit(zoo.X[:30], zoo.RATINGS[:30])
@@ -136,13 +136,13 @@ def test_all_spans_of_a_document_that_takes_many_blocks(name, path):
 def test_a_long_document_is_taken_in_blocks_of_filters_and_spans(monkeypatch):
     monkeypatch.setattr("skxai.models._cnn_spans._BLOCK_RESPONSES", 1)
     monkeypatch.setattr("skxai.models._cnn_spans._BLOCK_FEATURES", 200)
-    monkeypatch.setattr("skxai._adapters.linear_spans._BLOCK_TERMS", 200)
+    monkeypatch.setattr("skxai._adapters.summing._BLOCK_TERMS", 200)
     cnn = net(make_cnn, "classification", window=3, n_filters=40)
     assert_equals_brute_force(cnn, "convolution", zoo.X[:2])
     assert_equals_brute_force(zoo.model("bigrams"), "linear", zoo.X[:2])
 
 
-@pytest.mark.parametrize("name", ["bilstm", "hashing", "torch-cnn"])
+@pytest.mark.parametrize("name", ["bilstm", "forest", "torch-cnn"])
 def test_a_model_with_no_fast_path_says_so(name):
     assert EIExplainer(zoo.model(name)).fit(["good"]).explain(["good"])[0].algorithm == "brute"
 

@@ -1,0 +1,94 @@
+"""Every state of an LSTM's run over one document, and how the logits depend on each."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+
+class States(NamedTuple):
+    """Outputs and cells, with the layers first. The axis after them is of positions or of copies."""
+
+    outputs: Tensor
+    cells: Tensor
+
+    def at(self, places: Tensor) -> "States":
+        """Select along the second axis."""
+        return States(self.outputs[:, places], self.cells[:, places])
+
+
+def all_states(layers: Any, inputs: Tensor) -> States:
+    """Return the states before each word and after the last: (n_layers, n_words + 1, size).
+
+    The fused kernel keeps only the last cell, so the others are rebuilt from the gates.
+    """
+    outputs, forget_gates, written = [], [], []
+    for layer in layers:
+        own = F.pad(layer(inputs[None])[0][0], (0, 0, 1, 0))
+        write, forget, candidate, _ = _gates(layer, inputs, own)
+        outputs.append(own)
+        forget_gates.append(forget)
+        written.append(write * candidate)
+        inputs = own[1:]
+    cells = F.pad(torch.stack(written, dim=1), (0, 0, 0, 0, 1, 0))
+    cell_at = cells.unbind()
+    for step, forget in enumerate(torch.stack(forget_gates, dim=1)):
+        cell_at[step + 1].addcmul_(forget, cell_at[step])
+    return States(torch.stack(outputs), cells.transpose(0, 1))
+
+
+def state_gradients(layers: Any, inputs: Tensor, states: States, of_top: Tensor) -> States:
+    """Return the gradients of the logits by the states, through all later words.
+
+    `of_top` is how each output of the top layer counts directly, (n_words, n_logits, size). The
+    result has the shape (n_layers, n_words + 1, n_logits, size).
+    """
+    by_output, by_cell = of_top.new_zeros(2, len(layers), len(inputs) + 1, *of_top.shape[1:])
+    from_above = of_top
+    for depth in reversed(range(len(layers))):
+        layer, outputs, cells = layers[depth], states.outputs[depth], states.cells[depth]
+        own_inputs = states.outputs[depth - 1, 1:] if depth else inputs
+        write, forget, candidate, show = _gates(layer, own_inputs, outputs)
+        squashed = cells[1:].tanh()
+        output_to_cell = show * (1 - squashed**2)
+        slopes = [candidate * write * (1 - write), cells[:-1] * forget * (1 - forget)]
+        cell_to_gates = torch.stack([*slopes, write * (1 - candidate**2)], dim=1)
+        output_to_gate = squashed * show * (1 - show)
+        by_gate = of_top.new_empty(*of_top.shape[:2], 4, of_top.shape[2])
+        columns = from_above, output_to_cell, cell_to_gates, output_to_gate, forget
+        targets = by_gate[:, :, :3], by_gate[:, :, 3], by_gate.flatten(2)
+        earlier = by_output[depth, :-1], by_cell[depth, :-1]
+        steps = zip(
+            *(tensor.unbind()[::-1] for tensor in (*columns, *targets, *earlier)), strict=True
+        )
+        output, cell = by_output[depth, -1], by_cell[depth, -1]
+        for (
+            above,
+            to_cell,
+            to_gates,
+            to_gate,
+            kept,
+            three,
+            last,
+            gates,
+            old_output,
+            old_cell,
+        ) in steps:
+            output = output + above
+            cell = torch.addcmul(cell, output, to_cell)
+            torch.mul(cell[:, None], to_gates, out=three)
+            torch.mul(output, to_gate, out=last)
+            output = torch.mm(gates, layer.weight_hh_l0, out=old_output)
+            cell = torch.mul(cell, kept, out=old_cell)
+        if depth:
+            from_above = by_gate.flatten(2) @ layer.weight_ih_l0
+    return States(by_output, by_cell)
+
+
+def _gates(layer: Any, inputs: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Return each word's input gate, forget gate, candidate and output gate."""
+    gates = F.linear(inputs, layer.weight_ih_l0, layer.bias_ih_l0)
+    gates += F.linear(outputs[:-1], layer.weight_hh_l0, layer.bias_hh_l0)
+    write, forget, candidate, show = gates.chunk(4, dim=1)
+    return write.sigmoid(), forget.sigmoid(), candidate.tanh(), show.sigmoid()
