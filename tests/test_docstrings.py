@@ -2,8 +2,11 @@
 
 import doctest
 import importlib
+import inspect
+import re
 
 import pytest
+from numpydoc.docscrape import NumpyDocString
 
 MODULES = [
     "skxai",
@@ -26,3 +29,16 @@ def test_example(module, name, workspace):
     result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test)
     assert result.attempted > 0
     assert result.failed == 0
+
+
+@pytest.mark.parametrize(("module", "name"), PUBLIC)
+def test_each_parameter_is_documented_in_place(module, name):
+    public = getattr(importlib.import_module(module), name)
+    assert not re.search(r"[Aa]s in :", public.__doc__)
+    sections = NumpyDocString(inspect.getdoc(public))
+    documented = {
+        own.lstrip("*") for entry in sections["Parameters"] for own in entry.name.split(", ")
+    }
+    # A result's class describes its attributes, and a net takes all of skorch's arguments.
+    if documented and "kwargs" not in documented:
+        assert documented == inspect.signature(public).parameters.keys()

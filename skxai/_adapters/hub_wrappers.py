@@ -127,8 +127,16 @@ class PromptTextModel(HubModel):
     classes : mapping of label to str or list of str
         The answer that stands for each label, or several spellings of it. An answer may have
         several tokens. It follows the template directly, so it often starts with a space.
-    tokenizer, batch_size, device, dtype
-        As in :class:`TransformersTextModel`.
+    tokenizer : str, path, fast tokenizer or None, default=None
+        None loads the tokenizer that was saved with the model.
+    batch_size : int or None, default=None
+        The most copies that go through the model at once. A batch never holds more than 2,048
+        tokens, unless one document does.
+    device : str, torch.device or None, default=None
+        Where a name or a folder is loaded; None is the CPU. A loaded model stays where it is.
+    dtype : torch.dtype, str or None, default=None
+        The precision in which a name or a folder is loaded. None is float32, and ``"auto"`` is
+        that of the checkpoint.
 
     Examples
     --------

@@ -217,7 +217,7 @@ class CharacterCounter(NgramCounter):
                 yield copies[fits], [f"{text[a - left : a]} {text[b : b + right]}" for a, b in gaps]
 
     def of_subsets(self, has_token: Array) -> Changes:
-        """Keep those chunks. Each has a space before it that is there only if a cut starts there."""
+        """Keep those chunks. Before each stands a space that counts only if a cut starts there."""
         kept = np.pad(has_token, [(0, 0), (1, 1)], constant_values=True)
         is_cut_start = kept[:, :-2] & ~has_token
         has_gap = kept[:, :-1] & kept[:, 1:]

@@ -46,6 +46,12 @@ class Data:
     how: str = ""  # the split came about
 
     @property
+    def texts(self) -> list[str]:
+        """Every text of every part."""
+        parts = self.train, self.dev, self.test
+        return [text for part in parts for texts in check_documents(part.X)[0] for text in texts]
+
+    @property
     def text_columns(self) -> list[str]:
         """The names of the segments; none for single texts."""
         return list(getattr(self.train.X, "columns", ()))

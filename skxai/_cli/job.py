@@ -2,18 +2,19 @@
 
 import copy
 import time
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GridSearchCV
 
-from skxai import Explanation, Report, metrics, tracking
+from skxai import Explanation, Report, tracking
 from skxai._cli.catalogue import EXPLAINERS, MODELS
-from skxai._cli.data import MAX_DEV, MIN_DEV, Data, Part
+from skxai._cli.data import Data, Part
+from skxai._cli.descriptions import describe_explainer, describe_model
 from skxai._cli.output import Bar, artifact_place, command, print_results, progress_bar, say
+from skxai._cli.tuning import tune
 from skxai._report import Context, build_report
 from skxai._tasks import TASKS
 from skxai._utils import quote
@@ -23,10 +24,13 @@ from skxai.metrics._epi import small_classes_caveat
 from skxai.metrics._evaluation import EvaluationSet
 from skxai.metrics._trials import Comparison, Trial, run_random_trial, run_trial
 from skxai.tracking._models import log_history
+from skxai.tracking._overview import log_dataset, save_view
 from skxai.tracking._results import log_plot
-from skxai.tracking._runs import active_run, start_run, write
+from skxai.tracking._runs import active_run, describe_run, start_run, write
+from skxai.tracking._sharing import SharedModel
 
 _N_HEATMAPS, _N_JUDGED = 20, 200
+_IN_THE_UI = "accuracy f1_micro r2 deletion deletion_area epi ms_per_document n_shortcuts".split()
 _BY_DELETING = "by deleting the top 1 to {max_words} words."
 _LEGENDS = {
     "classification": [
@@ -58,6 +62,7 @@ class Job:
     remarks: list[str] = field(default_factory=list, init=False)
     findings: list[str] = field(default_factory=list, init=False)
     example: Explanation | None = field(default=None, init=False)
+    max_words: int = field(default=0, init=False)
 
     @property
     def has_classes(self) -> bool:
@@ -69,22 +74,40 @@ class Job:
         tracking.use_store(self.store, experiment=self.experiment)
         rows = []
         for name in model_names:
-            tags = {"dataset": self.data.name, "model": name}
-            with start_run(name, None, **tags) as run_id:
-                evaluation, random = self._train(name, explainer_names)
-            trials = [random]
-            for method in explainer_names:
-                with start_run(f"{name}-{method}", None, explainer=method, **tags):
-                    trial, figures = self._explain(name, method, evaluation, random)
-                trials.append(trial)
-                rows.append({"run": f"{name}-{method}", **figures})
-            with start_run(name, run_id), progress_bar(f"{name} report", 1) as progress:
-                progress.step("looking for shortcuts")
-                report = build_report([Comparison(evaluation, trials)], self._context(name))
-                self._log_report(name, report)
-        self._print(rows, f"{model_names[0]}-{explainer_names[0]}", evaluation.max_words)
+            with ExitStack() as stack:
+                rows += self._run_model(name, explainer_names, stack)
+        self._print(rows, f"{model_names[0]}-{explainer_names[0]}")
 
-    def _train(self, name: str, methods: list[str]) -> tuple[EvaluationSet, Trial]:
+    def _run_model(self, name: str, methods: list[str], stack: ExitStack) -> list[dict[str, Any]]:
+        """Make the runs of one model, and return each explainer's figures."""
+        with self._new_run(name, model=name) as model_run:
+            evaluation, random, saved = self._train(name, methods, stack)
+            quality = [key for key in _IN_THE_UI if key in {*random.figures, "n_shortcuts"}]
+            save_view(quality, order="deletion")
+        trials, rows = [random], []
+        for method in methods:
+            with self._new_run(f"{name}-{method}", model=name, explainer=method):
+                trial, figures = self._explain(name, method, evaluation, random, saved)
+                describe_run(describe_explainer(name, self.data.name, trial, model_run))
+            trials.append(trial)
+            rows.append({"run": f"{name}-{method}", **figures})
+        with start_run(name, model_run.run_id), progress_bar(f"{name} report", 1) as progress:
+            progress.step("looking for shortcuts")
+            self._log_report(
+                name, build_report([Comparison(evaluation, trials)], self._context(name))
+            )
+        self.max_words = evaluation.max_words
+        return rows
+
+    @contextmanager
+    def _new_run(self, name: str, **tags: str) -> Iterator[Any]:
+        with start_run(name, None, dataset=self.data.name, **tags):
+            log_dataset(self.data.name, self.data.texts)
+            yield active_run()
+
+    def _train(
+        self, name: str, methods: list[str], stack: ExitStack
+    ) -> tuple[EvaluationSet, Trial, SharedModel]:
         """Fit, log and score a model, and judge a random order of words on it."""
         data, choice = self.data, MODELS[name]
         model = choice.make(
@@ -106,7 +129,8 @@ class Job:
             _fit(model, data.train, progress)
             write(metrics={"fit_seconds": time.perf_counter() - start})
             progress.step("saving")
-            tracking.log_model(model)
+            saved = stack.enter_context(SharedModel(model))
+            saved.log(model)
 
             progress.step("scoring")
             evaluation = EvaluationSet.of(
@@ -124,10 +148,10 @@ class Job:
             random = run_random_trial(evaluation)
             write(metrics={**evaluation.model_figures, "deletion_random": random.curve.score})
         self._remark(small_classes_caveat(random.epi))
-        return evaluation, random
+        return evaluation, random, saved
 
     def _explain(
-        self, name: str, method: str, evaluation: EvaluationSet, random: Trial
+        self, name: str, method: str, evaluation: EvaluationSet, random: Trial, saved: SharedModel
     ) -> tuple[Trial, dict[str, Any]]:
         """Tune, run and judge one explainer on one model."""
         choice, has_encoder = EXPLAINERS[method], MODELS[name].has_encoder
@@ -146,7 +170,7 @@ class Job:
             progress.step("tuning")
             for_any_model, for_nets = choice.grid
             grid = {**for_any_model, **for_nets} if has_vectors else for_any_model
-            self._tune(explainer, {} if has_encoder else grid)
+            tune(explainer, {} if has_encoder else grid, self.data.dev, self.seed)
             write(params={**explainer.get_params(deep=False), "estimator": name})
 
             progress.step("explaining and judging")
@@ -169,32 +193,9 @@ class Job:
             tracking.log_deletion_curve(trial.curve)
             curves = {method: trial.curve, "random": random.curve}
             log_plot(plot_deletion_curves, curves, "deletion")
-            tracking.log_model(trial.explainer)
+            saved.log(trial.explainer)
             self._keep_example(trial.explanations[:_N_HEATMAPS])
         return trial, figures
-
-    def _tune(self, explainer: Any, grid: dict[str, list[float]]) -> None:
-        """Choose an explainer's settings on the development documents."""
-        if not grid or len(self.data.dev.X) < MIN_DEV:
-            return
-        dev = self.data.dev.head(MAX_DEV if self.has_classes else _N_JUDGED)
-        metric = "epi" if self.has_classes else "deletion_area"
-        # The model is fitted and an explainer learns nothing from labels, so none are held out.
-        everything = np.arange(len(dev.X))
-        search = GridSearchCV(
-            explainer,
-            grid,
-            scoring=metrics.make_explanation_scorer(metric, random_state=self.seed),
-            cv=[(everything, everything)],
-            refit=False,
-            error_score="raise",
-        )
-        with warnings.catch_warnings():
-            # The candidates meet the same classes, so they compare however small those are.
-            warnings.filterwarnings("ignore", "The classes are too small")
-            search.fit(dev.X, dev.y)
-        tracking.log_search(search)
-        explainer.set_params(**search.best_params_)
 
     def _remark(self, remark: str) -> None:
         if remark and remark not in self.remarks:
@@ -216,6 +217,7 @@ class Job:
 
     def _log_report(self, name: str, report: Report) -> None:
         tracking.log_report(report)
+        describe_run(describe_model(name, report))
         suspects = report.shortcuts
         write(metrics={"n_shortcuts": len(suspects)})
         listed = [f"{quote(row.text)} ({row.n_changed:,})" for row in suspects[:3].itertuples()]
@@ -234,14 +236,14 @@ class Job:
             # A close call makes a puzzling first heatmap, so the words should agree on the output.
             self.example = max(short, key=lambda why: why.scores.mean())
 
-    def _print(self, rows: list[dict[str, Any]], first_run: str, max_words: int) -> None:
+    def _print(self, rows: list[dict[str, Any]], first_run: str) -> None:
         if self.example is not None:
             say()
             print_heatmap(self.example)
         say(f"\nResults on the test documents of {self.data.name}", "bold")
         print_results(rows)
         for line in _LEGENDS[self.data.task]:
-            say(line.format(max_words=max_words))
+            say(line.format(max_words=self.max_words))
         for remark in self.remarks:
             say(remark)
         say("\nReports", "bold")

@@ -11,6 +11,7 @@ from contextlib import suppress
 from http.client import HTTPConnection
 
 from skxai._cli.output import say
+from skxai.tracking._overview import runs_page
 from skxai.tracking._store import latest_experiment, open_store
 
 _HOST = "127.0.0.1"
@@ -24,7 +25,7 @@ def serve(store: str | None, port: int | None) -> None:
             f"There is no store in {folder}. Make one with `skxai demo` or `skxai run FILE`, or "
             "name its folder with --store."
         )
-    page = f"/#/experiments/{latest_experiment(uri)}/runs?workflowType=machine_learning"
+    page = runs_page(uri, latest_experiment(uri))
     if uri.startswith(("http:", "https:")):
         say(f"The tracking server has its own UI: {uri.rstrip('/')}{page}")
         return

@@ -37,23 +37,36 @@ class AutoExplainer(Explainer):
     Parameters
     ----------
     estimator : estimator
-        The whole model, from raw text to prediction, as in :class:`LRPExplainer`.
+        The whole model, from raw text to prediction. A fitted one is never retrained or changed,
+        even through :func:`~sklearn.base.clone`. An unfitted one is cloned and trained by `fit`.
     budget : "auto" or int, default="auto"
         The most copies of one document that go through the model, counting the whole text and
         each pass for relevance. ``"auto"`` is 4 for each class that is explained on a transformer,
         and on other nets 13 for each, or 256 in all for up to 31 words. On a model that shows only
-        outputs it is that of :class:`ShapleyExplainer`.
+        outputs it is from 512 to 4,096.
     random_state : int, RandomState instance or None, default=0
         Seeds the masked copies. Once fitted, the same text always gets the same scores.
-    output, prefit, n_jobs, verbose
-        As in :class:`EIExplainer`.
+    output : {"summary", "attributions"}, default="summary"
+        What `transform` returns. ``"attributions"`` is sparse, with one column a word and its
+        occurrences' scores summed. ``"summary"`` is the sum of the word vectors, weighted by their
+        scores; for a model without word vectors, it is the same as ``"attributions"``.
+    prefit : "auto" or bool, default="auto"
+        True insists on a fitted model. False always trains a clone, as cross-validation of model
+        and explainer together needs.
+    n_jobs : int or None, default=None
+        joblib workers among which the documents are divided.
+    verbose : int, default=0
+        If positive, show a progress bar.
 
     Attributes
     ----------
     explainer_ : explainer
         The choice, fitted, for a document of the typical length of those given to `fit`.
-    estimator_, vocabulary_
-        As in :class:`LRPExplainer`.
+    estimator_ : estimator
+        The model that is explained.
+    vocabulary_ : dict of str to int
+        The column of each word in the attribution matrix: the model's words if it lists them,
+        otherwise those of the texts given to `fit`.
 
     Examples
     --------
@@ -209,7 +222,8 @@ def explain(
     against : label, array-like of shape (n_documents,) or None, default=None
         Ask why the target rather than this class.
     budget : "auto" or int, default="auto"
-        The most copies of one document that go through the model, as in :class:`AutoExplainer`.
+        The most copies of one document that go through the model, counting the whole text and
+        each pass for relevance. ``"auto"`` spends what is quick for the kind of model.
 
     Returns
     -------

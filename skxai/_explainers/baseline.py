@@ -34,13 +34,25 @@ class BaselineExplainer(Explainer):
         vectors, the summaries of the first two are the TF-IDF vector and the presence of each word.
     random_state : int, RandomState instance or None, default=None
         Seeds the random weights. Once fitted, the same text always gets the same ones.
-    output, prefit, n_jobs, verbose
-        As in :class:`LRPExplainer`.
+    output : {"summary", "attributions"}, default="summary"
+        What `transform` returns. ``"attributions"`` is sparse, with one column a word and its
+        occurrences' scores summed. ``"summary"`` is the sum of the word vectors, weighted by their
+        scores; for a model without word vectors, it is the same as ``"attributions"``.
+    prefit : "auto" or bool, default="auto"
+        True insists on a fitted model. False always trains a clone, as cross-validation of model
+        and explainer together needs.
+    n_jobs : int or None, default=None
+        joblib workers among which the documents are divided.
+    verbose : int, default=0
+        If positive, show a progress bar.
 
     Attributes
     ----------
-    estimator_, vocabulary_
-        As in :class:`LRPExplainer`.
+    estimator_ : estimator
+        The model that is explained.
+    vocabulary_ : dict of str to int
+        The column of each word in the attribution matrix: the model's words if it lists them,
+        otherwise those of the texts given to `fit`.
     idf_ : ndarray of shape (n_words + 1,)
         With ``weights="tfidf"``: the model's own inverse document frequencies if it has them,
         otherwise those of the texts given to `fit`. The last entry, 0, is for all other words.

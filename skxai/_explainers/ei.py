@@ -44,7 +44,8 @@ class EIExplainer(Explainer):
     Parameters
     ----------
     estimator : estimator
-        The whole model, from raw text to prediction, as in :class:`LRPExplainer`.
+        The whole model, from raw text to prediction. A fitted one is never retrained or changed,
+        even through :func:`~sklearn.base.clone`. An unfitted one is cloned and trained by `fit`.
     max_phrase_length : int or None, default=5
         The most words in a phrase. 1 is leave-one-out, and None allows every span.
     search : {"exhaustive", "early_stopping", "guided"}, default="exhaustive"
@@ -79,17 +80,27 @@ class EIExplainer(Explainer):
         Score a word by all spans that hold it, and not by its one phrase: it gets the mean of
         their effects per word. That marks passages, as people do, and blurs single words.
     contrastive : bool, default=False
-        As in :class:`LRPExplainer`.
-    output : {"summary", "attributions", "elementwise"}, default="summary"
-        What `transform` returns, as in :class:`LRPExplainer`. For a model with word vectors,
-        there is no ``"elementwise"``.
-    prefit, n_jobs, verbose
-        As in :class:`LRPExplainer`.
+        Ask why this class rather than the rest: explain its output minus the mean of the others',
+        each weighted by how likely the model finds it.
+    output : {"summary", "attributions"}, default="summary"
+        What `transform` returns. ``"attributions"`` is sparse, with one column a word and its
+        occurrences' scores summed. ``"summary"`` is the sum of the word vectors, weighted by their
+        scores; for a model without word vectors, it is the same as ``"attributions"``.
+    prefit : "auto" or bool, default="auto"
+        True insists on a fitted model. False always trains a clone, as cross-validation of model
+        and explainer together needs.
+    n_jobs : int or None, default=None
+        joblib workers among which the documents are divided.
+    verbose : int, default=0
+        If positive, show a progress bar.
 
     Attributes
     ----------
-    estimator_, vocabulary_
-        As in :class:`LRPExplainer`.
+    estimator_ : estimator
+        The model that is explained.
+    vocabulary_ : dict of str to int
+        The column of each word in the attribution matrix: the model's words if it lists them,
+        otherwise those of the texts given to `fit`.
 
     Examples
     --------

@@ -22,7 +22,8 @@ class ExternalExplainer(Explainer):
     Parameters
     ----------
     estimator : estimator
-        The whole model, from raw text to prediction, as in :class:`LRPExplainer`.
+        The whole model, from raw text to prediction. A fitted one is never retrained or changed,
+        even through :func:`~sklearn.base.clone`. An unfitted one is cloned and trained by `fit`.
     function : callable
         ``function(model, text, target)`` scores one text for one label (None for a regressor).
         A document with several segments comes as a tuple, and characters count in its segments
@@ -38,13 +39,25 @@ class ExternalExplainer(Explainer):
         The name in heatmaps and tables.
     signed : bool, default=True
         Whether positive scores speak for the target.
-    output, prefit, n_jobs, verbose
-        As in :class:`EIExplainer`.
+    output : {"summary", "attributions"}, default="summary"
+        What `transform` returns. ``"attributions"`` is sparse, with one column a word and its
+        occurrences' scores summed. ``"summary"`` is the sum of the word vectors, weighted by their
+        scores; for a model without word vectors, it is the same as ``"attributions"``.
+    prefit : "auto" or bool, default="auto"
+        True insists on a fitted model. False always trains a clone, as cross-validation of model
+        and explainer together needs.
+    n_jobs : int or None, default=None
+        joblib workers among which the documents are divided.
+    verbose : int, default=0
+        If positive, show a progress bar.
 
     Attributes
     ----------
-    estimator_, vocabulary_
-        As in :class:`LRPExplainer`.
+    estimator_ : estimator
+        The model that is explained.
+    vocabulary_ : dict of str to int
+        The column of each word in the attribution matrix: the model's words if it lists them,
+        otherwise those of the texts given to `fit`.
 
     Examples
     --------

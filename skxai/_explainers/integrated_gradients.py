@@ -32,21 +32,33 @@ class IntegratedGradientsExplainer(Explainer):
     Parameters
     ----------
     estimator : estimator
-        The whole model, from raw text to prediction, as in :class:`LRPExplainer`.
+        The whole model, from raw text to prediction. A fitted one is never retrained or changed,
+        even through :func:`~sklearn.base.clone`. An unfitted one is cloned and trained by `fit`.
     n_steps : int, default=32
         The points of the Gauss-Legendre rule. Each costs a forward and a backward pass, and both
         ends of the way cost one more forward pass.
     contrastive : bool, default=False
-        As in :class:`LRPExplainer`.
+        Ask why this class rather than the rest: explain its output minus the mean of the others',
+        each weighted by how likely the model finds it.
     output : {"summary", "attributions"}, default="summary"
-        What `transform` returns, as in :class:`LRPExplainer`.
-    prefit, n_jobs, verbose
-        As in :class:`LRPExplainer`.
+        What `transform` returns. ``"attributions"`` is sparse, with one column a word and its
+        occurrences' scores summed. ``"summary"`` is the sum of the word vectors, weighted by their
+        scores; for a model without word vectors, it is the same as ``"attributions"``.
+    prefit : "auto" or bool, default="auto"
+        True insists on a fitted model. False always trains a clone, as cross-validation of model
+        and explainer together needs.
+    n_jobs : int or None, default=None
+        joblib workers among which the documents are divided.
+    verbose : int, default=0
+        If positive, show a progress bar.
 
     Attributes
     ----------
-    estimator_, vocabulary_
-        As in :class:`LRPExplainer`.
+    estimator_ : estimator
+        The model that is explained.
+    vocabulary_ : dict of str to int
+        The column of each word in the attribution matrix: the model's words if it lists them,
+        otherwise those of the texts given to `fit`.
 
     Examples
     --------

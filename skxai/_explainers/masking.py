@@ -27,7 +27,8 @@ class MaskingExplainer(Explainer):
     Parameters
     ----------
     estimator : estimator
-        The whole model, from raw text to prediction, as in :class:`LRPExplainer`.
+        The whole model, from raw text to prediction. A fitted one is never retrained or changed,
+        even through :func:`~sklearn.base.clone`. An unfitted one is cloned and trained by `fit`.
 
     Attributes
     ----------

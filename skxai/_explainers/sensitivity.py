@@ -20,13 +20,34 @@ class SensitivityExplainer(BackwardExplainer):
 
     Parameters
     ----------
-    estimator, contrastive, output, prefit, n_jobs, verbose
-        As in :class:`LRPExplainer`.
+    estimator : estimator
+        The whole model, from raw text to prediction. A fitted one is never retrained or changed,
+        even through :func:`~sklearn.base.clone`. An unfitted one is cloned and trained by `fit`.
+    contrastive : bool, default=False
+        Ask why this class rather than the rest: explain its output minus the mean of the others',
+        each weighted by how likely the model finds it.
+    output : {"summary", "elementwise", "attributions"}, default="summary"
+        What `transform` returns.
+
+        - ``"attributions"``: sparse, one column a word, with its occurrences' scores summed.
+        - ``"summary"``: the word vectors, weighted by their scores and summed. For a model without
+          word vectors, the sparse scores of its terms.
+        - ``"elementwise"``: as ``"summary"``, with one weight for each element of a vector.
+    prefit : "auto" or bool, default="auto"
+        True insists on a fitted model. False always trains a clone, as cross-validation of model
+        and explainer together needs.
+    n_jobs : int or None, default=None
+        joblib workers among which the documents are divided.
+    verbose : int, default=0
+        If positive, show a progress bar.
 
     Attributes
     ----------
-    estimator_, vocabulary_
-        As in :class:`LRPExplainer`.
+    estimator_ : estimator
+        The model that is explained.
+    vocabulary_ : dict of str to int
+        The column of each word in the attribution matrix: the model's words if it lists them,
+        otherwise those of the texts given to `fit`.
 
     Examples
     --------

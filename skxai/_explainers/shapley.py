@@ -37,27 +37,43 @@ class ShapleyExplainer(Explainer):
     Parameters
     ----------
     estimator : estimator
-        The whole model, from raw text to prediction, as in :class:`LRPExplainer`.
+        The whole model, from raw text to prediction. A fitted one is never retrained or changed,
+        even through :func:`~sklearn.base.clone`. An unfitted one is cloned and trained by `fit`.
     budget : "auto" or int, default="auto"
         The most copies of one document that go through the model, counting the whole text.
         ``"auto"`` is 512 for a transformer. For other models it is eight a word, from 512 (2,048
         for a linear model or the built-in CNN) to 4,096.
     response : {"auto", "probability", "score"}, default="auto"
-        The output to watch, as in :class:`EIExplainer`. Log-odds are infinite where a probability
-        is 0, so a document with such a copy is explained by its probability, and says so.
+        The output to watch. ``"score"`` is the logit, the margin, the log-odds of a model that has
+        neither, or the regression output. ``"auto"`` takes the probability where there is one.
+        Log-odds are infinite where a probability is 0, so a document with such a copy is explained
+        by its probability, and says so.
     granularity : {"word", "sentence"}, default="word"
         The units among which the output is divided. A sentence's words share its value equally.
     contrastive : bool, default=False
-        As in :class:`LRPExplainer`.
+        Ask why this class rather than the rest: explain its output minus the mean of the others',
+        each weighted by how likely the model finds it.
     random_state : int, RandomState instance or None, default=None
         Seeds the sample. Once fitted, the same text always gets the same scores.
-    output, prefit, n_jobs, verbose
-        As in :class:`EIExplainer`.
+    output : {"summary", "attributions"}, default="summary"
+        What `transform` returns. ``"attributions"`` is sparse, with one column a word and its
+        occurrences' scores summed. ``"summary"`` is the sum of the word vectors, weighted by their
+        scores; for a model without word vectors, it is the same as ``"attributions"``.
+    prefit : "auto" or bool, default="auto"
+        True insists on a fitted model. False always trains a clone, as cross-validation of model
+        and explainer together needs.
+    n_jobs : int or None, default=None
+        joblib workers among which the documents are divided.
+    verbose : int, default=0
+        If positive, show a progress bar.
 
     Attributes
     ----------
-    estimator_, vocabulary_
-        As in :class:`LRPExplainer`.
+    estimator_ : estimator
+        The model that is explained.
+    vocabulary_ : dict of str to int
+        The column of each word in the attribution matrix: the model's words if it lists them,
+        otherwise those of the texts given to `fit`.
 
     Examples
     --------

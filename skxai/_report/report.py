@@ -108,7 +108,8 @@ def make_report(
     accept : list of str, default=()
         Terms that you have judged to be sound. They are never suspects.
     rationales : iterable of lists of (start, stop), or None, default=None
-        People's reasons, which add the metrics of agreement.
+        For each document, the spans of characters that people marked as their reasons. They add
+        the metrics of agreement.
     n_documents : int, default=200
         The size of the sample on which explainers are judged. Top words and shortcuts come from
         ten times as many, and EPI from up to 10,000. On a transformer, this many get a heatmap, and

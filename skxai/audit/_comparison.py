@@ -101,7 +101,8 @@ def compare_models(
         Terms that you have judged to be sound. They stay in the list, but are never suspects.
     budget : "auto" or int, default="auto"
         The most edited or training texts that go through each model in the search for terms.
-        ``"auto"`` is that of :func:`find_shortcuts`.
+        ``"auto"`` allows 16 million characters or 8 copies a document, whichever is more; with a
+        transformer it is 640,000 characters or one copy. `X_train` adds half as much.
     random_state : int, RandomState instance or None, default=0
         Seeds the order in which texts are tested, and the choice of heatmaps.
 

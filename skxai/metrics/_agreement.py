@@ -59,8 +59,12 @@ def token_f1(
 
     Parameters
     ----------
-    explanations, rationales, average
-        As in :func:`average_precision`.
+    explanations : iterable of Explanation, of length n_documents
+        What an explainer's ``explain`` returned.
+    rationales : iterable of lists of (start, stop), of length n_documents
+        The character spans that people marked. A document with none (or None) is not judged.
+    average : bool, default=True
+        Whether to return the mean over the documents that are judged. The others are NaN.
     n_words : int or None, default=None
         How many words make the top. None takes as many as people marked in each document.
 
@@ -97,8 +101,14 @@ def span_overlap(
 
     Parameters
     ----------
-    explanations, rationales, n_words, average
-        As in :func:`token_f1`.
+    explanations : iterable of Explanation, of length n_documents
+        What an explainer's ``explain`` returned.
+    rationales : iterable of lists of (start, stop), of length n_documents
+        The character spans that people marked. A document with none (or None) is not judged.
+    average : bool, default=True
+        Whether to return the mean over the documents that are judged. The others are NaN.
+    n_words : int or None, default=None
+        How many words make the top. None takes as many as people marked in each document.
 
     Returns
     -------

@@ -37,7 +37,8 @@ def compare_explainers(
         The true labels or values, for the accuracy and EPI. For multi-label models it is a list of
         labels a document, or an indicator array or DataFrame.
     rationales : iterable of lists of (start, stop), or None, default=None
-        People's reasons, as in :func:`average_precision`. They add the metrics of agreement.
+        For each document, the spans of characters that people marked as their reasons. They add
+        the metrics of agreement.
     n_documents : int or None, default=None
         Judge the explanations on a random sample of this size. The accuracy and EPI always take
         all of `X`.

@@ -194,8 +194,10 @@ def make_epi_scorer(*, max_k: int = 30, n_splits: int = 10, random_state: Any = 
 
     Parameters
     ----------
-    max_k, n_splits
-        As in :func:`explanatory_power_index`.
+    max_k : int, default=30
+        The most neighbours to try, if a half has that many.
+    n_splits : int, default=10
+        How many random halvings are averaged.
     random_state : int or None, default=None
         Seeds the splits. With None, one seed is drawn now, so that all candidates of a search
         still meet the same splits.

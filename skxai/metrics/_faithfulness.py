@@ -74,8 +74,16 @@ def sufficiency(
 
     Parameters
     ----------
-    estimator, explanations, fractions, average, X
-        As in :func:`comprehensiveness`.
+    estimator : estimator
+        The fitted model that was explained.
+    explanations : iterable of Explanation, of length n_documents
+        What an explainer's ``explain`` returned for that model.
+    fractions : sequence of float, default=(0.01, 0.05, 0.1, 0.2, 0.5)
+        The shares of a document's words to take as its top, rounded up. The falls are averaged.
+    average : bool, default=True
+        Whether to return the mean over the documents.
+    X : DataFrame, Series, list of records or None, default=None
+        Only for a model that needs more than a list of the texts: the rows that were explained.
 
     Returns
     -------
@@ -105,8 +113,14 @@ def deletion_area(
 
     Parameters
     ----------
-    estimator, explanations, average, X
-        As in :func:`comprehensiveness`.
+    estimator : estimator
+        The fitted model that was explained.
+    explanations : iterable of Explanation, of length n_documents
+        What an explainer's ``explain`` returned for that model.
+    average : bool, default=True
+        Whether to return the mean over the documents.
+    X : DataFrame, Series, list of records or None, default=None
+        Only for a model that needs more than a list of the texts: the rows that were explained.
 
     Returns
     -------

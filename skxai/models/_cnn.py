@@ -27,8 +27,10 @@ class CNNModule(TextModule):
     ----------
     n_ids, embedding_dim, n_outputs : int
         Rows and columns of the embedding table, and outputs. The net sets them when it is fitted.
-    window, n_filters : int
-        As in :func:`make_cnn`.
+    window : int, default=2
+        Words that a filter sees at once.
+    n_filters : int, default=800
+        The number of filters.
     dropout, word_dropout : float
         The shares of pooled features and of words that are hidden in training.
 

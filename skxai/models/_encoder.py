@@ -45,8 +45,21 @@ class WordEncoder(TransformerMixin, TextEstimator):
 
     Parameters
     ----------
-    tokenizer, lowercase, max_tokens, embeddings, freeze_embeddings, embedding_dim
-        As in :func:`make_cnn`.
+    tokenizer : {"words", "nltk"} or callable, default="words"
+        ``"words"`` takes runs of letters and digits in any script, and emoji. ``"nltk"`` is the
+        preprocessing of Arras et al. A function maps a string to its words.
+    lowercase : bool, default=True
+        Whether to ignore letter case.
+    max_tokens : int or None, default=None
+        Read only this many words of each document, or of each of its segments. None reads all.
+    embeddings : path, mapping of str to vector, or None, default=None
+        Pretrained word vectors; a file may be word2vec, GloVe or fastText ``.vec``. Words that
+        training never saw keep their vectors. None learns vectors from scratch.
+    freeze_embeddings : bool, default=True
+        Whether pretrained vectors stay fixed. Words without one are then unknown to the model.
+        Otherwise the vectors learn, at 3% of the net's rate.
+    embedding_dim : int, default=100
+        The size of vectors learned from scratch. Pretrained ones bring their own.
 
     Attributes
     ----------

@@ -93,7 +93,8 @@ def make_sentence_model(
     encoder : str, path or SentenceTransformer, default="sentence-transformers/all-MiniLM-L6-v2"
         A name on the Hugging Face Hub, a folder, or a loaded model.
     task : {"classification", "regression", "multilabel"}, default="classification"
-        As in :func:`make_svm`.
+        Whether `y` holds one label a document, one number, or any number of labels. The last is a
+        list of labels a document, or an indicator array or DataFrame.
     device : str, default="cpu"
         Where a name or a folder is loaded. A loaded model stays where it is.
     random_state : int, RandomState instance or None, default=None
@@ -144,8 +145,16 @@ def make_cnn(
 
     Parameters
     ----------
-    task, max_tokens, tokenizer, lowercase
-        As in :func:`make_svm`.
+    task : {"classification", "regression", "multilabel"}, default="classification"
+        Whether `y` holds one label a document, one number, or any number of labels. The last is a
+        list of labels a document, or an indicator array or DataFrame.
+    max_tokens : int or None, default=None
+        Read only this many words of each document, or of each of its segments. None reads all.
+    tokenizer : {"words", "nltk"} or callable, default="words"
+        ``"words"`` takes runs of letters and digits in any script, and emoji. ``"nltk"`` is the
+        preprocessing of Arras et al. A function maps a string to its words.
+    lowercase : bool, default=True
+        Whether to ignore letter case.
     embeddings : path, mapping of str to vector, or None, default=None
         Pretrained word vectors; a file may be word2vec, GloVe or fastText ``.vec``. Words that
         training never saw keep their vectors. None learns vectors from scratch.
@@ -228,10 +237,24 @@ def make_lstm(
 
     Parameters
     ----------
-    task, max_tokens, tokenizer, lowercase
-        As in :func:`make_svm`.
-    embeddings, freeze_embeddings, embedding_dim
-        As in :func:`make_cnn`.
+    task : {"classification", "regression", "multilabel"}, default="classification"
+        Whether `y` holds one label a document, one number, or any number of labels. The last is a
+        list of labels a document, or an indicator array or DataFrame.
+    max_tokens : int or None, default=None
+        Read only this many words of each document, or of each of its segments. None reads all.
+    tokenizer : {"words", "nltk"} or callable, default="words"
+        ``"words"`` takes runs of letters and digits in any script, and emoji. ``"nltk"`` is the
+        preprocessing of Arras et al. A function maps a string to its words.
+    lowercase : bool, default=True
+        Whether to ignore letter case.
+    embeddings : path, mapping of str to vector, or None, default=None
+        Pretrained word vectors; a file may be word2vec, GloVe or fastText ``.vec``. Words that
+        training never saw keep their vectors. None learns vectors from scratch.
+    freeze_embeddings : bool, default=True
+        Whether pretrained vectors stay fixed. Words without one are then unknown to the model.
+        Otherwise the vectors learn, at 3% of the net's rate.
+    embedding_dim : int, default=100
+        The size of vectors learned from scratch. Pretrained ones bring their own.
     hidden_size : int, default=128
         Units in each layer and direction.
     n_layers : int, default=1
@@ -244,8 +267,13 @@ def make_lstm(
         length, which matters for scoring essays.
     max_epochs : int, default=10
         Passes over the training data.
-    early_stopping, device, random_state
-        As in :func:`make_cnn`.
+    early_stopping : bool, default=True
+        Hold out a tenth of the documents (at most 500), stop when the loss on them no longer
+        falls, and keep the best epoch. With fewer than 500 documents, none is held out.
+    device : str, default="cpu"
+        Where torch runs the net, such as ``"cuda"``.
+    random_state : int, RandomState instance or None, default=None
+        Makes training repeatable. torch's global generator is left as it was.
 
     Returns
     -------

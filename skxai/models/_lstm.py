@@ -19,8 +19,16 @@ class LSTMModule(TextModule):
     ----------
     n_ids, embedding_dim, n_outputs : int
         Rows and columns of the embedding table, and outputs. The net sets them when it is fitted.
-    hidden_size, n_layers, bidirectional, pooling
-        As in :func:`make_lstm`.
+    hidden_size : int, default=128
+        Units in each layer and direction.
+    n_layers : int, default=1
+        The number of stacked layers.
+    bidirectional : bool, default=False
+        Whether each layer also reads backwards.
+    pooling : {"last", "max", "mean", "sum"}, default="mean"
+        How the top layer's states become one vector. ``"max"`` keeps a few telling words from
+        being drowned in a long text, and suits topics. ``"sum"`` lets the model see a document's
+        length, which matters for scoring essays.
     dropout, word_dropout : float
         The shares of pooled features and of words that are hidden in training.
 

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 
 class States(NamedTuple):
-    """Outputs and cells, with the layers first. The axis after them is of positions or of copies."""
+    """Outputs and cells, with the layers first, and then the positions or the copies."""
 
     outputs: Tensor
     cells: Tensor

@@ -93,8 +93,12 @@ class NetRegressor(TextNet, NeuralNetRegressor):
 
     Parameters
     ----------
-    module, **kwargs
-        As in :class:`NetClassifier`.
+    module : type
+        :class:`CNNModule` or :class:`LSTMModule`. Set its arguments as ``module__name``.
+    **kwargs
+        ``lr`` (the peak of one cycle), ``max_epochs``, ``batch_size`` (``"auto"``: a fiftieth of
+        the documents, from 2 to 64), ``early_stopping``, ``patience`` (epochs without a better
+        validation loss), ``random_state``, and the arguments of :class:`skorch.NeuralNet`.
 
     Examples
     --------
@@ -144,8 +148,12 @@ class NetMultiLabelClassifier(NetClassifier):
 
     Parameters
     ----------
-    module, **kwargs
-        As in :class:`NetClassifier`.
+    module : type
+        :class:`CNNModule` or :class:`LSTMModule`. Set its arguments as ``module__name``.
+    **kwargs
+        ``lr`` (the peak of one cycle), ``max_epochs``, ``batch_size`` (``"auto"``: a fiftieth of
+        the documents, from 2 to 64), ``early_stopping``, ``patience`` (epochs without a better
+        validation loss), ``random_state``, and the arguments of :class:`skorch.NeuralNet`.
 
     Attributes
     ----------

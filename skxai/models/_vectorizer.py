@@ -23,12 +23,33 @@ class WordVectorizer(Versioned, TfidfVectorizer):
 
     Parameters
     ----------
-    tokenizer, lowercase, max_tokens
-        As in :func:`make_svm`.
+    tokenizer : {"words", "nltk"} or callable, default="words"
+        ``"words"`` takes runs of letters and digits in any script, and emoji. ``"nltk"`` is the
+        preprocessing of Arras et al. A function maps a string to its words.
+    lowercase : bool, default=True
+        Whether to ignore letter case.
+    max_tokens : int or None, default=None
+        Read only this many words of each document, or of each of its segments. None reads all.
     analyzer : {"word", "char_wb"}, default="word"
         Whether n-grams are of words, or of the characters inside each word.
-    ngram_range, stop_words, min_df, max_df, max_features, binary, norm, use_idf, sublinear_tf
-        As in :class:`~sklearn.feature_extraction.text.TfidfVectorizer`.
+    ngram_range : tuple of (int, int), default=(1, 1)
+        The fewest and the most words, or characters, in a term.
+    stop_words : "english", list of str or None, default=None
+        Words that are dropped before n-grams are formed.
+    min_df : int or float, default=1
+        Keep only the terms that are in at least this number, or share, of the training documents.
+    max_df : int or float, default=1.0
+        Keep only the terms that are in at most this number, or share, of them.
+    max_features : int or None, default=None
+        Keep only this many of the commonest terms.
+    binary : bool, default=False
+        Whether a term counts once, however often it occurs.
+    norm : {"l1", "l2"} or None, default="l2"
+        How each document's vector is scaled to a length of 1.
+    use_idf : bool, default=True
+        Whether rare terms weigh more, by their inverse document frequency.
+    sublinear_tf : bool, default=False
+        Whether a count is replaced by 1 plus its logarithm.
 
     Attributes
     ----------

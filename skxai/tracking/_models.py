@@ -33,9 +33,8 @@ _PINNED = [
 def log_model(estimator: Any, *, name: str = "model") -> str:
     """Log a fitted model or explainer to the active run, with a net's training curves.
 
-    ``mlflow models serve`` answers a list of texts or pairs, or a table, with
-    their predictions or, for an explainer,
-    with each one's prediction, words and phrases.
+    ``mlflow models serve`` answers a list of texts or pairs, or a table, with their predictions
+    or, for an explainer, with each one's prediction, words and phrases.
 
     Parameters
     ----------
@@ -67,11 +66,14 @@ def log_model(estimator: Any, *, name: str = "model") -> str:
     model = protocol.model_of(estimator) if is_explainer else estimator
     adapt(model)  # refuses what is unfitted, or no text model
     log_history(getattr(flatten(model)[-1], "history", []))
+    return log_served(ServedModel(estimator), name).model_uri
+
+
+def log_served(served: ServedModel, name: str, **settings: Any) -> Any:
+    """Log an MLflow model, and return what MLflow says of it."""
     return mlflow.pyfunc.log_model(
-        name=name,
-        python_model=ServedModel(estimator),
-        pip_requirements=_requirements(),
-    ).model_uri
+        name=name, python_model=served, pip_requirements=_requirements(), **settings
+    )
 
 
 def load_model(uri: str) -> Any:

@@ -14,7 +14,7 @@ from skxai._report import Report
 from skxai._utils import batches
 from skxai.audit import ModelComparison
 from skxai.display import plot_deletion_curves, plot_epi_curves
-from skxai.metrics import DeletionCurve, EPIResult
+from skxai.metrics import DeletionCurve, DeletionScorer, EPIResult, EPIScorer, ExplanationScorer
 from skxai.tracking._runs import (
     active_run,
     as_markdown,
@@ -71,9 +71,11 @@ def log_params(estimator: Any) -> None:
 def log_search(search: Any) -> None:
     """Log a fitted search to the active run, with one child run for each candidate.
 
-    The active run gets the best parameters, ``best_score`` and ``search.json``. A child gets its
-    parameters, and its ``mean_test_score``, ``std_test_score``, ``rank_test_score`` and times. A
-    candidate that has no score is marked as failed.
+    The active run gets the best parameters, ``best_score``, the tag ``search_metric`` that names
+    that score, and ``search.json``. A child is named by its rank and by the parameters that vary.
+    It gets all its parameters, and its ``mean_test_score``, ``std_test_score``,
+    ``rank_test_score`` and times. The winner's name starts with "best", and a candidate that has
+    no score is marked as failed.
 
     Parameters
     ----------
@@ -98,22 +100,51 @@ def log_search(search: Any) -> None:
     results = search.cv_results_
     figures = [name for name in results if name.startswith(("mean_", "std_test", "rank_"))]
     scores = [name for name in figures if name.startswith("mean_test")]
-    table = []
+    table, metric, names = [], _metric_of(search), _candidate_names(search)
     for index, params in enumerate(results["params"]):
         shown = {name: describe(value) for name, value in params.items()}
         metrics = {_RENAMED.get(name, name): float(results[name][index]) for name in figures}
         table.append(
             {**shown, **{key: value for key, value in metrics.items() if not np.isnan(value)}}
         )
-        name = ", ".join(f"{name}={value}" for name, value in shown.items())
-        write_child(
-            name, params, metrics, has_failed=all(np.isnan(metrics[score]) for score in scores)
-        )
+        has_failed = all(np.isnan(metrics[score]) for score in scores)
+        is_best = index == getattr(search, "best_index_", None)
+        note = f"{'The winner' if is_best else 'A candidate'} of a search by {as_markdown(metric)}."
+        tags = {"search_metric": metric, "best": str(is_best).lower(), "mlflow.note.content": note}
+        write_child(names[index], params, metrics, has_failed=has_failed, tags=tags)
 
     # Under their own names, the best values could clash with those that log_params wrote.
     best = {f"best_{name}": value for name, value in getattr(search, "best_params_", {}).items()}
     write(params=best, metrics={"best_score": getattr(search, "best_score_", None)})
+    mlflow.set_tag("search_metric", metric)
     mlflow.log_dict(table, "search.json")
+
+
+def _metric_of(search: Any) -> str:
+    """Name the score by which a search chooses."""
+    scoring, refit = getattr(search, "scoring", None), getattr(search, "refit", None)
+    if isinstance(refit, str):
+        return refit
+    if scoring is None:
+        return "the estimator's own score"
+    if isinstance(scoring, DeletionScorer | EPIScorer):
+        return "deletion" if isinstance(scoring, DeletionScorer) else "epi"
+    names = scoring.metrics if isinstance(scoring, ExplanationScorer) else scoring
+    return ", ".join(map(str, names)) if isinstance(names, dict | list | tuple) else describe(names)
+
+
+def _candidate_names(search: Any) -> list[str]:
+    """Put what tells the candidates apart first, since the UI shows only the start of a name."""
+    results, refit = search.cv_results_, getattr(search, "refit", None)
+    shown = [{name: describe(value) for name, value in own.items()} for own in results["params"]]
+    ranks = results.get(f"rank_test_{refit}", results.get("rank_test_score"))
+    order = np.arange(len(shown)) if ranks is None else np.argsort(ranks, kind="stable").argsort()
+    names = []
+    for index, own in enumerate(shown):
+        varying = [name for name in own if any(other.get(name) != own[name] for other in shown)]
+        place = "best" if index == getattr(search, "best_index_", None) else f"#{order[index] + 1}"
+        names.append(f"{place}: " + ", ".join(f"{name}={own[name]}" for name in varying or own))
+    return names
 
 
 def log_explanations(explanations: Iterable[Explanation], *, name: str = "heatmaps") -> None:

@@ -70,11 +70,16 @@ def write(
 
 
 def write_child(
-    name: str, params: Mapping[str, Any], metrics: Mapping[str, Any], *, has_failed: bool = False
+    name: str,
+    params: Mapping[str, Any],
+    metrics: Mapping[str, Any],
+    *,
+    has_failed: bool = False,
+    tags: Mapping[str, str] | None = None,
 ) -> None:
     """Log a finished run under the active one."""
     parent, client = active_run(), mlflow.MlflowClient()
-    tags = {"mlflow.parentRunId": parent.run_id}
+    tags = {**(tags or {}), "mlflow.parentRunId": parent.run_id}
     child = client.create_run(parent.experiment_id, run_name=name[:_MAX_KEY], tags=tags).info.run_id
     status = "FAILED"
     try:

@@ -1,9 +1,13 @@
 """Answering the requests to a logged model."""
 
+import io
+import pickle
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 from mlflow.exceptions import MlflowException
@@ -16,6 +20,7 @@ from skxai._explainers import protocol
 from skxai._saved import Versioned, public
 from skxai.display._records import as_record
 
+MODEL_FILE = "estimator"
 _MAX_DOCUMENTS, _MAX_CHARACTERS = 100_000, 20_000_000  # in one request
 _TEXT_NAME = re.compile(r"text|review|sentence|essay|body|content|comment|message|document|tweet")
 _ID_NAME = re.compile(r"(.*[ _])?id|index|unnamed.*")
@@ -38,8 +43,36 @@ class ServedModel(Versioned, PythonModel):
     ['pos']
     """
 
+    _outline: bytes
+
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
+
+    @classmethod
+    def _without_model(cls, estimator: Any, model: Any) -> "ServedModel":
+        """Pickle all of a model or an explainer but `model`, which is logged as a file."""
+
+        class Pickler(cloudpickle.Pickler):
+            def persistent_id(self, thing: Any) -> str | None:
+                return MODEL_FILE if thing is model else None
+
+        served, outline = cls(None), io.BytesIO()
+        Pickler(outline).dump(estimator)
+        served._outline = outline.getvalue()
+        return served
+
+    def load_context(self, context: Any) -> None:
+        """Put the model in its place, if it was logged as a file of its own. MLflow calls this."""
+        if self.estimator is not None:
+            return
+        with Path(context.artifacts[MODEL_FILE]).open("rb") as file:
+            model = pickle.load(file)
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, name: Any) -> Any:
+                return model
+
+        self.estimator = Unpickler(io.BytesIO(self._outline)).load()
 
     # With this annotation MLflow passes any input on as it is. With `list[str]` it would keep only
     # a table's first column, and it would enforce a return type.

@@ -1,0 +1,53 @@
+"""Keeping a model's weights on the disk once, however many of its explainers are logged.
+
+Each logged explainer is still a whole folder that can be copied, loaded and served by itself. The
+model is a file of its own in there, and in a local store those files are hard links to one another.
+"""
+
+import filecmp
+import os
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+from urllib.parse import urlparse
+from urllib.request import url2pathname
+
+import cloudpickle
+import mlflow
+
+from skxai.tracking._models import log_served
+from skxai.tracking._serving import MODEL_FILE, ServedModel
+
+
+class SharedModel:
+    """A model that is pickled once, and logged with any number of its explainers."""
+
+    def __init__(self, model: Any) -> None:
+        self.model, self._folder = model, TemporaryDirectory()
+        self._pickle = Path(self._folder.name, f"{MODEL_FILE}.pkl")
+        self._first_logged: Path | None = None
+        with self._pickle.open("wb") as file:
+            cloudpickle.dump(model, file)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self._folder.cleanup()
+
+    def log(self, estimator: Any) -> None:
+        """Log the model itself, or one of its explainers, to the active run."""
+        served = ServedModel._without_model(estimator, self.model)
+        info = log_served(served, "model", artifacts={MODEL_FILE: str(self._pickle)})
+        location = urlparse(mlflow.get_logged_model(info.model_id).artifact_location)
+        if location.scheme == "file" and not location.netloc:
+            self._link(Path(url2pathname(location.path), "artifacts", self._pickle.name))
+
+    def _link(self, logged: Path) -> None:
+        first, draft = self._first_logged, logged.with_suffix(".link")
+        self._first_logged = first or logged
+        with suppress(OSError):  # some file systems have no links, and the copy then stays
+            if first is not None and filecmp.cmp(first, logged, shallow=False):
+                os.link(first, draft)
+                draft.replace(logged)
