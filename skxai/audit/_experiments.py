@@ -175,12 +175,15 @@ class Laboratory:
                 for term, row in copies
             ]
         )
+        is_part = np.array([term.group is None for term, _ in copies])
         found, start = [], 0
         for after in probe.ask((row, self._without(model, term, row)) for term, row in copies):
             batch = slice(start, start + len(after.leads))
             rows, columns, start = all_rows[batch], all_columns[batch], batch.stop
             falls = whole.leads[rows, columns] - after.leads[np.arange(len(rows)), columns]
             falls = np.where(columns < 0, np.nan, falls / probe.typical_lead)
+            # A field speaks for one class here and for another there, so a rise counts too.
+            falls = np.where(is_part[batch], np.abs(falls), falls)
             # What differs between processors or batches must not decide a ranking.
             falls = np.where(np.abs(falls) < 100 * probe.adapter.precision, 0, falls)
             changed = (after.members != whole.members[rows]).any(axis=1)

@@ -22,7 +22,7 @@ _MIN_DOCUMENTS = 5
 _N_SCREENED, _N_RESCREENED = 4, 24  # documents for each candidate, and for each stronger one
 _WIDER = 3  # that many times as many are screened again as are listed
 _MOST_CANDIDATES, _CANDIDATES_A_GROUP = 600, 25
-_LISTED_OVERALL, _LISTED_A_GROUP, _LISTED_AS_ADDED = 20, 5, 40
+_LISTED_OVERALL, _LISTED_A_GROUP, _LISTED_AS_ADDED = 50, 5, 40
 _FEWEST_CONFIRMED = 12  # documents for each listed term; a small budget lists fewer terms
 _N_PUT_IN, _N_ALONE = 40, 150
 # Shares of the budget. What one step leaves goes to the last, which confirms the listed terms.

@@ -51,7 +51,7 @@ def find_shortcuts(
     Returns
     -------
     DataFrame of shape (n_terms, 17)
-        The 20 strongest terms, the 5 strongest of each class, and any that may be suspects, by
+        The 50 strongest terms, the 5 strongest of each class, and any that may be suspects, by
         falling reliance. ``attrs["summary"]`` says what was tested and what came closest.
 
         - ``text`` is the term as the documents spell it, a field such as ``From:``, or a family
@@ -62,7 +62,7 @@ def find_shortcuts(
         - ``reliance`` is the share of its lead over the next class that a text of that class
           loses without the term, and 1 if the prediction changes. It is the mean over the texts
           that hold the term, discounted if they are few. ``reliance_low`` and ``reliance_high``
-          are its 95% interval.
+          are its 95% interval. For a field or family, a gain counts like a loss.
         - ``suspect`` marks the suspects, and ``reason`` says why a term is one or is not.
         - ``overruled`` is the share of other classes' texts that follow the term once it is put
           in. ``alone`` is the share of predictions that a field or family gives by itself.

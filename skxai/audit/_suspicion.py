@@ -32,9 +32,9 @@ _FORMS = {
 FEWEST, _CLOSE = 8, 0.5  # the same, for the other reasons
 _BEYOND_CHANCE = 3.3  # standard deviations; among hundreds of terms, some reach 3 by chance
 _OVERRULES, _OVERRULES_IF_ADDED = 0.97, 0.7
-# A field or family has to change this share of all predictions, take this much of the lead, and
+# A field or family has to change this share of all predictions, move the lead by this much, and
 # by itself give the predictions with this agreement beyond chance (Cohen's kappa).
-_PART_CHANGES, _PART_FALL, _PART_KAPPA = 0.01, 0.025, 0.2
+_PART_CHANGES, _PART_FALL, _PART_KAPPA = 0.01, 0.04, 0.25
 # A term is new if the old model's fall is at most this share of the new one's, and if it grew by
 # that many times the change of an ordinary term, which 9 of 10 stay below.
 _OLD_SHARE, _TIMES_THE_NOISE, _FEWEST_NEW, _LEAST_GROWTH = 0.3, 3, 15, 0.05
@@ -155,12 +155,12 @@ class Judge:
     def _part(self, trial: Experiment) -> tuple[str, str]:
         term = trial.term
         what = "a field" if term.kind == "field" else FAMILIES[term.text].description
-        finding = f"It is {what}, and the model should not need it"
+        finding = f"It is {what}"
         n_changed = len(trial.changed_rows()) * len(term.rows) / trial.n_tested
         if n_changed < max(3, _PART_CHANGES * term.index.n_documents):
             return finding, "few predictions change without it"
         if trial.mean_fall().value < _PART_FALL:
-            return finding, "the scores hardly fall without it"
+            return finding, "the scores hardly move without it"
         if trial.alone is None:
             return finding, ""
         agreement, chance = trial.alone

@@ -59,7 +59,7 @@ def test_reliance_is_the_discounted_share_of_the_lead():
     found = find_shortcuts(model, X)
     assert found["reliance"].is_monotonic_decreasing
     assert {*found["target"]} >= {"negative", "positive"}
-    for term in found.head(8).itertuples():
+    for term in found.dropna(subset="target").head(8).itertuples():
         sign = 1 if term.target == "positive" else -1
         edited = TermRemover([term.text]).transform(X)
         before, after = (sign * model.decision_function(texts) for texts in (X, edited))
