@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo ui test lint lowest bench compare
+.PHONY: demo ui test lint docs lowest bench compare audit
 
 demo: .venv/installed
 	$(BIN)/skxai demo
@@ -19,18 +19,26 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/installed-dev
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/docs
+	@echo "The manual is in build/docs/index.html."
+
 # Runs the demo with the lowest versions that pyproject.toml allows, and leaves mlruns/ alone.
 lowest: .venv-lowest/installed
 	store="$$(mktemp -d)" && trap 'rm -rf "$$store"' EXIT && \
 		.venv-lowest/bin/skxai demo --store "$$store"
 
-# Needs SKXAI_DATA; see docs/figures.md. ONLY=cnn runs the rows whose key starts so.
+# Needs SKXAI_DATA; see docs/benchmarks.md. ONLY=cnn runs the rows whose key starts so.
 bench: .venv-peers/installed .venv-lxt/installed
 	.venv-peers/bin/python -m benchmarks $(ONLY)
 
 # Needs SKXAI_DATA too. ONLY=sst runs the tables whose key starts so.
 compare: .venv-peers/installed
 	.venv-peers/bin/python -m benchmarks.quality $(ONLY)
+
+# Needs SKXAI_DATA too. ONLY=sst runs the cases whose key starts so.
+audit: .venv/installed-dev
+	$(BIN)/python -m benchmarks.audit $(ONLY)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -24,7 +24,7 @@ CACHE = Path(__file__).with_name(".cache")
 
 def data_file(name):
     if "SKXAI_DATA" not in os.environ:
-        sys.exit("Set SKXAI_DATA to the folder of real data; docs/figures.md lists its files.")
+        sys.exit("Set SKXAI_DATA to the folder of real data; docs/benchmarks.md lists its files.")
     return Path(os.environ["SKXAI_DATA"], name)
 
 

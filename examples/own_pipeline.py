@@ -1,4 +1,9 @@
-"""Explain a scikit-learn pipeline that is trained already."""
+"""
+Explain a scikit-learn pipeline
+===============================
+
+The pipeline is trained already, and needs no wrapper.
+"""
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -6,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 
 from skxai import EIExplainer, LRPExplainer
 from skxai.datasets import make_reviews
-from skxai.display import print_heatmap
+from skxai.display import plot_heatmap, print_heatmap
 
 reviews = make_reviews(2000, random_state=0)  # generated
 pipeline = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression(C=10))
@@ -16,3 +21,4 @@ pipeline.fit(reviews.data, reviews.target)
 for explainer in (EIExplainer(pipeline), LRPExplainer(pipeline)):
     [why] = explainer.fit(reviews.data).explain(["The plot was not bad, but the music was awful."])
     print_heatmap(why)
+plot_heatmap(why)

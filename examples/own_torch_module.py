@@ -1,4 +1,9 @@
-"""Explain your own torch module: here a bidirectional LSTM on packed sequences."""
+"""
+Explain your own torch module
+=============================
+
+Here the module is a bidirectional LSTM on packed sequences.
+"""
 
 import torch
 from torch import nn
@@ -6,7 +11,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_se
 
 from skxai import LRPExplainer, TorchTextModel
 from skxai.datasets import make_reviews
-from skxai.display import print_heatmap
+from skxai.display import plot_heatmap, print_heatmap
 
 
 def tokenize(text):
@@ -53,3 +58,4 @@ model = TorchTextModel(
     LRPExplainer(model).fit(reviews.data).explain(["The cast was good, but the plot was awful."])
 )
 print_heatmap(why)
+plot_heatmap(why)

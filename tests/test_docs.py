@@ -12,27 +12,37 @@ from skxai.models import NetClassifier
 from tests import zoo
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    *sorted(ROOT.glob("docs/tutorials/*.md")),
+]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def code_of(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.name)
-def test_page(page, workspace):
+@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=name_of)
+def test_page(page, workspace, request):
+    if "SKXAI_DATA" in "".join(code_of(page)):
+        request.getfixturevalue("real_data")
     names = {}
     try:
         for block in code_of(page):
             exec(block, names)
     except OSError as error:
-        if page.name != "transformers.md" or "huggingface" not in str(error):
+        if "transformer" not in page.name or "huggingface" not in str(error):
             raise
         pytest.skip("its models cannot be downloaded")
     assert any(type(value).__module__.startswith("skxai") for value in names.values())
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []

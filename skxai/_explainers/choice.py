@@ -1,6 +1,6 @@
 """Which method is the most faithful for a model, a document's length and a budget.
 
-The numbers were chosen on training texts; docs/figures.md has the results on test texts.
+The numbers were chosen on training texts; docs/benchmarks.md has the results on test texts.
 """
 
 from typing import Any, NamedTuple

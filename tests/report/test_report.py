@@ -1,22 +1,34 @@
 import dataclasses
+import itertools
 import pickle
 
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
-from skxai import EIExplainer, Explanation, FunctionTextModel, LRPExplainer, make_report
+from skxai import (
+    BaselineExplainer,
+    EIExplainer,
+    Explanation,
+    ExternalExplainer,
+    FunctionTextModel,
+    LRPExplainer,
+    make_report,
+)
+from skxai._report import Context
 from skxai._report.findings import Findings
 from skxai._report.terms import top_terms
 from skxai.metrics import compare_explainers
 from skxai.metrics._comparison import compare
+from skxai.models import make_svm
 from tests import zoo
+from tests.audit.planted import trained
 
 X, Y = zoo.X[:40], zoo.LABELS[:40]
 
 
 def findings(explainer, X, y):
-    return Findings(*compare({"it": explainer}, X, y, None, None, 0))
+    return Findings(*compare({"it": explainer}, X, y, None, None, 0), Context("A title"))
 
 
 def test_the_figures_are_those_of_the_comparison(tmp_path):
@@ -56,15 +68,15 @@ def test_classes_and_confusions_get_the_words_that_drive_them():
     X = ["on ice"] * 4 + ["a bat"] * 3 + ["ice a bat bat"] * 2 + ["the net", "a bat net net"]
     y = ["hockey"] * 4 + ["baseball"] * 3 + ["hockey"] * 2 + ["tennis", "cricket"]
     found = findings(EIExplainer(model, max_phrase_length=1), X, y)
-    assert [(g.title, g.n_documents, [t.text for t in g.words]) for g in found.groups] == [
+    assert [(g.title, len(g.rows), [t.text for t in g.words]) for g in found.groups] == [
         ("hockey", 4, ["ice"]),
         ("baseball", 5, ["bat"]),
         ("tennis", 2, ["net"]),
     ]
     names = found.decisions.names
     assert [
-        (names[c.truth], names[c.predicted], c.n_documents, [t.text for t in c.words])
-        for c in found.confusions
+        (names[mistake.truth], names[mistake.predicted], len(mistake.rows), [t.text for t in words])
+        for mistake, _, words in found.confusions
     ] == [("hockey", "baseball", 2, ["bat"]), ("cricket", "tennis", 1, ["net"])]
 
 
@@ -73,7 +85,9 @@ def test_a_regressor_has_two_directions():
     X, y = ["go up", "go down", "a", "b", "c"] * 2, [2, 4, 5, 5, 5, 6, 9, 5, 5, 5]
     found = findings(EIExplainer(model, max_phrase_length=1), X, y)
     assert [[term.text for term in group.words] for group in found.groups] == [["up"], ["down"]]
-    assert [(c.title, c.rows.tolist(), c.words[0].text) for c in found.confusions] == [
+    assert [
+        (own.title, own.rows.tolist(), words[0].text) for own, _, words in found.confusions
+    ] == [
         ("Predicted too high", [0], "up"),
         ("Predicted too low", [6], "down"),
     ]
@@ -98,3 +112,55 @@ def test_saving_never_damages_what_is_there(tmp_path):
     with pytest.raises(UnicodeError):
         dataclasses.replace(report, _html="\ud83d").save(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_suspects_keep_their_columns_and_the_page_opens_with_them():
+    model, X, y = trained("svm", 11, "Sent from my phone", 0.5, "anywhere")
+    report = make_report({"lrp": LRPExplainer(model)}, X, y, n_documents=30)
+    columns = "model text kind n_documents n_changed target overruled alone".split()
+    assert report.shortcuts.columns[:8].tolist() == columns
+    [first] = report.shortcuts.itertuples()
+    changed = model.predict(X) != model.predict([text.replace(first.text, "") for text in X])
+    assert first[1:7] == (
+        "lrp",
+        "Sent from my phone",
+        "phrase",
+        " ".join(X).count("Sent"),
+        changed.sum(),
+        "positive",
+    )
+    assert changed[first.rows].all()
+    assert "Found 1 suspect: “Sent from my phone”" in report.summary
+    accepted = make_report({"lrp": LRPExplainer(model)}, X, y, n_documents=30, accept=[first.text])
+    assert accepted.shortcuts.empty
+    assert accepted.terms["text"][0] == first.text
+
+
+def test_a_tie_is_called_a_tie_and_chance_is_called_chance():
+    model = zoo.model("svm")
+    lrp, ei = LRPExplainer(model), EIExplainer(model)
+    lengths = ExternalExplainer(model, zoo.word_lengths)
+    for explainers, sentence in [
+        ({"lrp": lrp, "ei": ei}, "tie within their intervals"),
+        ({"lrp": lrp, "lengths": lengths}, "Trust lrp."),
+        (
+            {"random": BaselineExplainer(model, weights="random", random_state=1)},
+            "No explanation is clearly",
+        ),
+    ]:
+        assert sentence in make_report(explainers, X, Y).summary
+
+
+def test_the_page_depends_on_the_seed_and_not_on_the_clock(monkeypatch):
+    def page():
+        return make_report({"lrp": LRPExplainer(zoo.model("svm"))}, X, Y, n_documents=9).to_html()
+
+    quick, ticks = page(), itertools.count(step=7.0)
+    monkeypatch.setattr("time.perf_counter", lambda: next(ticks))
+    assert page() == quick
+
+
+def test_every_predicted_class_gets_words_however_small_the_sample():
+    model = make_svm().fit(texts := [f"word{n % 60}" for n in range(180)], texts)
+    found = Findings(*compare({"it": LRPExplainer(model)}, texts, texts, None, 2, 0), Context(""))
+    assert [group.words[0].text for group in found.groups] == model.classes_.tolist()

@@ -1,0 +1,10 @@
+"""Reading and using the report's list of documents."""
+
+
+def listed(page):
+    options = page.locator("main:not([hidden]) [role=option]")
+    return options.evaluate_all("all => all.map(it => +it.dataset.row)")
+
+
+def choose(page, row):
+    page.locator(f"main:not([hidden]) [data-row='{row}']").click()
