@@ -21,7 +21,6 @@ from skxai.audit._comparison import find_changes
 GRID = [
     *product(plants.CORPORA, ["svm", "logistic"]),
     ("sst", "cnn"),
-    ("intents", "cnn"),
     ("intents", "sentence"),
 ]
 _SHARES_FOR_NETS = {"sst": (0.3, 0.9), "intents": (0.9,)}

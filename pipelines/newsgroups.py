@@ -26,12 +26,15 @@ from skxai.models import make_cnn, make_lstm, make_svm
 
 WORDS: dict[str, Any] = {"tokenizer": "nltk", "max_tokens": 400}
 CNNS = {"CNN1": (1, 600), "CNN2": (2, 800), "CNN3": (3, 600)}  # window, filters
-METHODS: dict[str, tuple[Any, dict[str, str]]] = {
+# With max pooling in both directions, these did best on the later quarter of the training posts.
+LSTM_TRAINING = {"net__lr": 6e-3, "net__module__dropout": 0.5, "net__module__word_dropout": 0.2}
+METHODS: dict[str, tuple[Any, dict[str, Any]]] = {
     "LRP (ew)": (LRPExplainer, {"output": "elementwise"}),
     "SA (ew)": (SensitivityExplainer, {"output": "elementwise"}),
     "LRP": (LRPExplainer, {}),
     "SA": (SensitivityExplainer, {}),
     "EI": (EIExplainer, claims.PAPER_RULES),
+    "EI of words": (EIExplainer, {**claims.PAPER_RULES, "max_phrase_length": 1}),
     "TF-IDF": (BaselineExplainer, {"weights": "tfidf"}),
     "uniform": (BaselineExplainer, {"weights": "uniform"}),
 }
@@ -41,9 +44,8 @@ SUMMARIES = {
     "CNN1": [*BACKWARD, "EI"],
     "CNN2": [*BACKWARD, "EI", *BASELINES],  # the baselines depend on the word vectors alone
     "CNN3": [*BACKWARD, "EI"],
-    # EI costs these two some hundred predictions a post.
-    "LSTM": BACKWARD,
-    "SVM on characters": ["LRP"],
+    "LSTM": [*BACKWARD, "EI of words"],  # phrases would take it five times as long
+    "SVM on characters": ["LRP", "EI"],
 }
 N_RANDOM_ORDERS = 10
 
@@ -101,7 +103,13 @@ class Experiment:
             return svm.set_params(tfidf__analyzer="char_wb", tfidf__ngram_range=(2, 5))
         settings = {"embeddings": self.options.embeddings, "random_state": self.seed, **WORDS}
         if name == "LSTM":
-            return make_lstm(**settings, hidden_size=8 if self.options.quick else 128)
+            sizes = (
+                {"hidden_size": 8, "max_epochs": 3} if self.options.quick else {"max_epochs": 16}
+            )
+            lstm = make_lstm(
+                pooling="max", bidirectional=True, early_stopping=False, **sizes, **settings
+            )
+            return lstm.set_params(**LSTM_TRAINING)
         window, n_filters = CNNS[name]
         if self.options.quick:
             return make_cnn(window=window, n_filters=20, max_epochs=3, **settings)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skxai._adapters import BRUTE_FORCE, Adapter, Document, Questions
+from skxai._adapters import BRUTE_FORCE, Adapter, Document, Inputs, Questions
 from skxai._explainers import phrases, searches
 from skxai._explainers.base import Explainer
 from skxai._explainers.budgets import check_budget
@@ -281,6 +281,23 @@ class EIExplainer(Explainer):
     def _explain(
         self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
+        for units, found, scores in self._search(adapter, documents, questions):
+            yield make_explanation(
+                adapter, found.answer, **self._describe(adapter, units, found, scores)
+            )
+
+    def _transform_chunk(self, adapter: Adapter, inputs: Inputs, questions: Questions) -> Any:
+        """Skip the phrases and spans, which `transform` has no use for."""
+        documents, all_scores = adapter.read(inputs), []
+        for units, found, scores in self._search(adapter, documents, questions):
+            self._note(adapter, found, units.n_units > 0 and not len(found.starts))  # it may warn
+            all_scores.append(units.share_among_words(scores * self._scale(adapter, found)[1]))
+        return self._rows(adapter, documents, all_scores)
+
+    def _search(
+        self, adapter: Adapter, documents: list[Document], questions: Questions
+    ) -> Iterator[tuple[Units, searches.Found, Array]]:
+        """Yield the effects for each question, with the score of each unit before any scaling."""
         adapter = adapter.brute_force() if self.algorithm == "brute" else adapter
         response, by_sentence = self._response(adapter), self.granularity == "sentence"
         max_length = 1 if by_sentence else self.max_phrase_length
@@ -307,8 +324,7 @@ class EIExplainer(Explainer):
         for document_units, found in runs[self.search](units, questions, decisions):
             if sharer is None or sharer.units is not document_units:
                 sharer = PhraseSharer(search, document_units, found.n_spare)
-            fields = self._describe(adapter, document_units, found, self._scores(sharer, found))
-            yield make_explanation(adapter, found.answer, **fields)
+            yield document_units, found, self._scores(sharer, found)
 
     def _scores(self, sharer: PhraseSharer, found: searches.Found) -> Array:
         """Return the score of each unit, before any scaling."""
@@ -320,17 +336,21 @@ class EIExplainer(Explainer):
             return sharer.word_scores(found)
         return phrases.left_to_right_scores(found.table, found.starts, found.lengths)
 
+    def _scale(self, adapter: Adapter, found: searches.Found) -> tuple[bool, float]:
+        """Tell whether effects are given in percent, and the factor that makes them so."""
+        # A percentage of something that passes through zero says little.
+        is_logit = self._response(adapter) == "score" and adapter.task.has_classes
+        is_lead = is_logit or found.answer.target.is_contrast
+        in_percent = self.scale == "percent" or (self.scale == "auto" and not is_lead)
+        in_percent = in_percent and (self.scale == "percent" or adapter.shows_confidence)
+        return in_percent, 100 / max(abs(found.answer.value), 1e-12) if in_percent else 1
+
     def _describe(
         self, adapter: Adapter, units: Units, found: searches.Found, scores: Array
     ) -> dict[str, Any]:
         """Scale the effects, and turn them into the fields of an explanation."""
         response, answer, document = self._response(adapter), found.answer, units.document
-        # A percentage of something that passes through zero says little.
-        is_logit = response == "score" and adapter.task.has_classes
-        is_lead = is_logit or answer.target.is_contrast
-        in_percent = self.scale == "percent" or (self.scale == "auto" and not is_lead)
-        in_percent = in_percent and (self.scale == "percent" or adapter.shows_confidence)
-        factor = 100 / max(abs(answer.value), 1e-12) if in_percent else 1
+        in_percent, factor = self._scale(adapter, found)
         table = found.table * factor
         starts, stops = units.bounds[found.starts], units.bounds[found.starts + found.lengths]
         first_characters = document.offsets[starts, 0].tolist()

@@ -12,6 +12,7 @@ from skxai._explainers import protocol
 from skxai._explanation import Explanation
 from skxai._report.context import Context
 from skxai._report.decisions import Mistake, decisions_of
+from skxai._report.figures import best_trials
 from skxai._report.terms import Term, top_terms
 from skxai._utils import shorten
 from skxai.audit._arguments import checked_inputs
@@ -62,11 +63,9 @@ class Findings:
         self.baselines = [trial for trial in self.table if _is_baseline(trial)]
         self.name = ", ".join(str(trial.name) for trial in self.trials)
         self.steps = [type(step).__name__ for step in flatten(evaluation.model)]
-        # Only scores with a sign tell what a word speaks for.
-        self.lead = max(
-            self.trials,
-            key=lambda trial: (_leads(trial), _is_signed(trial), trial.figures["deletion_area"]),
-        )
+        # Only scores with a sign tell what a word speaks for. Of those that tie, a quick one leads.
+        best = best_trials(list(filter(_is_signed, self.trials)) or self.trials, "deletion_area")
+        self.lead = max([*filter(_leads, self.trials)] or best, key=_takes_one_pass)
         self.is_costly = protocol.is_costly(self.lead.explainer)
         self.sizes = np.array(evaluation.inputs.sizes)
         rows = evaluation.order[: _WIDER * evaluation.n_wanted]
@@ -226,6 +225,10 @@ def _is_baseline(trial: Trial) -> bool:
 
 def _leads(trial: Trial) -> bool:
     return protocol.traits_of(trial.explainer).leads
+
+
+def _takes_one_pass(trial: Trial) -> bool:
+    return not protocol.traits_of(trial.explainer).excludes_words
 
 
 def _is_signed(trial: Trial) -> bool:

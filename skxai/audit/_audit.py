@@ -57,7 +57,11 @@ class Audit:
         self.searches[0].run()
         if training:
             self._search_training(probes, training, n_for_training, seed)
-        self.findings = sorted(self._judge(accept), key=self._place)
+        # A term from both searches is listed once: as a suspect, and otherwise by the test texts.
+        by_term: dict[Any, Finding] = {}
+        for found in sorted(self._judge(accept), key=lambda found: not found.verdict.is_suspect):
+            by_term.setdefault(found.trial.term.words or found.trial.term.text.lower(), found)
+        self.findings = sorted(by_term.values(), key=self._place)
 
     def _search_training(
         self, probes: list[Probe], training: list[Inputs], n_copies: int, seed: int

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.utils.extmath import safe_sparse_dot
 
 from skxai._adapters import Adapter, Document, Inputs
 from skxai._adapters.protocols import Linear, LinearEnding
@@ -165,6 +166,10 @@ class TrainingSet:
         assert isinstance(self.adapter, LinearEnding)
         return self.adapter.final_features(self.inputs)
 
+    @cached_property
+    def _by_column(self) -> Any:
+        return self._features.T.tocsr() if sparse.issparse(self._features) else self._features.T
+
     def _find_weights(self, column: int) -> Array:
         assert self.head is not None
         return row_weights(self.head, self._features, self.truth, column, is_rough=self.is_quick)
@@ -176,8 +181,8 @@ class TrainingSet:
         assert self.head is not None
         features, documents = self.adapter.final_features(inputs), self.adapter.read(inputs)
         for place, (document, column) in enumerate(zip(documents, columns, strict=True)):
-            own = features[place].toarray()[0] if sparse.issparse(features) else features[place]
-            amounts = self._weights(column) * (self._features @ own) + 0.0
+            products = safe_sparse_dot(features[[place]], self._by_column, dense_output=True)[0]
+            amounts = self._weights(column) * products + 0.0
             rows = np.argsort(-amounts, kind="stable")[:top].tolist()
             words = self._shared_terms if isinstance(self.adapter, Linear) else self._shared_words
             ranked = list(map(Example, rows, amounts[rows].tolist(), words(document, rows)))
@@ -187,9 +192,9 @@ class TrainingSet:
         """Rank the document's words by their part in its product with each row."""
         assert isinstance(self.adapter, Linear)
         [linear] = self.adapter.linear_passes([document])
-        theirs = sparse.csr_matrix(self._features[rows][:, linear.terms.columns])
-        for values in theirs:
-            products = linear.terms.values * values.toarray()[0]
+        theirs = self._by_column[linear.terms.columns][:, rows].T
+        for values in theirs.toarray() if sparse.issparse(theirs) else theirs:
+            products = linear.terms.values * values
             [scores] = linear.word_scores(products, [document], signed=True)
             totals: Counter[str] = Counter()
             for word in np.flatnonzero(scores > 0).tolist():

@@ -19,6 +19,7 @@ from skxai.audit._ngrams import Ngram, tied_ngrams
 from skxai.audit._words import WordIndex
 
 _MIN_DOCUMENTS = 5
+_ENOUGH_DOCUMENTS = 15  # a term that fewer test texts hold is looked for in the training texts too
 _N_SCREENED, _N_RESCREENED = 4, 24  # documents for each candidate, and for each stronger one
 _WIDER = 3  # that many times as many are screened again as are listed
 _MOST_CANDIDATES, _CANDIDATES_A_GROUP = 600, 25
@@ -93,7 +94,7 @@ class Search:
 
     def _is_far_rarer(self, n_own: int, n_other: int, other: WordIndex) -> bool:
         expected = n_other * self.index.n_documents / other.n_documents
-        return n_own < max(self.min_documents, expected / 3)
+        return n_own < max(_ENOUGH_DOCUMENTS, expected / 3)
 
     def _strength(self, trial: Experiment, *, is_rough: bool = False) -> float:
         """Return the reliance or, for two models, the size of its change.
@@ -113,6 +114,8 @@ class Search:
         """Keep the strongest of terms that overlap. What was added as a whole stays whole."""
         taken: dict[int | None, set[int]] = defaultdict(set)
         for known in earlier.listed if earlier else ():
+            if len(known.term.rows) < _ENOUGH_DOCUMENTS:
+                continue
             positions = self.index.find(known.term.words)[:, None] + range(len(known.term.words))
             taken[known.term.group].update(positions.ravel().tolist())
         ranked = sorted(screened, key=lambda trial: -self._strength(trial, is_rough=True))

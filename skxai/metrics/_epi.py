@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import type_of_target
 from skxai._saved import Versioned, public
 from skxai._tasks import indicator_matrix, is_multilabel
 from skxai._utils import Array, check_count, draw_seed
-from skxai.metrics._neighbours import accuracy_for_each_k, f1_for_each_k
+from skxai.metrics._neighbours import Votes
 
 _WORKING_MEMORY = 128  # megabytes of distances at a time
 _LOWEST_CEILING = 0.8
@@ -121,15 +121,12 @@ def power_index(
     check_consistent_length(vectors, truth)
     is_indicator = truth.ndim == 2
     labels = truth if is_indicator else np.unique(truth, return_inverse=True)[1]
-    score_each_k = f1_for_each_k if is_indicator else accuracy_for_each_k
-    curves, ceilings = [], []
+    votes, curves, ceilings = Votes(vectors, labels, max_k), [], []
     for known, asked in ShuffleSplit(n_splits, test_size=0.5, random_state=random_state).split(
         labels
     ):
         with config_context(working_memory=_WORKING_MEMORY):
-            curves.append(
-                score_each_k(vectors[known], labels[known], vectors[asked], labels[asked], max_k)
-            )
+            curves.append(votes.scores(known, asked))
         ceilings.append(_ceiling(labels[known], labels[asked]))
     curve, curve_std = np.mean(curves, axis=0), np.std(curves, axis=0)
     best, ceiling = int(curve.argmax()), float(np.mean(ceilings))

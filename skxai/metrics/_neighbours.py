@@ -7,33 +7,60 @@ from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from skxai._utils import Array
+from skxai.metrics._shortlists import Shortlists
 
 
-def accuracy_for_each_k(known: Any, labels: Array, asked: Any, truth: Array, max_k: int) -> Array:
-    """Return the accuracy of KNeighborsClassifier for K = 1, 2, and so on."""
-    max_k = min(max_k, len(labels))
+class Votes:
+    """Scores the votes of the nearest vectors, on any split of the same vectors."""
+
+    def __init__(self, vectors: Any, labels: Array, max_k: int) -> None:
+        """Take the code of each vector's class, or an indicator matrix."""
+        self.vectors, self.labels, self.max_k = vectors, labels, max_k
+        self.shortlists = Shortlists(vectors, max_k + 1)
+        self.codes = np.unique(labels, axis=0, return_inverse=True)[1].ravel()
+        # Distances that differ by less may come in either order from scikit-learn.
+        self.rounding = 1e-6 if vectors.dtype == np.float32 else 1e-12
+
+    def scores(self, known: Array, asked: Array) -> Array:
+        """Return the accuracy or the micro-averaged F1 score, for K = 1, 2, and so on."""
+        max_k, truth = min(self.max_k, len(known)), self.labels[asked]
+        distances, neighbours, are_enough = self.shortlists.among(known, asked)
+        is_open = _open_ties(distances, self.codes[neighbours], self.rounding).any(axis=1)
+        # Where a tie could matter, scikit-learn is asked, and only once for equal vectors.
+        doubtful, neighbours = np.flatnonzero(is_open | ~are_enough), neighbours[:, :max_k]
+        twins = _first_twins(self.vectors, asked[doubtful])[asked[doubtful]]
+        distinct, inverse = np.unique(twins, return_inverse=True)
+        if truth.ndim == 2:
+            if len(doubtful):
+                search = NearestNeighbors(metric="cosine").fit(self.vectors[known])
+                found = search.kneighbors(self.vectors[distinct], max_k, return_distance=False)
+                neighbours[doubtful] = known[found][inverse]
+            return _f1_for_each_k(self.labels, neighbours, truth)
+        predictions = _running_winners(self.labels[neighbours])
+        if len(doubtful):
+            question = self.vectors[known], self.labels[known], self.vectors[distinct], max_k
+            predictions[doubtful] = _classifier_for_each_k(*question)[inverse]
+        return (predictions == truth[:, None]).mean(axis=0)
+
+
+def _classifier_for_each_k(known: Any, labels: Array, asked: Any, max_k: int) -> Array:
+    """Return the predictions of KNeighborsClassifier for K = 1, 2, and so on."""
     knn = KNeighborsClassifier(metric="cosine").fit(known, labels)
     distances, neighbours = knn.kneighbors(asked, min(max_k + 1, len(labels)))
     predictions = _running_winners(labels[neighbours[:, :max_k]])
-
     # Where the Kth neighbour ties with the next, only the classifier knows which one it takes.
-    is_open = _open_ties(distances, labels[neighbours])
-    twins = _first_twins(asked, np.flatnonzero(is_open.any(axis=1)))
+    is_open = _open_ties(distances, labels[neighbours], 0)
     for k in np.flatnonzero(is_open.any(axis=0)).tolist():
-        distinct, inverse = np.unique(twins[is_open[:, k]], return_inverse=True)
-        settled = knn.set_params(n_neighbors=k + 1).predict(asked[distinct])
-        predictions[is_open[:, k], k] = settled[inverse]
-    return (predictions == truth[:, None]).mean(axis=0)
+        rows = np.flatnonzero(is_open[:, k])
+        predictions[rows, k] = knn.set_params(n_neighbors=k + 1).predict(asked[rows])
+    return predictions
 
 
-def f1_for_each_k(known: Any, labels: Array, asked: Any, truth: Array, max_k: int) -> Array:
+def _f1_for_each_k(labels: Array, neighbours: Array, truth: Array) -> Array:
     """Return the micro-averaged F1 score of a majority vote on each label, for each K."""
-    max_k = min(max_k, len(labels))
-    search = NearestNeighbors(metric="cosine").fit(known)
-    neighbours = search.kneighbors(asked, max_k, return_distance=False)
-    votes, scores = np.zeros(truth.shape, np.int32), np.zeros(max_k)
-    for k in range(max_k):
-        votes += labels[neighbours[:, k]]
+    votes, scores = np.zeros(truth.shape, np.int32), np.zeros(neighbours.shape[1])
+    for k, rows in enumerate(neighbours.T):
+        votes += labels[rows]
         given = 2 * votes > k + 1
         scores[k] = 2 * (given & truth).sum() / max(given.sum() + truth.sum(), 1)
     return scores
@@ -52,9 +79,9 @@ def _running_winners(neighbour_labels: Array) -> Array:
     return winners
 
 
-def _open_ties(distances: Array, neighbour_labels: Array) -> Array:
+def _open_ties(distances: Array, neighbour_labels: Array, rounding: float) -> Array:
     """Mark each K within a run of equal distances whose classes differ, or whose end is unseen."""
-    tied = np.diff(distances, axis=1) == 0
+    tied = np.diff(distances, axis=1) <= rounding
     is_open = tied & (np.diff(neighbour_labels, axis=1) != 0)
     is_open[:, -1:] = tied[:, -1:]
     for k in range(1, tied.shape[1]):

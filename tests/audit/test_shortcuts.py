@@ -108,6 +108,15 @@ def test_what_the_test_texts_lack_is_found_in_the_training_texts():
     assert all(SIGN_OFF in reviews(*settings)[0][300 + row] for row in first.rows)
 
 
+def test_a_term_that_is_too_rare_in_the_test_texts_is_judged_in_the_training_texts():
+    settings = 11, f"{SIGN_OFF}.", 0.5, "end"
+    model, planted, _ = trained("svm", *settings)
+    X = [*planted[:25], *reviews()[0][25:300]]
+    assert 5 <= " ".join(X).count(SIGN_OFF) < 10
+    found = find_shortcuts(model, X, X_train=reviews(*settings)[0][300:]).set_index("text")
+    assert found.loc[SIGN_OFF, ["suspect", "source"]].tolist() == [True, "X_train"]
+
+
 def test_an_accepted_term_stays_in_the_list():
     model, X, _ = trained("svm", 11, f"{SIGN_OFF}.", 0.3, "end")
     for accept in ([f"{SIGN_OFF.upper()}!"], SIGN_OFF, suspects(model, X)):
