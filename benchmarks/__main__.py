@@ -3,12 +3,13 @@
 import sys
 from functools import partial
 
-from benchmarks import auto_speed, ratios, scale, transformer_speed
+from benchmarks import auto_speed, linear_speed, ratios, scale, transformer_speed
 
 BENCHMARKS = {
     "cnn-ei": ratios.cnn_ei,
     "svm-ei": ratios.svm_ei,
     "svm-bigrams": ratios.svm_bigrams,
+    "linear": linear_speed.pipelines,
     "svm-lrp": ratios.svm_lrp,
     "cnn-lrp": ratios.cnn_lrp,
     "lstm-ei": ratios.lstm_ei,

@@ -64,7 +64,7 @@ def cnn_ei():
     for name, longest, target in [
         ("single words", 1, 100),
         ("phrases up to 10 words", 10, 800),
-        ("all 80,200 spans", None, 2000),
+        ("all 80,200 spans", None, 4000),
     ]:
         ours, whys = seconds(
             EIExplainer(model, max_phrase_length=longest).fit(texts).explain, texts
@@ -72,6 +72,11 @@ def cnn_ei():
         peer = "Captum" if longest == 1 else "at Captum's rate"
         theirs = captum * len(whys[0].spans) / 400
         yield faster(f"EI, CNN, 400 words, {name}", ours, peer, theirs, target, len(texts))
+        if longest == 1:
+            predict = seconds(model.predict, texts)[0]
+            times = show(ours / len(texts)), f"a prediction {show(predict / len(texts))}"
+            figure = f"{ours / predict:.1f}x its time"
+            yield f"EI, CNN, 400 words, {name}", *times, figure, "1.5x", ours <= 1.5 * predict
 
 
 def _sample_posts():
@@ -148,7 +153,7 @@ def lstm_ei():
     trained = subjects.lstm()
     texts = subjects.of_400_words(trained, subjects.essays("test")[0], 5)
     for name, model, target in [
-        ("trained", trained, 5),
+        ("trained", trained, 10),
         ("never forgets", never_forgetting(trained), 1.8),
     ]:
         theirs, effects = at_best_batch_size(

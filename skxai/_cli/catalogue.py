@@ -59,9 +59,11 @@ def _make_cnn(columns: list[str], **settings: Any) -> Any:
 
 
 def _make_lstm(columns: list[str], **settings: Any) -> Any:
-    # A sum lets a regressor see how long a document is.
-    pooling = "sum" if settings["task"] == "regression" else "mean"
-    return models.make_lstm(pooling=pooling, **settings)
+    if settings["task"] == "regression":  # a sum lets it see how long a document is
+        return models.make_lstm(pooling="sum", **settings)
+    # A mean drowns the few words that tell a topic; docs/models.md has the figures.
+    lstm = models.make_lstm(pooling="max", bidirectional=True, **settings)
+    return lstm.set_params(net__lr=6e-3, net__module__dropout=0.5, net__module__word_dropout=0.2)
 
 
 def _make_sentence_model(

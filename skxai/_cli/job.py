@@ -31,7 +31,7 @@ from skxai.tracking._sharing import SharedModel
 
 _N_HEATMAPS, _N_JUDGED = 20, 200
 _IN_THE_UI = "accuracy f1_micro r2 deletion deletion_area epi ms_per_document n_shortcuts".split()
-_BY_DELETING = "by deleting the top 1 to {max_words} words."
+_BY_DELETING = "by deleting {top_words}."
 _LEGENDS = {
     "classification": [
         "EPI: accuracy of a vote among the nearest summary vectors, or predicted labels.",
@@ -242,8 +242,9 @@ class Job:
             print_heatmap(self.example)
         say(f"\nResults on the test documents of {self.data.name}", "bold")
         print_results(rows)
+        top_words = f"the top 1 to {self.max_words} words" if self.max_words > 1 else "the top word"
         for line in _LEGENDS[self.data.task]:
-            say(line.format(max_words=self.max_words))
+            say(line.format(top_words=top_words))
         for remark in self.remarks:
             say(remark)
         say("\nReports", "bold")

@@ -14,7 +14,7 @@ from skxai.audit._row_weights import OtherRowsError
 
 # Counterfactuals are searched within one of these budgets: in words on a fast path, and otherwise
 # in the words of all planned copies, for an ordinary model and for a costly one.
-_QUICK_WORDS, _COPIED_WORDS, _COSTLY_COPIED_WORDS = 20_000, 3_000_000, 25_000
+_QUICK_WORDS, _COPIED_WORDS, _COSTLY_COPIED_WORDS = 30_000, 3_000_000, 25_000
 _OVERHEAD = 20  # words for each document or copy
 _MOST_BLAMED, _N_EXAMPLES = 500, 3
 

@@ -13,7 +13,7 @@ from skxai.metrics._trials import Trial
 
 _N_NEAREST, _N_POINTS, _FEWEST_POINTS = 5, 1000, 20
 # On a map that shows something, neighbours share a label this much more often than by chance.
-_LEAST_KAPPA = 0.25
+_LEAST_KAPPA = 0.4
 
 
 def nearest(findings: Findings, trial: Trial) -> dict[int, list[tuple[int, float]]]:

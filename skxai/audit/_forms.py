@@ -46,7 +46,12 @@ class Forms:
         for form, outer, inner, side in [("start", before, after, 0), ("end", after, before, 1)]:
             is_there = (outer < 0) & has_company
             if is_there.mean() >= _NEARLY_ALWAYS:
-                return form if is_apart or self._are_edge_words(inner[is_there], side) else ""
+                # What is left has to start with a capital, or end with a mark, as often as texts do.
+                following = positions[is_there] + size
+                marks = opens[is_there] if side else closes[is_there] | self._are_upper(following)
+                is_marked = marks.mean() >= _LIKE_AN_EDGE * self._marked_edges[side]
+                is_added = is_apart or (is_marked and self._are_edge_words(inner[is_there], side))
+                return form if is_added else ""
         if is_apart:
             return "apart"
         is_inside = (before >= 0) & (after >= 0)
@@ -71,6 +76,24 @@ class Forms:
         texts = [index.texts[text] for text in index.text_at[positions].tolist()]
         places = zip(texts, starts, lasts, strict=True)
         return np.array([text[a].isupper() and text[b].islower() for text, a, b in places], bool)
+
+    def _are_upper(self, positions: Array) -> Array:
+        texts, starts = (
+            self.index.text_at[positions].tolist(),
+            self.index.offsets[positions, 0].tolist(),
+        )
+        places = zip(texts, starts, strict=True)
+        return np.array([self.index.texts[text][start].isupper() for text, start in places], bool)
+
+    @cached_property
+    def _marked_edges(self) -> tuple[float, float]:
+        """The shares of the texts that start with a capital, and that end with a mark."""
+        texts = [text for text in map(str.strip, self.index.texts) if text]
+        n_upper, n_ended = (
+            sum(text[0].isupper() for text in texts),
+            sum(text[-1] in ".!?" for text in texts),
+        )
+        return n_upper / len(texts), n_ended / len(texts)
 
     def _are_edge_words(self, codes: Array, side: int) -> bool:
         """Tell whether the texts would start, or end, as others do without the term."""

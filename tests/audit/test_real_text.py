@@ -50,6 +50,9 @@ def test_the_words_that_should_decide_an_intent_are_no_suspects(real_data):
         found = find_shortcuts(model, unseen["text"])
         assert found["suspect"].sum() <= 1
         assert {*found["target"].dropna()} == {*intents}
+        assert (
+            find_shortcuts(model, unseen["text"][::9], X_train=seen["text"])["suspect"].sum() <= 1
+        )
 
 
 def test_the_headers_of_20_newsgroups(real_data):

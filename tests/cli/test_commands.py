@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -55,6 +56,14 @@ def test_the_demo_does_the_whole_job(workspace, monkeypatch):
                 rf"{model}-{method} +{figures['accuracy']:.3f} +{figures['epi']:.3f}", result.output
             )
             assert "heatmaps.html" in [file.path for file in client.list_artifacts(run.info.run_id)]
+            assert logged[model].info.run_id in run.data.tags["mlflow.note.content"]
+            assert run.inputs.dataset_inputs[0].dataset.name == "generated reviews"
+        assert f"| {model}-lrp | " in logged[model].data.tags["mlflow.note.content"]
+    weights = list(Path("mlruns").rglob("estimator.pkl"))
+    assert (len(weights), len({file.stat().st_ino for file in weights})) == (15, 3)
+    assert logged["cnn-lrp"].data.tags["search_metric"] == "deletion_area"
+    search = f"runs:/{logged['cnn-lrp'].info.run_id}/search.json"
+    assert len({row["mean_test_score"] for row in mlflow.artifacts.load_dict(search)}) == 4
     parents = mlflow.search_runs()["tags.mlflow.parentRunId"].value_counts()
     assert parents[logged["cnn-lrp"].info.run_id] == 4
     epochs = [
@@ -74,6 +83,19 @@ def test_a_split_column_is_honoured(reviews):
     model = tracking.load_model(f"runs:/{runs()['svm'].info.run_id}/model")
     assert model.score(zoo.X[90:], zoo.LABELS[90:]) == expected
     assert "LRP: " in skxai("explain svm-lrp good").output
+
+
+def test_an_explainer_that_shares_its_weights_is_whole_by_itself(reviews):
+    skxai("run reviews.csv --explainer auto")
+    copy = mlflow.artifacts.download_artifacts(
+        f"runs:/{runs()['svm-auto'].info.run_id}/model", dst_path="copy"
+    )
+    model = tracking.load_model(f"runs:/{runs()['svm'].info.run_id}/model")
+    shutil.rmtree("mlruns/artifacts")
+    [answer] = mlflow.pyfunc.load_model(copy).predict(zoo.X[:1])
+    assert answer["prediction"] == model.predict(zoo.X[:1])[0]
+    explainer = tracking.load_model(copy)
+    assert explainer.estimator_ is explainer.estimator is explainer.explainer_.estimator_
 
 
 def test_numbers_are_regression_and_that_is_said(reviews):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import joblib
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 from skxai import (
     AutoExplainer,
@@ -25,7 +26,9 @@ from skxai import (
     make_report,
 )
 from skxai._saved import FORMAT_VERSION
+from skxai.audit import ModelComparison, TermRemover, compare_models
 from skxai.metrics import make_deletion_scorer, make_epi_scorer, make_explanation_scorer
+from skxai.models import make_lstm
 from skxai.tracking import ServedModel
 from tests import zoo
 from tests.own_explainers import WindowExplainer
@@ -40,6 +43,9 @@ def results(thing):
     thing = getattr(thing, "best_estimator_", thing)
     if isinstance(thing, ServedModel):
         thing = thing.estimator
+    if isinstance(thing, ModelComparison):
+        labels = [thing.summary, len(thing.to_html()), *thing.terms["text"]]
+        return {"labels": labels, "numbers": thing.terms["growth"].tolist()}
     if isinstance(thing, Report):
         return {"labels": [len(thing.to_html())], "numbers": thing.comparison["epi"].tolist()}
     labels, numbers = [], []
@@ -93,6 +99,9 @@ def objects():
         "external": ExternalExplainer(svm, zoo.word_lengths).fit(TEXTS),
         "report": make_report({"ei": ei}, zoo.X[:4], zoo.LABELS[:4]),
         "ei": ei,
+        "comparison": compare_models(svm, zoo.model("union"), zoo.X[:9], zoo.LABELS[:9]),
+        "remover": make_pipeline(TermRemover(["not good", "<links>"]), svm),
+        "lstm-max": make_lstm(hidden_size=4, pooling="max", **zoo.NET).fit(zoo.X, zoo.LABELS),
         "lrp": LRPExplainer(cnn).fit(TEXTS),
         "sensitivity": SensitivityExplainer(zoo.model("torch-cnn")).fit(TEXTS),
         "baseline": BaselineExplainer(zoo.model("function")).fit(TEXTS),

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 import skxai
-from skxai import _saved, metrics, models, tracking
+from skxai import _saved, audit, metrics, models, tracking
 from tests import zoo
 from tests.saved.record import PAIRS, TEXTS, results_of
 
@@ -49,7 +49,7 @@ def test_a_saved_estimator_has_every_setting_of_today(path):
 
 def test_every_public_class_with_a_state_is_versioned():
     everything = [
-        getattr(m, name) for m in (skxai, metrics, models, tracking) for name in m.__all__
+        getattr(m, name) for m in (skxai, audit, metrics, models, tracking) for name in m.__all__
     ]
     classes = filter(inspect.isclass, everything)
     assert [cls for cls in classes if not issubclass(cls, _saved.Versioned)] == [skxai.Phrase]

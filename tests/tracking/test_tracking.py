@@ -58,6 +58,10 @@ def test_each_candidate_gets_a_child_run(run):
         expected = ("FAILED", None) if params["epsilon"] < 0 else ("FINISHED", score)
         assert (child.info.status, child.data.metrics.get("mean_test_score")) == expected
     assert mlflow.get_run(run).data.metrics["best_score"] == search.best_score_
+    assert mlflow.get_run(run).data.tags["search_metric"] == "epi"
+    [best] = [child for child in children(run) if child.info.run_name.startswith("best: ")]
+    assert best.data.params == {name: str(value) for name, value in search.best_params_.items()}
+    assert len({child.info.run_name[:4] for child in children(run)}) == 6
     assert mlflow.active_run().info.run_id == run
 
 
