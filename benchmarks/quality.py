@@ -18,12 +18,7 @@ from skxai import (
     SensitivityExplainer,
     ShapleyExplainer,
 )
-from skxai._report.decisions import decisions_of
-from skxai._report.shortcuts import ShortcutSearch
-from skxai.datasets import make_reviews
 from skxai.metrics import compare_explainers, deletion_curve
-from skxai.metrics._evaluation import EvaluationSet
-from skxai.models import make_svm
 
 N_DOCUMENTS = 200
 _OF_SCORES = partial(EIExplainer, response="score")
@@ -159,28 +154,7 @@ def _phrases(tree, start=0):
             start += len(child.leaves())
 
 
-def planted_shortcuts():
-    """Count the alarms on generated reviews, with a token in a share of the positive ones."""
-    print("| Share with the token | It comes first | Corpora with another suspect |\n|---|---|---|")
-    for share in (0, 0.15, 0.5):
-        found = []
-        for seed in range(200, 220):  # the bars were set on other seeds
-            reviews, random = make_reviews(1000, random_state=seed), np.random.default_rng(seed)
-            marked = (reviews.target == "positive") & (random.random(1000) < share)
-            X = [
-                text + " zorblax" * int(has) for text, has in zip(reviews.data, marked, strict=True)
-            ]
-            svm = make_svm(random_state=0).fit(X[200:], reviews.target[200:])
-            decisions = decisions_of(EvaluationSet.of(svm, X[:200], reviews.target[:200]))
-            found.append([term.text for term in ShortcutSearch(decisions, np.arange(200)).run()])
-        n_first = sum(texts[:1] == ["zorblax"] for texts in found)
-        print(
-            f"| {share:.0%} | {n_first} | {sum(bool({*texts} - {'zorblax'}) for texts in found)} |"
-        )
-
-
 TABLES = {
-    "shortcuts": planted_shortcuts,
     "deletion": deletion_experiment,
     "signs": phrase_signs,
     "planted": planted.print_table,

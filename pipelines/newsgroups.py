@@ -103,12 +103,10 @@ class Experiment:
             return svm.set_params(tfidf__analyzer="char_wb", tfidf__ngram_range=(2, 5))
         settings = {"embeddings": self.options.embeddings, "random_state": self.seed, **WORDS}
         if name == "LSTM":
-            sizes = (
-                {"hidden_size": 8, "max_epochs": 3} if self.options.quick else {"max_epochs": 16}
-            )
-            lstm = make_lstm(
-                pooling="max", bidirectional=True, early_stopping=False, **sizes, **settings
-            )
+            settings["max_epochs"] = 16
+            if self.options.quick:
+                settings.update(hidden_size=8, max_epochs=3)
+            lstm = make_lstm(pooling="max", bidirectional=True, early_stopping=False, **settings)
             return lstm.set_params(**LSTM_TRAINING)
         window, n_filters = CNNS[name]
         if self.options.quick:

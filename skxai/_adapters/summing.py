@@ -135,16 +135,10 @@ class SummingAdapter(EstimatorAdapter):
                 continue
             with_whole = np.vstack([[0, 0], own_spans])
             cuts = [token_spans(token_to_word, with_whole) for _, token_to_word in counted]
-            work = sum(
-                own.counter.terms_in(its_cuts) for own, its_cuts in zip(counted, cuts, strict=True)
-            )
+            pairs = list(zip([own.counter for own in counted], cuts, strict=True))
+            work = np.sum([counter.terms_in(own) for counter, own in pairs], axis=0)
             blocks = [
-                self._sums_of(
-                    [
-                        own.counter.without_spans(its_cuts[rows])
-                        for own, its_cuts in zip(counted, cuts, strict=True)
-                    ]
-                )
+                self._sums_of([counter.without_spans(own[rows]) for counter, own in pairs])
                 for rows in _blocks(work)
             ]
             yield self._respond(document, blocks, response)
@@ -176,8 +170,8 @@ class SummingAdapter(EstimatorAdapter):
         # Row 0 is the whole, and the last column is for tokens of no word, which every copy keeps.
         has_word = np.ones((len(kept) + 1, document.n_words + 1), bool)
         has_word[1:, :-1] = kept
-        varies = ~has_word.all(axis=0)
-        n_varying = sum(np.count_nonzero(varies[own.token_to_word]) for own in counted)
+        varies = np.append(np.any(~kept, axis=0), False)
+        n_varying = sum(int(varies[own.token_to_word].sum()) for own in counted)
         blocks = [
             self._sums_of(
                 [own.counter.of_subsets(has_word[rows][:, own.token_to_word]) for own in counted]
@@ -198,7 +192,8 @@ class SummingAdapter(EstimatorAdapter):
                 whole = copies[rows[0]]._replace(excluded=None)
                 kept = np.ones((len(rows), whole.n_words), bool)
                 for own, row in zip(kept, rows, strict=True):
-                    own[:] = True if copies[row].excluded is None else ~copies[row].excluded
+                    if (excluded := copies[row].excluded) is not None:
+                        own[excluded] = False
                 found = self._fast_subset_outputs(whole, kept, response)
             if found is None:
                 apart += rows

@@ -170,7 +170,8 @@ class AuditJob:
 
     def _explainer(self, method: str, model: Any, test: Documents) -> Any:
         explainer, adapter = EXPLAINERS[method].make(model, prefit=True), adapt(model)
-        own, wanted = explainer.get_params(deep=False), {"random_state": self.seed}
+        own = explainer.get_params(deep=False)
+        wanted: dict[str, Any] = {"random_state": self.seed}
         if method == "lrp":
             wanted["contrastive"] = needs_contrast(adapter)
         if adapter.is_costly and EXPLAINERS[method].can_be_guided:

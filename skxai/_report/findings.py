@@ -132,7 +132,7 @@ class Findings:
         wanted = evaluation.order[: evaluation.n_wanted] if self.is_costly else self.rows
         known |= self.explain([row for row in wanted.tolist() if row not in known])
         counts = Counter(group for row in known for group in self.decisions.predicted[row])
-        ranked = []
+        ranked: list[tuple[int, int, int]] = []
         for row in evaluation.order.tolist():
             groups = self.decisions.predicted[row]
             fewest = min((counts[group] for group in groups), default=_FEWEST_A_GROUP)

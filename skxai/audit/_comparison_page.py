@@ -51,11 +51,13 @@ def render_comparison(
         is_number = not changes.new.task.has_classes
         return "" if prediction is None else describe_prediction(prediction, is_number=is_number)
 
+    old, new = changes.predictions
     listed = [
         Change(
             f"X[{row}]" if sources is None else sources[row],
             shorten(texts[row], 160),
-            *(describe(predictions[row]) for predictions in changes.predictions),
+            describe(old[row]),
+            describe(new[row]),
             describe(changes.label_of(row)),
             outcomes[row],
             heatmaps.get(row, ()),

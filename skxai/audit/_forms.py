@@ -46,7 +46,7 @@ class Forms:
         for form, outer, inner, side in [("start", before, after, 0), ("end", after, before, 1)]:
             is_there = (outer < 0) & has_company
             if is_there.mean() >= _NEARLY_ALWAYS:
-                # What is left has to start with a capital, or end with a mark, as often as texts do.
+                # The rest has to start with a capital, or end with a mark, as often as texts do.
                 following = positions[is_there] + size
                 marks = opens[is_there] if side else closes[is_there] | self._are_upper(following)
                 is_marked = marks.mean() >= _LIKE_AN_EDGE * self._marked_edges[side]

@@ -120,7 +120,7 @@ def _slopes(problem: _Problem) -> Array | None:
     if hasattr(model, "support_"):
         return _dual_coefficients(model, wanted, scores)
     if isinstance(model, linear_model.LogisticRegression):
-        C = np.ravel(getattr(model, "C_", None) if hasattr(model, "C_") else model.C)[0]
+        C = np.ravel(model.C_ if hasattr(model, "C_") else model.C)[0]
         return C * emphasis * ((wanted > 0) - probabilities()) if np.isfinite(C) else None
     if type(model).__name__.startswith("Ridge"):
         alpha = np.ravel(model.alpha_ if hasattr(model, "alpha_") else model.alpha)[0]

@@ -87,7 +87,7 @@ class Search:
     def _lacks(self, other: WordIndex, ngram: Ngram) -> bool:
         own = self.index.find(other.words_at(ngram.positions[0], ngram.size))
         n_own, n_other = (
-            np.count_nonzero(np.diff(index.rows_at(positions), prepend=-1))
+            len(np.unique(index.rows_at(positions)))
             for index, positions in [(self.index, own), (other, ngram.positions)]
         )
         return self._is_far_rarer(n_own, n_other, other)
@@ -116,7 +116,8 @@ class Search:
         for known in earlier.listed if earlier else ():
             if len(known.term.rows) < _ENOUGH_DOCUMENTS:
                 continue
-            positions = self.index.find(known.term.words)[:, None] + range(len(known.term.words))
+            words = known.term.words
+            positions: Array = self.index.find(words)[:, None] + np.arange(len(words))
             taken[known.term.group].update(positions.ravel().tolist())
         ranked = sorted(screened, key=lambda trial: -self._strength(trial, is_rough=True))
         kept = set()

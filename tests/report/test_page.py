@@ -86,7 +86,8 @@ def test_every_count_opens_that_many_documents(explainers, predicted, show):
     counts = page.locator("button.count").evaluate_all(
         """all => all.map(button => {
             button.click();
-            return [parseInt(button.textContent), document.querySelectorAll("[role=option]").length];
+            const opened = document.querySelectorAll("[role=option]");
+            return [parseInt(button.textContent), opened.length];
         })"""
     )
     assert len(counts) > 50
