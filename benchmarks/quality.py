@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks import paired, planted, rivals, subjects
+from benchmarks import paired, phrase_signs, planted, rivals, subjects
 from skxai import (
     CounterfactualExplainer,
     EIExplainer,
@@ -108,27 +108,6 @@ def deletion_experiment():
     print(f"\nCounterfactuals for {len(sizes):,} posts; their median size is {np.median(sizes):g}.")
 
 
-def phrase_signs():
-    """Set the sign of each phrase's effect within its sentence beside people's label for it."""
-    trees = subjects.trees("dev")
-    X = [" ".join(tree.leaves()) for tree in trees]
-    for load, target in [(subjects.sentiment_lstm, "positive"), (subjects.rating_lstm, None)]:
-        agrees = []
-        for tree, why in zip(
-            trees, _OF_SCORES(load()).fit(X).explain(X, target=target), strict=True
-        ):
-            assert list(why.tokens) == tree.leaves()
-            effects = dict(zip(map(tuple, why.spans.tolist()), why.span_scores, strict=True))
-            agrees += [
-                np.sign(effects[start, start + size]) == np.sign(int(phrase.label()) - 2)
-                for start, phrase in _phrases(tree)
-                if 2 <= (size := len(phrase.leaves())) <= 5 and phrase.label() != "2"
-            ]
-        print(
-            f"{load.__name__}: the right sign for {np.mean(agrees):.1%} of {len(agrees):,} phrases"
-        )
-
-
 def shapley_errors():
     """Count how often 1.96 standard errors around a sampled Shapley value hold the exact one."""
     X = [text for text in subjects.sentences("test").X if len(text.split()) == 12][:20]
@@ -146,17 +125,9 @@ def shapley_errors():
         print(f"| {load.__name__} |", " | ".join(cells), "|")
 
 
-def _phrases(tree, start=0):
-    yield start, tree
-    for child in tree:
-        if not isinstance(child, str):
-            yield from _phrases(child, start)
-            start += len(child.leaves())
-
-
 TABLES = {
     "deletion": deletion_experiment,
-    "signs": phrase_signs,
+    "signs": phrase_signs.print_table,
     "planted": planted.print_table,
     "errors": shapley_errors,
     "sst": sst,

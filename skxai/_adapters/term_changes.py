@@ -240,9 +240,9 @@ class ChunkCounter(TermCounter):
         distinct, inverse = deduplicate(tokens)
         by_token = list(map(source.character_ngrams, distinct))
         super().__init__(source, list(chain.from_iterable(by_token)))
-        owners = np.repeat(np.arange(len(distinct)), list(map(len, by_token)))
+        term_to_token = np.repeat(np.arange(len(distinct)), list(map(len, by_token)))
         of_distinct = self._gather(
-            len(distinct), self.columns, [Occurrences(owners, self.places, self.signs)]
+            len(distinct), self.columns, [Occurrences(term_to_token, self.places, self.signs)]
         )
         self.by_token = of_distinct.changes[inverse]
         self.counts = np.asarray(self.by_token.sum(axis=0)).ravel()

@@ -129,7 +129,8 @@ def _as_model_spells(target: Any, task: Task) -> list[Any]:
         say(f"The model has no class {brief_list(unknown, 5)}, so those rows count as wrong.")
     if renamed := [(old, new) for old, new in classes.items() if str(old) != str(new)]:
         pairs = ", ".join(f"{quote(str(old))} as {quote(str(new))}" for old, new in renamed[:5])
-        say(f"Read the label {pairs}{', and so on' * (len(renamed) > 5)}.")
+        more = ", and so on" if len(renamed) > 5 else ""
+        say(f"Read the label {pairs}{more}.")
     if are_lists:
         return [[classes[label] for label in labels] for labels in target]
     return [classes.get(label, label) for label in map(plain, target)]

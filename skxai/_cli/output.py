@@ -108,7 +108,7 @@ def print_terms(terms: Any) -> None:
     for term in terms[terms["suspect"]].head(_N_SUSPECTS).itertuples():
         target = "" if term.target is None else f" for {term.target}"
         texts = "texts" if term.source == "X" else "training texts"
-        tested = f" of the {term.n_tested:,} tested" * (term.n_tested < term.n_documents)
+        tested = f" of the {term.n_tested:,} tested" if term.n_tested < term.n_documents else ""
         say(f"Suspect: {quote(shorten(term.text, 200))}{target}", "bold")
         say(f"  {term.reason}")
         changed = f"Without it, {term.n_changed:,}{tested} predictions change."

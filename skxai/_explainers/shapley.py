@@ -162,6 +162,7 @@ class ShapleyExplainer(Explainer):
         bounds, shares = _divide(game, units, n_left, random_for(units.document, self._seed))
         sizes = np.diff(bounds)
         notes = [game.note, _grouping_note(len(sizes), units.n_units)]
+        of_what = " of sentences" if self.granularity == "sentence" else ""
         for answer, column in zip(game.answers, game.columns, strict=True):
             errors = None if shares.errors is None else shares.errors[:, column] / sizes
             yield make_explanation(
@@ -170,7 +171,7 @@ class ShapleyExplainer(Explainer):
                 scores=np.repeat(shares.values[:, column] / sizes, sizes),
                 errors=None if errors is None else np.repeat(errors, sizes),
                 residual=float(game.empty[column]),
-                method="Shapley values" + " of sentences" * (self.granularity == "sentence"),
+                method=f"Shapley values{of_what}",
                 unit=f"share of the {answer.target.name(game.output_name)}",
                 note=" ".join(filter(None, notes)),
             )

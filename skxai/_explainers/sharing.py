@@ -32,8 +32,8 @@ class PhraseSharer:
         if not is_long.any():
             return scores
         starts, lengths = found.starts[is_long], found.lengths[is_long]
-        owners, first_words = expand_ranges(starts, starts + lengths)
-        firsts, stops = expand_ranges(first_words + 1, (starts + lengths)[owners] + 1)
+        word_to_span, first_words = expand_ranges(starts, starts + lengths)
+        firsts, stops = expand_ranges(first_words + 1, (starts + lengths)[word_to_span] + 1)
         inner_spans = np.column_stack([first_words[firsts], stops])
         table = self._completed(found, inner_spans)
         scores[first_words] = _shares_along_the_line(table, inner_spans)[first_words]

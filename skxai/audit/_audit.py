@@ -11,7 +11,7 @@ from skxai._utils import check_count, quote, shorten
 from skxai.audit._experiments import Experiment, Laboratory
 from skxai.audit._probe import Probe
 from skxai.audit._search import Search
-from skxai.audit._suspicion import FEWEST, GROWTH, OLD, Judge, Verdict
+from skxai.audit._suspicion import FEWEST, GROWTH, OLD, SuspicionRules, Verdict
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,8 +78,8 @@ class Audit:
 
     def _judge(self, accept: list[str]) -> Iterator[Finding]:
         for search in self.searches:
-            judge = Judge(search, accept)
-            verdict_of = judge.change_verdict if self.is_comparison else judge.verdict
+            rules = SuspicionRules(search, accept)
+            verdict_of = rules.change_verdict if self.is_comparison else rules.verdict
             for trial in search.listed:
                 yield Finding(trial, verdict_of(trial), search)
 
@@ -112,21 +112,16 @@ class Audit:
     @property
     def outcome(self) -> str:
         """The suspects, or what came closest to being one."""
-        old = [
-            quote(shorten(found.trial.term.text)) for found in self.findings if found.verdict.is_old
-        ]
+        old = [found for found in self.findings if found.verdict.is_old]
         if not old:
             return self._outcome()
-        named = ", ".join(old[:3]) + f" and {len(old) - 3} more" * (len(old) > 3)
-        return f"{self._outcome()} Suspect in the new model, but not clearly new: {named}."
+        return f"{self._outcome()} Suspect in the new model, but not clearly new: {_names(old)}."
 
     def _outcome(self) -> str:
-        new = "new " * self.is_comparison
+        new = "new " if self.is_comparison else ""
         if suspects := self.suspects:
-            names = [quote(shorten(found.trial.term.text)) for found in suspects[:3]]
-            more = f" and {len(suspects) - 3} more" if len(suspects) > 3 else ""
             noun = "suspect" if len(suspects) == 1 else "suspects"
-            return f"Found {len(suspects)} {new}{noun}: {', '.join(names)}{more}."
+            return f"Found {len(suspects)} {new}{noun}: {_names(suspects)}."
         if not self.findings:
             return "No term is in enough texts to be tested, so this shows nothing about the model."
         closest = max(self.findings, key=lambda found: found.verdict.is_close)
@@ -189,6 +184,12 @@ def kind_of(trial: Experiment) -> str:
     """Name a term's kind, which for a word or phrase may be that of what it stands in."""
     kinds = [part.kind for part in trial.within if part.kind not in ("field", "signature")]
     return kinds[0] if kinds else trial.term.kind
+
+
+def _names(findings: list[Finding]) -> str:
+    """Name the first three terms, and count the rest."""
+    names = ", ".join(quote(shorten(found.trial.term.text)) for found in findings[:3])
+    return f"{names} and {len(findings) - 3} more" if len(findings) > 3 else names
 
 
 def _check_budget(budget: Any) -> int | None:

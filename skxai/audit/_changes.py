@@ -86,11 +86,12 @@ class Changes:
         )
         margin = 1.96 * np.std(new - old) / np.sqrt(len(everything))
         name = "accuracy" if self.new.task.has_classes else "mean error"
-        is_tie = abs(new.mean() - old.mean()) <= margin
+        change = new.mean() - old.mean()
+        caveat = ", which may be chance" if abs(change) <= margin else ""
         return (
             f"{counted}: {better:,} for the better and {worse:,} for the worse. The {name} went "
             f"from {old.mean():.3f} to {new.mean():.3f}, a change of "
-            f"{new.mean() - old.mean():+.3f} ±{margin:.3f}{', which may be chance' * bool(is_tie)}."
+            f"{change:+.3f} ±{margin:.3f}{caveat}."
         )
 
     @property

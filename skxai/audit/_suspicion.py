@@ -50,7 +50,7 @@ class Verdict(NamedTuple):
     is_old: bool = False  # in a comparison, whether it would be one if it were new
 
 
-class Judge:
+class SuspicionRules:
     """Judges the listed terms of one search."""
 
     def __init__(self, search: Search, accept: Sequence[str]) -> None:

@@ -87,14 +87,14 @@ class UnmaskedRun:
 
     def _through_spans(self, spans: Tensor) -> tuple[States, Tensor]:
         """Return each copy's states after its span, and what it has pooled by then."""
-        starts, owners = spans[:, 0].unique(return_inverse=True)
+        starts, span_to_start = spans[:, 0].unique(return_inverse=True)
         lengths = spans[:, 1] - spans[:, 0]
-        longest = torch.zeros_like(starts).scatter_reduce(0, owners, lengths, "amax")
+        longest = torch.zeros_like(starts).scatter_reduce(0, span_to_start, lengths, "amax")
         states = self.states.at(starts)
         pooled = (
             self.best_before[starts] if self.pooling == "max" else torch.zeros_like(states.cells[0])
         )
-        after_span, pooled_after = states.at(owners), pooled[owners]
+        after_span, pooled_after = states.at(span_to_start), pooled[span_to_start]
         for length in range(1, int(longest.max()) + 1):
             going = torch.nonzero(longest >= length)[:, 0]
             words = starts[going, None] + length - 1
@@ -103,8 +103,9 @@ class UnmaskedRun:
             )
             states.outputs[:, going], states.cells[:, going] = own
             ended = torch.nonzero(lengths == length)[:, 0]
-            after_span.outputs[:, ended], after_span.cells[:, ended] = states.at(owners[ended])
-            pooled_after[ended] = pooled[owners[ended]]
+            shared = span_to_start[ended]
+            after_span.outputs[:, ended], after_span.cells[:, ended] = states.at(shared)
+            pooled_after[ended] = pooled[shared]
         return after_span, pooled_after
 
     def _until_forgotten(

@@ -1,5 +1,6 @@
 """Every state of an LSTM's run over one document, and how the logits depend on each."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -56,34 +57,29 @@ def state_gradients(layers: Any, inputs: Tensor, states: States, of_top: Tensor)
         cell_to_gates = torch.stack([*slopes, write * (1 - candidate**2)], dim=1)
         output_to_gate = squashed * show * (1 - show)
         by_gate = of_top.new_empty(*of_top.shape[:2], 4, of_top.shape[2])
-        columns = from_above, output_to_cell, cell_to_gates, output_to_gate, forget
-        targets = by_gate[:, :, :3], by_gate[:, :, 3], by_gate.flatten(2)
-        earlier = by_output[depth, :-1], by_cell[depth, :-1]
         steps = zip(
-            *(tensor.unbind()[::-1] for tensor in (*columns, *targets, *earlier)), strict=True
+            _backwards(from_above, output_to_cell, cell_to_gates, output_to_gate, forget),
+            _backwards(by_gate[:, :, :3], by_gate[:, :, 3], by_gate.flatten(2)),
+            _backwards(by_output[depth, :-1], by_cell[depth, :-1]),
+            strict=True,
         )
         output, cell = by_output[depth, -1], by_cell[depth, -1]
-        for (
-            above,
-            to_cell,
-            to_gates,
-            to_gate,
-            kept,
-            three,
-            last,
-            gates,
-            old_output,
-            old_cell,
-        ) in steps:
+        for factors, (cell_gates, output_gate, gates), (old_output, old_cell) in steps:
+            above, to_cell, to_gates, to_gate, kept = factors
             output = output + above
             cell = torch.addcmul(cell, output, to_cell)
-            torch.mul(cell[:, None], to_gates, out=three)
-            torch.mul(output, to_gate, out=last)
+            torch.mul(cell[:, None], to_gates, out=cell_gates)
+            torch.mul(output, to_gate, out=output_gate)
             output = torch.mm(gates, layer.weight_hh_l0, out=old_output)
             cell = torch.mul(cell, kept, out=old_cell)
         if depth:
             from_above = by_gate.flatten(2) @ layer.weight_ih_l0
     return States(by_output, by_cell)
+
+
+def _backwards(*tensors: Tensor) -> Iterator[tuple[Tensor, ...]]:
+    """Yield each word's rows of these tensors, from the last word to the first."""
+    return zip(*(tensor.unbind()[::-1] for tensor in tensors), strict=True)
 
 
 def _gates(layer: Any, inputs: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
