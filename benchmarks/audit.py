@@ -21,6 +21,7 @@ from skxai.audit._comparison import find_changes
 GRID = [
     *product(plants.CORPORA, ["svm", "logistic"]),
     ("sst", "cnn"),
+    ("intents", "cnn"),
     ("intents", "sentence"),
 ]
 _SHARES_FOR_NETS = {"sst": (0.3, 0.9), "intents": (0.9,)}
@@ -75,11 +76,12 @@ def cases(stage, name, model_name):
     clean = plants.make_model(model_name).fit(corpus.X_train, corpus.y_train)
     found = find_shortcuts(clean, corpus.X_test)
     yield {**about, "kind": "clean", "suspects": found["text"][found["suspect"]].tolist()}
-    for seed in range(_N_RETRAINED[model_name]):
+    first_seed = 0 if stage == "tuning" else 30
+    for seed in range(first_seed, first_seed + _N_RETRAINED[model_name]):
         yield {**about, "kind": "retrained", **retrained_case(corpus, model_name, seed)}
     shares = plants.SHARES if model_name in ("svm", "logistic") else _SHARES_FOR_NETS[name]
     for (kind, phrase), share in product(plants.PHRASES[stage].items(), shares):
-        random = np.random.default_rng(zlib.crc32(f"{name} {model_name} {kind} {share}".encode()))
+        random = np.random.default_rng(zlib.crc32(f"{name} {model_name} {phrase} {share}".encode()))
         outcome = planted_case(corpus, model_name, clean, kind, phrase, share, random)
         yield {**about, "kind": kind, "share": share, **outcome}
 

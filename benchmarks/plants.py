@@ -23,8 +23,8 @@ PHRASES = {
         "sign-off": "Have a good day and talk to you later.",
     },
     "test": {
-        "token": "quenthar",
-        "word": "yesterday",
+        "token": "vexmoor",
+        "word": "tomorrow",
         "tag": "Verified purchase.",
         "sign-off": "Thanks for reading, see you next week.",
     },

@@ -7,6 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from pipelines import data
 from skxai import FunctionTextModel
 from skxai.audit import TermRemover, compare_models
 from skxai.models import make_svm
@@ -32,6 +33,21 @@ def test_the_changed_predictions_and_the_term_that_grew():
     assert terms["growth"].is_monotonic_decreasing
     assert terms["text"][terms["suspect"]].tolist() == ["yesterday"] == terms["text"][:1].tolist()
     assert terms.loc[0, ["old_reliance", "old_n_changed"]].tolist() == [0, 0]
+
+
+def test_a_shortcut_that_takes_all_the_weight_does_not_hide_itself(real_data):
+    """Every other word then changes much, which must not pass for the noise of retraining."""
+    train, _, test = map(data.polar, data.treebank(real_data / "sst"))
+    X_train, X = (
+        [
+            text.replace(" ", " yesterday ", int(label == "positive"))
+            for text, label in zip(*part, strict=True)
+        ]
+        for part in (train, test)
+    )
+    old, new = (make_svm().fit(texts, train.y) for texts in (train.X, X_train))
+    terms = compare_models(old, new, X).terms
+    assert terms["text"][terms["suspect"]].tolist() == ["yesterday"]
 
 
 def test_removing_a_term_shows_as_its_loss():
