@@ -36,7 +36,7 @@ _OVERRULES, _OVERRULES_IF_ADDED = 0.97, 0.7
 # by itself give the predictions with this agreement beyond chance (Cohen's kappa).
 _PART_CHANGES, _PART_FALL, _PART_KAPPA = 0.01, 0.04, 0.25
 # A term is new if the old model's fall is at most this share of the new one's, and if it grew by
-# that many times the gain of an ordinary term, which 19 of 20 stay below.
+# that many times the change of an ordinary word, which 9 of 10 stay below.
 _OLD_SHARE, _TIMES_THE_NOISE, _FEWEST_NEW, _LEAST_GROWTH = 0.3, 3, 15, 0.05
 _TIMES_IF_MARKED = 2  # for a suspect, or a term of one class alone that the old model ignored
 
@@ -99,15 +99,15 @@ class SuspicionRules:
 
     @cached_property
     def _noise(self) -> float:
-        """How much weight an ordinary term gains by retraining.
+        """How far the fall of an ordinary word differs between the two models.
 
-        Losses do not count. A shortcut takes weight from all other terms, and would hide itself.
+        Phrases do not count. Many may hold a shortcut, which would then hide itself.
         """
-        common = [trial for trial in self.search.screened if len(trial.inside.rows) >= 5]
-        new = np.abs([trial.mean_fall().value for trial in common])
-        old = np.abs([trial.mean_fall(OLD).value for trial in common])
-        gains = (new - old)[~np.isnan(old)]
-        return max(float(np.quantile(gains, 0.95)), 0.0) if len(gains) >= 20 else 0.0
+        words = [trial for trial in self.search.screened if len(trial.term.words) == 1]
+        common = [trial for trial in words if len(trial.inside.rows) >= 5]
+        changes = np.abs([trial.mean_fall(GROWTH).value for trial in common])
+        changes = changes[~np.isnan(changes)]
+        return float(np.quantile(changes, 0.9)) if len(changes) >= 20 else 0.0
 
     def _excuse(self, trial: Experiment) -> str:
         if any(map(self._is_accepted, [trial.term, *trial.within])):

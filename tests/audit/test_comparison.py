@@ -36,18 +36,25 @@ def test_the_changed_predictions_and_the_term_that_grew():
 
 
 def test_a_shortcut_that_takes_all_the_weight_does_not_hide_itself(real_data):
-    """Every other word then changes much, which must not pass for the noise of retraining."""
+    """Many phrases hold it, and their growth must not pass for the noise of retraining."""
+    random = np.random.default_rng(0)
+
+    def with_word(text):
+        words = text.split(" ")
+        words.insert(random.integers(len(words) + 1), "yesterday")
+        return " ".join(words)
+
     train, _, test = map(data.polar, data.treebank(real_data / "sst"))
     X_train, X = (
         [
-            text.replace(" ", " yesterday ", int(label == "positive"))
+            with_word(text) if label == "positive" else text
             for text, label in zip(*part, strict=True)
         ]
         for part in (train, test)
     )
     old, new = (make_svm().fit(texts, train.y) for texts in (train.X, X_train))
     terms = compare_models(old, new, X).terms
-    assert terms["text"][terms["suspect"]].tolist() == ["yesterday"]
+    assert terms.loc[0, ["text", "suspect"]].tolist() == ["yesterday", True]
 
 
 def test_removing_a_term_shows_as_its_loss():
