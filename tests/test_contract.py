@@ -226,9 +226,9 @@ def test_bad_documents_are_refused(case):
 
 
 def test_labels_never_reach_the_matrix(case):
-    X = case.X(zoo.X[:6])
-    first = clone(case.explainer).fit_transform(X, zoo.LABELS[:6])
-    second = clone(case.explainer).fit_transform(X, zoo.LABELS[:6][::-1])
+    X, y = case.X(TEXTS), ["negative", "negative", "positive"]
+    first = clone(case.explainer).fit_transform(X, y)
+    second = clone(case.explainer).fit_transform(X, y[::-1])
     assert_array_equal(dense(first), dense(second))
 
 

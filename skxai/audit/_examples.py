@@ -93,11 +93,11 @@ def training_examples(
     >>> from skxai.models import make_svm
     >>> X = ["a horror film", "cheap horror", "a fine film", "fine acting"]
     >>> y = ["neg", "neg", "pos", "pos"]
-    >>> found = training_examples(make_svm().fit(X, y), X, y, ["A horror story"], top=2)
+    >>> found = training_examples(make_svm().fit(X, y), X, y, ["Sheer horror"], top=2)
     >>> found[["row", "label", "words"]]
-       row label        words
-    0    0   neg  [horror, a]
-    1    1   neg     [horror]
+       row label     words
+    0    0   neg  [horror]
+    1    1   neg  [horror]
     """
     import pandas as pd
 

@@ -139,10 +139,13 @@ class EvaluationSet:
     def _answers(self) -> tuple[Array, Array]:
         adapter, inputs = self.adapter.brute_force(), self.inputs[self.order]
         n_kept = max(_KEPT_OUTPUTS // self.task.n_outputs, 10 * self.n_wanted)
-        outputs, decisions = [], []
+        outputs, decisions, response = [], [], adapter.steady_response
         with self.memory.active():
             for chunk in split_rows(inputs):
-                answers = adapter.predict_inputs(inputs[chunk], adapter.steady_response)
+                if chunk.start < MAX_VECTORS:  # the explainers will need the words of these
+                    answers = adapter.predict(adapter.read(inputs[chunk]), response)
+                else:
+                    answers = adapter.predict_inputs(inputs[chunk], response)
                 outputs.append(answers.outputs[: max(n_kept - chunk.start, 0)].copy())
                 decisions.append(answers.decisions)
         return np.concatenate(outputs), np.concatenate(decisions)[self.order.argsort()]

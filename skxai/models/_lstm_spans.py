@@ -14,13 +14,14 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from skxai.models._encoder import MASK_ID
-from skxai.models._lstm_states import States, all_states, state_gradients
+from skxai.models._lstm_states import ProjectedLayer, States, all_states, state_gradients
 
 _COPIES_AT_ONCE = 1024
 # Copies advance together by this many steps, in one call of the fused kernel.
 _BLOCK_STEPS = 4
 # Gradients pay off with this many spans for each word and logit, in a document of that many words.
 _SPANS_FOR_GRADIENTS, _WORDS_FOR_GRADIENTS = 0.2, 40
+_WIDE = 1.5  # word vectors with that many numbers for each unit are projected once
 _MOST_GRADIENTS = 40_000_000  # numbers
 
 
@@ -48,6 +49,11 @@ class UnmaskedRun:
         self.embedding, self.layers, self.ids, self.pooling = embedding, layers, ids, pooling
         self.weight = weight / len(ids) if pooling == "mean" else weight
         self.states = all_states(layers, embedding(ids))
+        distinct_ids, rows = F.pad(ids, (0, 1), value=MASK_ID).unique(return_inverse=True)
+        self.word_rows, self.mask_row = rows[:-1], rows[-1]
+        self.vectors = embedding(distinct_ids)
+        is_wide = layers[0].input_size > _WIDE * layers[0].hidden_size
+        self.projected = ProjectedLayer(layers[0], self.vectors) if is_wide else None
         self.top = self.states.outputs[-1, 1:]
         self.counts = torch.ones_like(self.top[:, 0])  # how far each word's output is pooled
         self.counts[:-1] = pooling != "last"
@@ -143,9 +149,10 @@ class UnmaskedRun:
     ) -> tuple[States, Tensor]:
         """Read the words at (n_copies, n_steps). Steps past the end count for nothing."""
         words, is_inside = steps.clamp(max=len(self.ids) - 1), steps < len(self.ids)
-        outputs = self.embedding(torch.full_like(words, MASK_ID) if is_masked else self.ids[words])
+        rows = self.mask_row.expand_as(words) if is_masked else self.word_rows[words]
+        outputs = rows if self.projected else self.vectors[rows]
         ends = []
-        for depth, layer in enumerate(self.layers):
+        for depth, layer in enumerate([self.projected or self.layers[0], *self.layers[1:]]):
             outputs, end = layer(outputs, tuple(part[depth, None].contiguous() for part in states))
             ends.append(end)
         after = States(*map(torch.cat, zip(*ends, strict=True)))

@@ -19,6 +19,33 @@ class States(NamedTuple):
         return States(self.outputs[:, places], self.cells[:, places])
 
 
+class ProjectedLayer:
+    """A first layer whose products with the word vectors are taken once, and not for each copy.
+
+    With wide vectors that saves more than the fused kernel gains.
+    """
+
+    def __init__(self, layer: Any, vectors: Tensor) -> None:
+        # tanh(x) is 2 sigmoid(2x) - 1, so one sigmoid serves the candidate and the gates.
+        scales = vectors.new_tensor([1, 1, 2, 1]).repeat_interleave(layer.hidden_size)
+        bias = layer.bias_ih_l0 + layer.bias_hh_l0
+        self.projections = F.linear(vectors, layer.weight_ih_l0, bias).mul_(scales)
+        self.recurrent = (layer.weight_hh_l0.T * scales).contiguous()
+
+    def __call__(
+        self, rows: Tensor, state: tuple[Tensor, ...]
+    ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+        """Read the vectors at (n_copies, n_steps), and answer as ``nn.LSTM`` does."""
+        ([output], [cell]), outputs = state, []
+        for step_rows in rows.T:
+            gates = self.projections.index_select(0, step_rows).addmm_(output, self.recurrent)
+            write, forget, candidate, show = gates.sigmoid_().chunk(4, dim=1)
+            cell = (forget * cell).addcmul_(write, candidate, value=2).sub_(write)
+            output = (2 * cell).sigmoid_().mul_(2).sub_(1).mul_(show)
+            outputs.append(output)
+        return torch.stack(outputs, dim=1), (output[None], cell[None])
+
+
 def all_states(layers: Any, inputs: Tensor) -> States:
     """Return the states before each word and after the last: (n_layers, n_words + 1, size).
 

@@ -111,8 +111,9 @@ def test_what_the_test_texts_lack_is_found_in_the_training_texts():
 def test_a_term_that_is_too_rare_in_the_test_texts_is_judged_in_the_training_texts():
     settings = 11, f"{SIGN_OFF}.", 0.5, "end"
     model, planted, _ = trained("svm", *settings)
-    X = [*planted[:25], *reviews()[0][25:300]]
-    assert 5 <= " ".join(X).count(SIGN_OFF) < 10
+    X = [*[text for text in planted[:300] if SIGN_OFF in text][:6], *reviews()[0][25:300]]
+    alone = find_shortcuts(model, X).set_index("text")
+    assert alone.loc[SIGN_OFF, ["n_documents", "suspect"]].tolist() == [6, False]
     found = find_shortcuts(model, X, X_train=reviews(*settings)[0][300:]).set_index("text")
     assert found.loc[SIGN_OFF, ["suspect", "source"]].tolist() == [True, "X_train"]
 

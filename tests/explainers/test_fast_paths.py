@@ -86,13 +86,14 @@ def test_convolution(device, window, task, X, settings):
 @given(
     shape=st.sampled_from([(1, False), (3, False), (1, True)]),
     pooling=st.sampled_from(["last", "max", "mean", "sum"]),
+    hidden_size=st.sampled_from([4, 8]),  # the first layer has a path of its own for wide vectors
     task=tasks,
     X=documents,
     settings=settings,
 )
-def test_recurrent(device, shape, pooling, task, X, settings):
+def test_recurrent(device, shape, pooling, hidden_size, task, X, settings):
     layers = {"n_layers": shape[0], "bidirectional": shape[1]}
-    model = net(make_lstm, task, hidden_size=4, pooling=pooling, device=device, **layers)
+    model = net(make_lstm, task, hidden_size=hidden_size, pooling=pooling, device=device, **layers)
     assert_equals_brute_force(model, "recurrent", X, **settings)
 
 
