@@ -26,6 +26,8 @@ from skxai._version import __version__
 
 _ALL_EXPLAINERS = click.Choice(list(EXPLAINERS), case_sensitive=False)
 _DEMO_REVIEWS = 2000
+# Generated reviews have few different words, so small nets learn them.
+_DEMO_SIZES = {"cnn": {"n_filters": 200}, "lstm": {"hidden_size": 32}}
 
 
 class _Commands(click.Group):
@@ -61,7 +63,8 @@ def demo(store: str | None) -> None:
     with short_messages():
         corpus = make_reviews(_DEMO_REVIEWS, random_state=0)
         data = divide("generated reviews", corpus, task="classification", seed=0)
-        Job(data, store, experiment="demo (generated reviews)").run(DEMO_MODELS, DEFAULT_EXPLAINERS)
+        job = Job(data, store, experiment="demo (generated reviews)", sizes=_DEMO_SIZES)
+        job.run(DEMO_MODELS, DEFAULT_EXPLAINERS)
 
 
 @main.command()

@@ -59,6 +59,7 @@ class Job:
     encoder: str | None = None
     drop: Sequence[str] = ()
     accept: Sequence[str] = ()
+    sizes: dict[str, dict[str, int]] = field(default_factory=dict)  # by model, for its factory
     remarks: list[str] = field(default_factory=list, init=False)
     findings: list[str] = field(default_factory=list, init=False)
     example: Explanation | None = field(default=None, init=False)
@@ -116,6 +117,7 @@ class Job:
             embeddings=self.embeddings if choice.has_word_vectors else None,
             max_tokens=self.max_tokens,
             random_state=self.seed,
+            **self.sizes.get(name, {}),
             **({"encoder": self.encoder} if choice.has_encoder and self.encoder else {}),
         )
         if self.drop:
