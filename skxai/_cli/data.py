@@ -28,10 +28,11 @@ class Part(NamedTuple):
     X: Any  # a list of texts, or a DataFrame with a column for each segment
     y: Array  # for several labels a document, it holds lists
     sources: list[str]  # where each stands in the user's file
+    rows: Array  # of the corpus
 
     def head(self, size: int) -> "Part":
         """Return the first documents, which are a random sample."""
-        return Part(self.X[:size], self.y[:size], self.sources[:size])
+        return Part(self.X[:size], self.y[:size], self.sources[:size], self.rows[:size])
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,8 @@ def check_lengths(data: Data, max_words: int, max_tokens: int | None) -> None:
 def _take(corpus: Bunch, y: Array, rows: Array) -> Part:
     data, sources = corpus.data, corpus.get("source")
     X = [data[row] for row in rows] if isinstance(data, list) else data.iloc[rows]
-    return Part(X, y[rows], [f"row {row}" if sources is None else sources[row] for row in rows])
+    names = [f"row {row}" if sources is None else sources[row] for row in rows]
+    return Part(X, y[rows], names, rows)
 
 
 def _complete_split(

@@ -215,7 +215,8 @@ class Job:
         data, train = self.data, self.data.train
         origin = f"the test rows of {data.name} ({data.how})"
         names = name, origin, data.test.sources, train.sources
-        return Context(f"{name} on {data.name}", train.X, train.y, self.accept, *names)
+        title, places = f"{name} on {data.name}", data.test.rows.tolist()
+        return Context(title, train.X, train.y, self.accept, *names, places=places)
 
     def _log_report(self, name: str, report: Report) -> None:
         tracking.log_report(report)

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -41,14 +42,16 @@ def packed_data(findings: Findings, sets: list[Any], n_bytes: int) -> bytes:
         documents: dict[int, Record] = {}
         for row, piece in pieces[: np.searchsorted(ends, allowed, "right")]:
             documents.setdefault(row, {}).update(piece)
-        packed = zlib.compress(_as_json({**shared, "documents": _in_order(documents)}), 4)
+        listed = _in_order(documents, findings.context.places)
+        packed = zlib.compress(_as_json({**shared, "documents": listed}), 4)
         if len(packed) <= n_bytes or not allowed:
             return packed
         allowed = int(allowed * 0.97 * max(n_bytes, 0) / len(packed))
 
 
-def _in_order(documents: dict[int, Record]) -> list[Record]:
-    return [{"row": row, **documents[row]} for row in sorted(documents)]
+def _in_order(documents: dict[int, Record], places: Sequence[int] | None) -> list[Record]:
+    rows = sorted(documents, key=lambda row: row if places is None else places[row])
+    return [{"row": row, **documents[row]} for row in rows]
 
 
 def _pieces(findings: Findings, shared: Record) -> list[tuple[int, Record]]:

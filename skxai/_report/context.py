@@ -19,6 +19,7 @@ class Context:
     origin: str = ""  # of the documents, as in "the test rows of reviews.csv"
     sources: Sequence[str] | None = None  # each document's file and line
     training_sources: Sequence[str] | None = None
+    places: Sequence[int] | None = None  # of the documents in the user's data, if X is shuffled
 
     def document_name(self, X: Any, row: int) -> str:
         """Name a document by its place in the user's file or in `X`."""

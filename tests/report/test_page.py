@@ -1,18 +1,24 @@
 """The report in a real browser."""
 
 import re
+import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
 
 import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from playwright.sync_api import expect
 from sklearn.metrics.pairwise import cosine_similarity
 
 from skxai import CounterfactualExplainer, EIExplainer, LRPExplainer, _report, make_report, tracking
+from skxai._cli import main
 from skxai.audit import training_examples
 from skxai.models import make_svm
 from tests import zoo
@@ -299,3 +305,14 @@ def test_several_labels_and_segments(show):
     n_missed = (truth > predicted).sum(axis=0)
     summary = page.locator(".confusion summary").first
     expect(summary).to_contain_text(f"{n_missed.argmax()} missed {n_missed.max()} documents")
+
+
+def test_a_run_lists_its_shuffled_test_rows_in_the_order_of_the_file(show, workspace):
+    pd.DataFrame({"text": zoo.X, "label": zoo.LABELS}).to_csv("reviews.csv", index=False)
+    assert CliRunner().invoke(main, "run reviews.csv --explainer lrp").exit_code == 0
+    [logged] = Path("mlruns").rglob("report.html")
+    page = show(SimpleNamespace(save=partial(shutil.copy, logged)))
+    names = re.findall(r"reviews\.csv:(\d+)", page.locator(".list").inner_text())
+    lines = list(map(int, names))
+    assert len(lines) == 24
+    assert lines == sorted(lines)
