@@ -15,7 +15,8 @@ _VIEW_TAG = f"mlflow.sharedViewState.{_VIEW}"
 
 def save_view(metrics: Sequence[str], order: str) -> None:
     """Give the active run's experiment a table that shows these metrics, best run first."""
-    columns = ["attributes.`Dataset`", *(f"metrics.`{name}`" for name in metrics)]
+    # Any other column would stand before the metrics, and push them out of a laptop's window.
+    columns = [f"metrics.`{name}`" for name in metrics]
     view = {"selectedColumns": columns, "orderByKey": f"metrics.`{order}`", "orderByAsc": False}
     mlflow.MlflowClient().set_experiment_tag(
         active_run().experiment_id, _VIEW_TAG, json.dumps(view)
