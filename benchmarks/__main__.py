@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from benchmarks import auto_speed, linear_speed, ratios, scale, transformer_speed
+from benchmarks import audit_speed, auto_speed, linear_speed, ratios, scale, transformer_speed
 
 BENCHMARKS = {
     "cnn-ei": ratios.cnn_ei,
@@ -26,6 +26,8 @@ BENCHMARKS = {
     "auto-lime": auto_speed.beside_lime,
     "auto-distilbert": auto_speed.on_distilbert,
     "gradients": auto_speed.integrated_gradients,
+    "audit-shortcuts": audit_speed.shortcuts,
+    "audit-report": audit_speed.transformer_report,
 }
 
 if __name__ == "__main__":

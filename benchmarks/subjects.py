@@ -20,6 +20,7 @@ from skxai.datasets import read_corpus
 from skxai.models import make_cnn, make_lstm, make_sentence_model, make_svm
 
 CACHE = Path(__file__).with_name(".cache")
+DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
 def data_file(name):
@@ -92,7 +93,7 @@ def intents(split):
 
 @cache
 def distilbert():
-    return TransformersTextModel("distilbert/distilbert-base-uncased-finetuned-sst-2-english")
+    return TransformersTextModel(DISTILBERT)
 
 
 @cache

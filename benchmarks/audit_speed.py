@@ -1,0 +1,46 @@
+"""The time that the audit and the report take, with their default budgets."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import subjects
+from benchmarks.ratios import seconds, show
+from skxai._cli import main
+from skxai.audit import find_shortcuts
+
+
+def _spliced_reviews(n_reviews):
+    """Join the halves of two reviews of one label, since the corpus has too few whole ones."""
+    X, y = subjects.labelled_reviews("train")
+    random = np.random.default_rng(0)
+    firsts = random.integers(len(X), size=n_reviews)
+    spliced = []
+    for first in firsts:
+        start, end = X[first].split(), X[random.choice(np.flatnonzero(y == y[first]))].split()
+        spliced.append(" ".join(start[: len(start) // 2] + end[len(end) // 2 :]))
+    return spliced, y[firsts]
+
+
+def shortcuts():
+    model, (X, y) = subjects.review_model(), _spliced_reviews(20_000)
+    few, many = (seconds(find_shortcuts, model, X[:n], y[:n])[0] for n in (2000, 20_000))
+    work, growth = "`find_shortcuts`, TF-IDF", f"{many / few:.1f}x the time"
+    yield f"{work}, 2,000 reviews", show(few), "", "", "10 s", few < 10
+    yield f"{work}, 20,000 reviews", show(many), "2,000 reviews", growth, "12x", many <= 12 * few
+
+
+def transformer_report():
+    X, y = subjects.labelled_reviews("test")
+    with tempfile.TemporaryDirectory() as folder:
+        file, page = Path(folder, "reviews.csv"), subjects.CACHE / "distilbert.html"
+        pd.DataFrame({"text": X[:200], "label": np.char.upper(y[:200])}).to_csv(file, index=False)
+        page.parent.mkdir(exist_ok=True)
+        start = time.perf_counter()
+        main(["report", subjects.DISTILBERT, str(file), "-o", str(page)], standalone_mode=False)
+        duration = time.perf_counter() - start
+    work = "`skxai report`, DistilBERT, 200 reviews"
+    yield work, show(duration), "", "", "900 s", duration < 900
