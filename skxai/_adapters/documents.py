@@ -106,11 +106,10 @@ class Document(NamedTuple, Generic[Encoding]):
         return tuple(edited)
 
     def _edit(self, start: int, stop: int, cuts: Array) -> str:
-        pieces = []
-        for first, after in cuts.tolist():
-            pieces.append(self.text[start : self.offsets[first, 0]])
-            start = self.offsets[after - 1, 1]
-        return " ".join([*pieces, self.text[start:stop]])
+        starts = [start, *self.offsets[cuts[:, 1] - 1, 1].tolist()]
+        stops = [*self.offsets[cuts[:, 0], 0].tolist(), stop]
+        text = self.text
+        return " ".join([text[begin:end] for begin, end in zip(starts, stops, strict=True)])
 
     def excluded_tokens(self) -> Array:
         """Mark the tokens of excluded words."""

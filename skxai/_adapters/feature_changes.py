@@ -49,9 +49,9 @@ class Block:
         """Mark the copies with no term left, where sums would leave rounding noise."""
         return self.totals(lambda values: (values != 0).astype(float)) == 0
 
-    def products(self, weights: Array) -> Array:
-        """Return each copy's product with (n_sums, n_features)."""
-        own = weights.T[self.columns]
+    def products(self, weights_of: Callable[[Array], Array]) -> Array:
+        """Return each copy's product with its columns' weights, which are (n_columns, n_sums)."""
+        own = weights_of(self.columns)
         changes = self._matrix(self.replaced - self.values[self.places])
         products = changes @ own
         products += self.values @ own
@@ -78,14 +78,14 @@ class Program:
         self._n_blocks = 0
         self._normalised: set[int] = set()
 
-    def sums(self, changes: list[Changes], weights: Array) -> Array:
+    def sums(self, changes: list[Changes], weights_of: Callable[[Array], Array]) -> Array:
         """Return (n_copies, n_sums), without the intercepts."""
         blocks = list(map(Block, changes))
         for step, members in self._steps:
             step(blocks[members])
-        sums = blocks[0].products(weights)
+        sums = blocks[0].products(weights_of)
         for block in blocks[1:]:
-            sums += block.products(weights)
+            sums += block.products(weights_of)
         return sums
 
     def add_branch(self, steps: list[Any], offset: int = 0, weight: float | None = None) -> int:

@@ -51,6 +51,15 @@ class LinearHead:
             return np.vstack([-weights, weights]), np.r_[-intercepts, intercepts]
         return weights, intercepts
 
+    @property
+    def intercepts(self) -> Array:
+        """The intercepts alone."""
+        return self.coefficients[1]
+
+    def weights_of(self, columns: Array) -> Array:
+        """Return the weights of some features, with shape (n_columns, n_sums)."""
+        return self.coefficients[0].T[columns]
+
     def _own_coefficients(self) -> tuple[Array, Array]:
         weights = self.model.coef_
         weights = np.atleast_2d(weights.toarray() if sparse.issparse(weights) else weights)

@@ -222,14 +222,14 @@ class SummingAdapter(EstimatorAdapter):
         return counted
 
     def _sums_of(self, changes: list[Any]) -> Array:
-        return self._program.sums(changes, self._head.coefficients[0])
+        return self._program.sums(changes, self._head.weights_of)
 
     def _respond(self, document: Document[Any], blocks: list[Array], response: str) -> Array:
         """Turn sums, of which the first are those of the whole document, into outputs."""
-        sums, (weights, intercepts) = np.vstack(blocks), self._head.coefficients
+        sums, intercepts = np.vstack(blocks), self._head.intercepts
         if self._table_columns:  # the other columns add to the sums
             features = transform_through(self.steps[:-1], self._model_input([document])[0])
-            intercepts = intercepts + np.ravel(features @ weights.T) - sums[0]
+            intercepts = intercepts + np.ravel(features @ self._head.coefficients[0].T) - sums[0]
         sums += intercepts
         return self._head.respond(sums, response)
 

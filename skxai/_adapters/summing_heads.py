@@ -34,8 +34,16 @@ class CalibratedHead(LinearHead):
     @cached_property
     def coefficients(self) -> tuple[Array, Array]:
         """The weights and the intercepts of all the models."""
-        weights, intercepts = zip(*(head.coefficients for head in self.heads), strict=True)
-        return np.vstack(weights), np.concatenate(intercepts)
+        return np.vstack([head.coefficients[0] for head in self.heads]), self.intercepts
+
+    @property
+    def intercepts(self) -> Array:
+        """The intercepts alone."""
+        return np.concatenate([head.intercepts for head in self.heads])
+
+    def weights_of(self, columns: Array) -> Array:
+        """Join only these weights. Joining all would take longer than explaining a document."""
+        return np.hstack([head.weights_of(columns) for head in self.heads])
 
     def serves(self, response: str) -> bool:
         """Give probabilities, which is all that the model does."""

@@ -84,7 +84,8 @@ def group_words(spans: Array) -> tuple[Array, Array]:
 def _place_in_chunk(chunk: str, tokens: list[str], tokenize: Tokenize) -> list[Span]:
     """Return the spans of a chunk's tokens. A token that is not found takes the whole chunk."""
     whole_chunk = (0, len(chunk))
-    if tokens == [chunk]:
+    is_plain_word = chunk.isascii() and chunk.isalpha()
+    if tokens == [chunk] or (is_plain_word and len(tokens) == 1):
         return [whole_chunk]
     expected: list[str] = []
     spans: list[Span] = []

@@ -18,7 +18,7 @@ from skxai.models._lstm_states import ProjectedLayer, States, all_states, state_
 
 _COPIES_AT_ONCE = 1024
 # Copies advance together by this many steps, in one call of the fused kernel.
-_BLOCK_STEPS = 4
+_BLOCK_STEPS = 8
 # Gradients pay off with this many spans for each word and logit, in a document of that many words.
 _SPANS_FOR_GRADIENTS, _WORDS_FOR_GRADIENTS = 0.2, 40
 _WIDE = 1.5  # word vectors with that many numbers for each unit are projected once
