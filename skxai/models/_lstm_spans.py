@@ -7,6 +7,7 @@ gradients of the unmasked run, whose error is only the square of the gap. The co
 the length of the document. A net that does not forget keeps its copies to the end.
 """
 
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -66,28 +67,26 @@ class UnmaskedRun:
 
     def logit_changes(self, spans: Tensor, tolerance: float) -> Tensor:
         """Return what masking each span adds to the logits, with shape (n_spans, n_logits)."""
-        gradients = self._gradients(len(spans))
-        tolerance = tolerance if gradients is None else tolerance**0.5
+        dropped_at = tolerance**0.5 if self._gradients_pay_off(len(spans)) else tolerance
         changes = self.top.new_empty(len(spans), len(self.weight))
         for block in torch.argsort(spans[:, 0], stable=True).split(_COPIES_AT_ONCE):
             states, pooled = self._through_spans(spans[block])
             changes[block] = self._until_forgotten(
-                states, pooled, spans[block, 1], tolerance, gradients
+                states, pooled, spans[block, 1], tolerance, dropped_at
             )
         return changes
 
-    def _gradients(self, n_spans: int) -> States | None:
+    def _gradients_pay_off(self, n_spans: int) -> bool:
         n_words, n_logits = len(self.ids), len(self.weight)
-        pays_off = (
-            n_words >= _WORDS_FOR_GRADIENTS and n_spans >= _SPANS_FOR_GRADIENTS * n_words * n_logits
+        return (
+            self.pooling != "max"  # a maximum has kinks, which gradients do not follow
+            and n_words >= _WORDS_FOR_GRADIENTS
+            and n_spans >= _SPANS_FOR_GRADIENTS * n_words * n_logits
+            and n_logits * self.states.cells.numel() <= _MOST_GRADIENTS
         )
-        # A maximum has kinks, which gradients do not follow.
-        if (
-            self.pooling == "max"
-            or not pays_off
-            or n_logits * self.states.cells.numel() > _MOST_GRADIENTS
-        ):
-            return None
+
+    @cached_property
+    def _gradients(self) -> States:
         of_top = self.counts[:, None, None] * self.weight
         return state_gradients(self.layers, self.embedding(self.ids), self.states, of_top)
 
@@ -120,8 +119,9 @@ class UnmaskedRun:
         pooled: Tensor,
         position: Tensor,
         tolerance: float,
-        gradients: States | None,
+        dropped_at: float,
     ) -> Tensor:
+        """Run each copy until its gap is `dropped_at`. Gradients add a gap above `tolerance`."""
         n_words, changes = len(self.ids), pooled.new_empty(len(pooled), len(self.weight))
         copies = torch.arange(len(pooled), device=position.device)  # those that are still running
         block_steps = torch.arange(_BLOCK_STEPS, device=position.device)
@@ -131,12 +131,13 @@ class UnmaskedRun:
             # A cell can grow large, and its rounding error with it, so its gap is relative.
             gap = gaps.cells.abs().div_(unmasked.cells.abs_().clamp_(min=1))
             gap = gap.clamp_min_(gaps.outputs.abs()).amax(dim=(0, 2))
-            goes_on = (position < n_words) & (gap > tolerance)
+            gap *= position < n_words
+            goes_on = gap > dropped_at
             if not goes_on.all():
                 done = torch.nonzero(~goes_on)[:, 0]
-                changes[copies[done]] = self._changes(
-                    pooled[done], position[done], gaps.at(done), gradients
-                )
+                changes[copies[done]] = self._changes(pooled[done], position[done])
+                if len(traced := done[gap[done] > tolerance]):
+                    changes[copies[traced]] += self._traces(gaps.at(traced), position[traced])
                 copies, position, pooled = copies[goes_on], position[goes_on], pooled[goes_on]
                 states = states.at(goes_on)
             if len(copies):
@@ -163,14 +164,16 @@ class UnmaskedRun:
         counts = self.counts[words] * is_inside
         return after, pooled + outputs.sub_(self.top[words]).mul_(counts[..., None]).sum(dim=1)
 
-    def _changes(
-        self, pooled: Tensor, position: Tensor, gaps: States, gradients: States | None
-    ) -> Tensor:
+    def _changes(self, pooled: Tensor, position: Tensor) -> Tensor:
         """Finish copies that are dropped at these positions."""
         if self.pooling == "max":
             pooled = torch.maximum(pooled, self.best_after[position]) - self.best_after[0]
-        changes = pooled @ self.weight.T
-        if gradients is not None:
-            for gradient, gap in zip(gradients.at(position), gaps, strict=True):
-                changes += (gradient * gap[:, :, None]).sum(dim=(0, 3))
-        return changes
+        return pooled @ self.weight.T
+
+    def _traces(self, gaps: States, position: Tensor) -> Tensor:
+        """Return what the gaps at these positions would still add to the logits."""
+        by_output, by_cell = (
+            (gradient * gap[:, :, None]).sum(dim=(0, 3))
+            for gradient, gap in zip(self._gradients.at(position), gaps, strict=True)
+        )
+        return by_output + by_cell
