@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.metrics import pairwise_distances_chunked
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from skxai._utils import Array
@@ -45,14 +46,21 @@ class Votes:
 
 def _classifier_for_each_k(known: Any, labels: Array, asked: Any, max_k: int) -> Array:
     """Return the predictions of KNeighborsClassifier for K = 1, 2, and so on."""
-    knn = KNeighborsClassifier(metric="cosine").fit(known, labels)
-    distances, neighbours = knn.kneighbors(asked, min(max_k + 1, len(labels)))
+    # Given the distances, it does not compute them again for each K. It never reads the graph.
+    unread_graph = sparse.identity(len(labels), format="csr")
+    knn = KNeighborsClassifier(metric="precomputed").fit(unread_graph, labels)
+    blocks = pairwise_distances_chunked(asked, known, metric="cosine")
+    return np.vstack([_predictions(knn, labels, block, max_k) for block in blocks])
+
+
+def _predictions(knn: Any, labels: Array, to_known: Array, max_k: int) -> Array:
+    distances, neighbours = knn.kneighbors(to_known, min(max_k + 1, len(labels)))
     predictions = _running_winners(labels[neighbours[:, :max_k]])
     # Where the Kth neighbour ties with the next, only the classifier knows which one it takes.
     is_open = _open_ties(distances, labels[neighbours], 0)
     for k in np.flatnonzero(is_open.any(axis=0)).tolist():
         rows = np.flatnonzero(is_open[:, k])
-        predictions[rows, k] = knn.set_params(n_neighbors=k + 1).predict(asked[rows])
+        predictions[rows, k] = knn.set_params(n_neighbors=k + 1).predict(to_known[rows])
     return predictions
 
 
