@@ -121,7 +121,7 @@ class TermPass:
 
     def intercepts(self, weights: OutputWeights) -> Array:
         """Return the intercept of each document's target."""
-        parts = self.head.coefficients[1][weights.columns] * weights.weights
+        parts = self.head.intercepts[weights.columns] * weights.weights
         return np.bincount(weights.rows, parts, len(self.rows))
 
     def word_scores(

@@ -186,7 +186,7 @@ class TrainingSet:
             rows = np.argsort(-amounts, kind="stable")[:top].tolist()
             words = self._shared_terms if isinstance(self.adapter, Linear) else self._shared_words
             ranked = list(map(Example, rows, amounts[rows].tolist(), words(document, rows)))
-            yield Examples(EXACT, column, float(self.head.coefficients[1][column]), ranked)
+            yield Examples(EXACT, column, float(self.head.intercepts[column]), ranked)
 
     def _shared_terms(self, document: Document, rows: list[int]) -> Iterator[list[str]]:
         """Rank the document's words by their part in its product with each row."""
