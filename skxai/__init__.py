@@ -7,11 +7,13 @@ and data are in ``skxai.audit``, ``.models``, ``.metrics``, ``.display``, ``.tra
 
 from skxai._adapters import (
     FunctionTextModel,
+    GenerativeTextModel,
     PromptTextModel,
     TorchTextModel,
     TransformersTextModel,
     ZeroShotTextModel,
 )
+from skxai._citations import Citation, CitedAnswer, Claim, cite
 from skxai._explainers import (
     AutoExplainer,
     BaselineExplainer,
@@ -27,17 +29,22 @@ from skxai._explainers import (
 )
 from skxai._explanation import Explanation, Explanations, Phrase
 from skxai._report import Report, make_report
+from skxai._tasks import Span
 from skxai._version import __version__
 
 __all__ = [
     "AutoExplainer",
     "BaselineExplainer",
+    "Citation",
+    "CitedAnswer",
+    "Claim",
     "CounterfactualExplainer",
     "EIExplainer",
     "Explanation",
     "Explanations",
     "ExternalExplainer",
     "FunctionTextModel",
+    "GenerativeTextModel",
     "IntegratedGradientsExplainer",
     "LRPExplainer",
     "MaskingExplainer",
@@ -46,10 +53,12 @@ __all__ = [
     "Report",
     "SensitivityExplainer",
     "ShapleyExplainer",
+    "Span",
     "TorchTextModel",
     "TransformersTextModel",
     "ZeroShotTextModel",
     "__version__",
+    "cite",
     "explain",
     "make_report",
 ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, overload
 import numpy as np
 
 from skxai._saved import Versioned, public
+from skxai._tasks import Span
 from skxai._top_words import rank_words
 from skxai._utils import Array, check_choice, check_count
 
@@ -72,18 +73,19 @@ class Explanation(Versioned):
         Every span [start, stop) of words that Exclusion-Inclusion scored.
     span_scores : ndarray of shape (n_spans,) or None
         The effect of each of those spans.
-    target : label or None
-        The class explained; None for a regressor.
+    target : label, Span or None
+        The class or span explained. It is None for a regressor, and if no span was found.
     contrastive : bool
         Whether the scores are of the difference between the target's output and other classes'.
     against : label or None
         The one class that it is contrasted with; None for all the others, or for no contrast.
-    prediction : label, tuple of labels, or float
-        What the model predicts for the whole text. A multi-label model gives a tuple, which may
-        be empty.
+    prediction : label, tuple, float, Span or str
+        What the model predicts for the whole text. A multi-label model gives a tuple of labels and
+        a tagger one of spans, which may be empty. A generative model gives its answer.
     likeliest : tuple of (label, float)
         The predicted classes, then the runner-up, and then the target if it is neither, each with
-        the model's output. It is empty for a regressor, and for a model that gives only labels.
+        the model's output. Of spans, it has only the target and `against`. It is empty for a
+        regressor, a generative model, and a model that gives only labels.
     likeliest_unit : str
         What those outputs are: ``"probability"``, or a score such as ``"margin"``.
     value : float
@@ -112,7 +114,7 @@ class Explanation(Versioned):
         the metrics of faithfulness, which do the same.
     counterfactual : label, tuple of labels, float or None
         What the model then predicts for the text without `phrases`, or None if no removal was
-        found.
+        found. Spans keep their places in the original text.
     threshold : float or None
         What a regressor's counterfactual had to pass.
     note : str
@@ -213,6 +215,13 @@ class Explanation(Versioned):
         texts = [self._excerpt(*span) for span in spans.tolist()]
         columns = {"start": spans[:, 0], "stop": spans[:, 1], "text": texts, "score": scores}
         return pd.DataFrame({**columns, "sum_of_words": sums, "interaction": scores - sums})
+
+    @property
+    def _is_of_spans(self) -> bool:
+        """Whether the model gives entities, an extracted answer or a generated one."""
+        if self.target is None:
+            return isinstance(self.prediction, tuple | Span | str)
+        return isinstance(self.target, Span)
 
     def _has_word_effects(self) -> bool:
         """Tell whether spans were scored, and among them each single word."""
@@ -380,7 +389,7 @@ class Explanations(Versioned, Sequence[Explanation]):
         ----------
         n : int, default=10
             Words for each class. For a regressor, the words that move the output most in
-            either direction.
+            either direction. Entities are grouped by their label, and all answers together.
         by : {"strong", "sum", "mean", "max"}, default="strong"
             How a word's occurrences make one score. ``"strong"`` sums those that have at least a
             third of their document's highest score, of either sign, and multiplies by their share

@@ -64,7 +64,10 @@ def _occurrences(
         if document != last:
             words = [indices.setdefault(token.lower(), len(indices)) for token in why.tokens]
             shared, last = np.array(words, dtype=np.int64), document
-        by_target[why.target].append((shared, why.scores))
+        if not why._is_of_spans:
+            by_target[why.target].append((shared, why.scores))
+        elif why.target is not None:
+            by_target[why.target.label or "answer"].append((shared, why.scores))
     return list(indices), by_target
 
 

@@ -130,6 +130,11 @@ def plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def object_array(items: Sequence[Any]) -> Array:
+    """Make an array with one entry for each item, also if the items are tuples."""
+    return np.fromiter(items, object, len(items))
+
+
 def brief_list(items: Sequence[Any], limit: int = 100) -> str:
     """Write a list for a message, without flooding it."""
     if len(items) <= limit:

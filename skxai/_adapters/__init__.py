@@ -16,8 +16,14 @@ from skxai._adapters.capabilities import (
     obstacle_of,
 )
 from skxai._adapters.document_cache import DocumentCache
-from skxai._adapters.documents import Document, edited_inputs
-from skxai._adapters.hugging_face import PromptTextModel, TransformersTextModel, ZeroShotTextModel
+from skxai._adapters.documents import Document
+from skxai._adapters.hugging_face import (
+    GenerativeTextModel,
+    PromptTextModel,
+    TransformersTextModel,
+    ZeroShotTextModel,
+    generates_text,
+)
 from skxai._adapters.inputs import MAX_CHARACTERS, NO_DOCUMENTS, Inputs
 from skxai._adapters.libraries import LabelledPyfunc, is_library_model
 from skxai._adapters.masks import Deletions, Masks, Spans, masked_documents
@@ -25,6 +31,7 @@ from skxai._adapters.pipelines import flatten, unwrap
 from skxai._adapters.registry import AdapterCache, adapt, first_documents, inspect_model, is_fitted
 from skxai._adapters.repeatability import check_outputs_repeat
 from skxai._adapters.sklearn import LinearHead, NaiveBayesHead, StackedHead
+from skxai._adapters.spans import Generator, SpanAdapter
 from skxai._adapters.wrappers import FunctionTextModel, TorchTextModel
 
 __all__ = [
@@ -38,6 +45,8 @@ __all__ = [
     "Elements",
     "ForwardPass",
     "FunctionTextModel",
+    "GenerativeTextModel",
+    "Generator",
     "Inputs",
     "LRPSettings",
     "LabelledPyfunc",
@@ -51,6 +60,7 @@ __all__ = [
     "Predictions",
     "PromptTextModel",
     "Source",
+    "SpanAdapter",
     "Spans",
     "StackedHead",
     "Steps",
@@ -61,10 +71,10 @@ __all__ = [
     "ZeroShotTextModel",
     "adapt",
     "check_outputs_repeat",
-    "edited_inputs",
     "embedding_size",
     "first_documents",
     "flatten",
+    "generates_text",
     "has_relevance",
     "inspect_model",
     "is_fitted",

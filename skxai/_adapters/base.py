@@ -12,7 +12,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from skxai._adapters.document_cache import DocumentCache
-from skxai._adapters.documents import Document, Encoding, read_after_removal
+from skxai._adapters.documents import Document, Encoding, edited_inputs, read_after_removal
 from skxai._adapters.inputs import Container, Inputs
 from skxai._adapters.masks import Masks, masked_documents
 from skxai._tasks import Scale, Task
@@ -84,6 +84,7 @@ class Adapter(Generic[Encoding]):
     takes_segments = False  # whether every column of a table is read as a segment
     checks_segments = True  # whether `validate` refuses segments that the model does not read
     remover: Any = None  # a TermRemover that runs before the adapted model
+    n_setup_passes = 0  # those that a document takes before any method starts on it
 
     _full_pass_cost = PassCost.FULL
     _reports_progress = False  # whether `_outputs` calls `_count` itself, as it goes
@@ -246,6 +247,14 @@ class Adapter(Generic[Encoding]):
         """Return the model's decisions for documents whose outputs are known."""
         decisions = self.model_decisions(documents, response)
         return self.task.decide(outputs, response) if decisions is None else decisions
+
+    def decide_after_cutting(self, documents: Sequence[Document[Encoding]], response: str) -> Array:
+        """Return the decisions for the texts with their excluded words cut out, not masked."""
+        return self.predict(edited_inputs(documents), response).decisions
+
+    def words_of_output(self, column: int) -> list[int]:
+        """List the words that an output is about, if it is a span of the document."""
+        return []
 
     def _run_each_mask(self, requests: Sequence[Masks], response: str) -> Iterator[Array]:
         """Run the model once for each mask. A batch may hold masks of several documents."""

@@ -126,16 +126,24 @@ class Document(NamedTuple, Generic[Encoding]):
         """Return the word in which each span of the edited text starts, or -1."""
         if self.after_removal:
             return self.after_removal._replace(excluded=self.excluded).words_at(spans)
-        word_at = np.full(len(self.text) + 1, -1)  # the last place is for spans of -1
+        return self.word_of_character()[self.original_positions()][spans[:, 0]]
+
+    def word_of_character(self) -> Array:
+        """Return the word of each character, or -1. A last entry of -1 serves the position -1."""
+        word_at = np.full(len(self.text) + 1, -1)
         words, characters = expand_ranges(self.offsets[:, 0], self.offsets[:, 1])
         word_at[characters] = words
-        stays, bounds = np.ones(len(word_at), bool), self.segment_bounds.tolist()
+        return word_at
+
+    def original_positions(self) -> Array:
+        """Return where each character of the edited text stands in `text`, and last its end."""
+        stays, bounds = np.ones(len(self.text) + 1, bool), self.segment_bounds.tolist()
         excluded = np.zeros(self.n_words, bool) if self.excluded is None else self.excluded
         for first, after in pairwise(bounds):
             for start, stop in (first + runs(excluded[first:after])).tolist():
                 # One character stands for the space that replaces the run.
                 stays[self.offsets[start, 0] + 1 : self.offsets[stop - 1, 1]] = False
-        return word_at[stays][spans[:, 0]]
+        return np.flatnonzero(stays)
 
 
 def make_document(

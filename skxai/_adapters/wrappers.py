@@ -37,8 +37,11 @@ class TextModel(TextEstimator):
         return adapter, adapter.validate(X)
 
     def _classes(self) -> Array | None:
-        """Return the labels, without running the model; None for a regressor."""
+        """Return the labels, without running the model; None if it has no fixed classes."""
         raise NotImplementedError
+
+    def _gives_spans(self) -> bool:
+        return False
 
     def _has_probabilities(self) -> bool:
         return self._classes() is not None
@@ -52,11 +55,11 @@ class TextModel(TextEstimator):
         """The labels of a classifier."""
         classes = self._classes()
         if classes is None:
-            raise AttributeError("A regressor has no classes_.")
+            raise AttributeError("Only a classifier has classes_.")
         return classes
 
     def predict(self, X: Any) -> Array:
-        """Return a label or a number for each document, or a row of 0 and 1 for its labels."""
+        """Return each document's label, number, row of 0 and 1 for labels, spans or answer."""
         adapter, inputs = self._adapt(X)
         return adapter.task.decode(adapter.predict(inputs, adapter.responses[-1]).decisions)
 
@@ -68,6 +71,8 @@ class TextModel(TextEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        if self._gives_spans():
+            return tags
         if self._classes() is None:
             tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
         else:

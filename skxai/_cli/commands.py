@@ -19,10 +19,13 @@ from skxai._cli.catalogue import (
 )
 from skxai._cli.errors import short_messages
 from skxai._cli.options import (
+    EXISTING,
+    WRITTEN,
     accept_option,
     classes_option,
     decimal_option,
     device_option,
+    encoding_option,
     label_option,
     layout_options,
     store_option,
@@ -254,7 +257,7 @@ def explain(
     """Explain a TEXT, or each text in a FILE of any size, with a saved MODEL.
 
     MODEL is a run's name (such as svm-lrp) or id, an MLflow model's URI or folder, a joblib file,
-    or a Hugging Face classifier's folder or name (owner/model). Loading a model runs its code, so
+    or a Hugging Face model's folder or name (owner/model). Loading a model runs its code, so
     use only those that you trust.
 
     FILE is a table as for run, a .txt file with one text for each line, or a folder of text files.
@@ -281,6 +284,57 @@ def explain(
             save(heatmaps, output, is_whole=lambda: not job.n_skipped)
         if job.n_skipped:
             raise ValueError(f"{job.n_skipped:,} text(s) could not be explained, as listed above.")
+
+
+@main.command()
+@click.argument("model")
+@click.argument("question")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=EXISTING)
+@click.option("-o", "--output", type=WRITTEN, help="A page (.html) or a .json file to write.")
+@click.option("--answer", metavar="TEXT", help="An answer from elsewhere, for MODEL to read.")
+@click.option(
+    "--budget", type=click.IntRange(3), metavar="N", help="The most passes through the model."
+)
+@click.option("--template", metavar="TEXT", help="The prompt, with {sources} and {text} in it.")
+@click.option(
+    "--max-new-tokens",
+    type=click.IntRange(1),
+    metavar="N",
+    help="The maximum length of the answer.  [default: 128]",
+)
+@encoding_option
+@device_option
+@click.option("--store", metavar="DIR", help="Log the result to the MLflow store in this folder.")
+def cite(
+    model: str,
+    question: str,
+    sources: tuple[Path, ...],
+    output: Path | None,
+    answer: str | None,
+    budget: int | None,
+    encoding: str | None,
+    device: str | None,
+    store: str | None,
+    **settings: Any,
+) -> None:
+    """Answer a QUESTION from text files, and show the sentences that each claim came from.
+
+    MODEL is a language model's folder or name on the Hugging Face Hub (owner/model), or a saved
+    GenerativeTextModel. Each SOURCE is a text file, or a folder of them.
+    """
+    import skxai
+    from skxai._cli import citing
+    from skxai._cli.loading import Loading, load_generator
+    from skxai._cli.output import working
+
+    with short_messages():
+        files = citing.list_files(sources)
+        citing.check_output(output, files)
+        texts = citing.read_sources(files, encoding)
+        loaded = load_generator(model, Loading(store, device, None), settings)
+        with working():
+            cited = skxai.cite(loaded, question, texts, answer=answer, budget=budget or "auto")
+        citing.deliver(cited, output, store)
 
 
 @main.command()

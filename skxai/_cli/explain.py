@@ -56,7 +56,7 @@ class TextExplainer:
         self.explainer = explainer
         adapter = inspect_model(protocol.model_of(explainer))
         self.segments = protocol.segments_of(explainer, adapter)
-        labels = {str(label): label for label in adapter.task.labels}
+        labels = {str(label): label for label in adapter.task.labels if label is not None}
         folded = {name.casefold(): label for name, label in labels.items()}
         self.question = {
             role: labels.get(name, folded.get(name.strip().casefold(), name))

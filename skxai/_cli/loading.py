@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 
 import joblib
 
-from skxai._adapters import LabelledPyfunc, TransformersTextModel, inspect_model, unwrap
+from skxai._adapters import (
+    GenerativeTextModel,
+    LabelledPyfunc,
+    TransformersTextModel,
+    generates_text,
+    inspect_model,
+    unwrap,
+)
 from skxai._cli.catalogue import EXPLAINERS, make_explainer
 from skxai._explainers import protocol
 from skxai._utils import is_instance
@@ -49,10 +56,21 @@ def load_text_model(name: str, where: Loading) -> Any:
     saved = _load(name, where)
     model = protocol.model_of(saved) if hasattr(saved, "explain") else saved
     try:
-        inspect_model(model)
+        inspect_model(model).task.require_fixed_outputs("this command")
     except TypeError as error:
         raise ValueError(f"{name} is not a model of plain texts: {error}") from error
     return model
+
+
+def load_generator(name: str, where: Loading, settings: dict[str, Any]) -> GenerativeTextModel:
+    """Load a model that generates text, and give it the settings that are not None."""
+    saved = _load(name, where)
+    model = protocol.model_of(saved) if hasattr(saved, "explain") else saved
+    if is_instance(model, "transformers", "TextGenerationPipeline"):
+        model = GenerativeTextModel(model)
+    if not isinstance(model, GenerativeTextModel):
+        raise ValueError(f"{name} does not generate text. To explain it, use skxai explain.")
+    return model.set_params(**{key: value for key, value in settings.items() if value is not None})
 
 
 def _default_method(name: str, settings: dict[str, Any]) -> str:
@@ -117,9 +135,10 @@ def _is_hugging_face(path: Path) -> bool:
     return bool(_HUB_NAME.fullmatch(path.as_posix())) and not is_path
 
 
-def _load_hugging_face(name: str, device: str | None) -> TransformersTextModel:
-    model = TransformersTextModel(name, device=device)
+def _load_hugging_face(name: str, device: str | None) -> Any:
     try:
+        wrapper = GenerativeTextModel if generates_text(name) else TransformersTextModel
+        model = wrapper(name, device=device)
         _ = model._loaded
     except OSError as error:
         reason = str(error).splitlines()[0]

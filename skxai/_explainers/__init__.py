@@ -11,15 +11,18 @@ from skxai._explainers.gradient import (
     IntegratedGradientsExplainer,
     LRPExplainer,
     SensitivityExplainer,
+    estimate_relevances,
 )
 from skxai._explainers.masking import MaskingExplainer
 from skxai._explainers.matrices import stack_rows
-from skxai._explainers.plan import check_sizes
+from skxai._explainers.plan import check_budget, check_sizes
+from skxai._explainers.probing import probe
 from skxai._explainers.progress import listening
 from skxai._explainers.questions import ask
 from skxai._explainers.results import confidences
 from skxai._explainers.runner import split_rows
 from skxai._explainers.shapley import ShapleyExplainer
+from skxai._explainers.units import Units
 
 __all__ = [
     "AutoExplainer",
@@ -33,12 +36,16 @@ __all__ = [
     "MethodInfo",
     "SensitivityExplainer",
     "ShapleyExplainer",
+    "Units",
     "ask",
+    "check_budget",
     "check_sizes",
     "confidences",
+    "estimate_relevances",
     "explain",
     "listening",
     "needs_contrast",
+    "probe",
     "protocol",
     "split_rows",
     "stack_rows",

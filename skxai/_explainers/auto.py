@@ -246,7 +246,10 @@ def explain(
     X : str, or iterable of str of length n_documents
         One text; or raw texts, tuples of texts, or the DataFrame that the model reads.
     target : label, array-like of shape (n_documents,) or None, default=None
-        The class to explain. None takes each document's predicted class or likeliest label.
+        The class to explain. None takes each document's predicted class or likeliest label. For
+        entities and extracted answers it is a :class:`Span` or a string that occurs once, and None
+        takes the most confident one. For a generative model it is a span of its answer, or a
+        string that is taken as the answer.
     against : label, array-like of shape (n_documents,) or None, default=None
         Ask why the target rather than this class.
     budget : "auto" or int, default="auto"
@@ -292,9 +295,10 @@ def choose(adapter: Adapter, n_words: int, n_targets: int, budget: int | None) -
     if has_rules:
         n_masks = _TRANSFORMER_MASKS if is_transformer else _MASKS
         if budget is not None:  # each target has masks of its own
-            n_masks = min((budget - 1) // n_targets, _MAX_MASKS)
+            n_left = max(budget - 1 - adapter.n_setup_passes, 0)
+            n_masks = min(n_left // n_targets, _MAX_MASKS)
         return Choice(LRPExplainer, (("bias_factor", 0), ("n_masks", n_masks)))
-    n_steps = _STEPS if budget is None else min(budget - 2, _MAX_STEPS)
+    n_steps = _STEPS if budget is None else min(budget - 2 - adapter.n_setup_passes, _MAX_STEPS)
     if n_steps < _MIN_STEPS:
         return _shapley(adapter, n_passes)
     return Choice(IntegratedGradientsExplainer, (("n_steps", n_steps),))

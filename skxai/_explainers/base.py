@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from sklearn.base import TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -13,10 +14,12 @@ from skxai._adapters import (
     AdapterCache,
     Document,
     Inputs,
+    SpanAdapter,
     check_outputs_repeat,
     embedding_size,
     first_documents,
 )
+from skxai._explainers.binding import bind, nothing_to_explain
 from skxai._explainers.fitting import is_frozen, protect_model, trained_model
 from skxai._explainers.matrices import MatrixBuilder, stack_rows
 from skxai._explainers.plan import MAX_WORDS, Plan, check_sizes, full_pass_cost
@@ -134,9 +137,13 @@ class Explainer(TransformerMixin, TextEstimator):
             Raw texts, tuples of texts, or the DataFrame that the model reads.
         target : label, array-like of shape (n_documents,) or None, default=None
             The class to explain. None takes each document's predicted class or likeliest label.
+            For entities and extracted answers it is a :class:`Span` or a string that occurs once,
+            and None takes the most confident one. For a generative model it is a span of its
+            answer, or a string that is taken as the answer.
         against : label, array-like of shape (n_documents,) or None, default=None
             Ask why the target rather than this class: what is explained is then the difference
-            of their outputs.
+            of their outputs. For an entity it is another label, and for an extracted answer
+            another span.
         segments : position, column name, sequence of them, or None, default=None
             The segments to explain. The others are held fixed and have no words. None takes all.
 
@@ -157,6 +164,8 @@ class Explainer(TransformerMixin, TextEstimator):
         self, X: Any, *, which: str | int = "all", segments: Any = None
     ) -> Explanations:
         """Explain several classes or labels of each document, from shared work.
+
+        For a tagger those are its entities, and for a generative model its answer's sentences.
 
         Parameters
         ----------
@@ -339,7 +348,27 @@ class Explainer(TransformerMixin, TextEstimator):
         if not asked:
             return []
         documents = adapter.read(inputs[asked])
-        return list(self._explain(adapter, documents, [questions[row] for row in asked]))
+        if not isinstance(adapter, SpanAdapter):
+            return list(self._explain(adapter, documents, [questions[row] for row in asked]))
+        explanations: list[Explanation] = []
+        for document, [question] in zip(documents, questions, strict=True):
+            bound, about_spans = bind(adapter, document, question)
+            if about_spans:
+                explanations += self._explain(bound, [document], [about_spans])
+            elif question.which is None:
+                explanations.append(nothing_to_explain(bound, document))
+        return explanations
+
+    def _transform_spans(self, adapter: SpanAdapter, inputs: Inputs, questions: Questions) -> Any:
+        rows = []
+        for row, document in enumerate(adapter.read(inputs)):
+            bound, asked = bind(adapter, document, questions[row][0])
+            if asked:
+                rows.append(self._transform_chunk(bound, inputs[row : row + 1], [asked]))
+            else:
+                builder = MatrixBuilder(adapter, self.vocabulary_, self.output)
+                rows.append(builder.rows([document], [np.zeros(document.n_words)]))
+        return stack_rows(rows)
 
     def _transform(self, X: Any) -> Any:
         """Do the work of `transform`, whose result `set_output` may turn into a DataFrame."""
@@ -348,7 +377,8 @@ class Explainer(TransformerMixin, TextEstimator):
             builder = MatrixBuilder(adapter, self.vocabulary_, self.output)
             return builder.no_rows(len(self._column_names(adapter)))
         questions = ask(adapter.task, len(inputs), self.contrastive)
-        return stack_rows(self._map("_transform_chunk", adapter, inputs, questions))
+        method = "_transform_spans" if adapter.task.has_spans else "_transform_chunk"
+        return stack_rows(self._map(method, adapter, inputs, questions))
 
     def _map(
         self, method: str, adapter: Adapter, inputs: Inputs, questions: Questions

@@ -16,13 +16,17 @@ Measure = Callable[[Array], Array]
 _N_HALVED = 2  # blocks in one round of probing
 
 
-def probe(units: Units, measure: Measure, n_passes: int, shortest: int) -> Array | float:
+def probe(
+    units: Units, measure: Measure, n_passes: int, shortest: int, bounds: Array | None = None
+) -> Array | float:
     """Exclude sentences, and then halves of the strongest blocks, down to `shortest` units.
 
-    Return, with shape (n_units, n_targets), the effect per unit of the smallest block that holds
-    each unit. If `n_passes` is too small, return one constant.
+    With `bounds`, the first blocks lie between those words, and are not sentences. Return, with
+    shape (n_units, n_targets), the effect per unit of the smallest block that holds each unit. If
+    `n_passes` is too small, return one constant.
     """
-    blocks = _first_blocks(units, n_passes // 2)
+    bounds = Units.sentences(units.document).bounds if bounds is None else bounds
+    blocks = _first_blocks(units, bounds, n_passes // 2)
     if len(blocks) < 2 or len(blocks) > n_passes:
         return 1.0
     estimates, n_left = None, n_passes
@@ -44,9 +48,9 @@ def probe(units: Units, measure: Measure, n_passes: int, shortest: int) -> Array
     return estimates
 
 
-def _first_blocks(units: Units, n_most: int) -> list[tuple[int, int]]:
-    """Return the sentences, merged if there are too many and split if there are too few."""
-    bounds = np.searchsorted(units.bounds, Units.sentences(units.document).bounds)
+def _first_blocks(units: Units, bounds: Array, n_most: int) -> list[tuple[int, int]]:
+    """Return the blocks between `bounds`, merged if there are too many and split if too few."""
+    bounds = np.searchsorted(units.bounds, bounds)
     if len(bounds) - 1 > n_most:
         bounds = bounds[np.linspace(0, len(bounds) - 1, max(n_most, 1) + 1).round().astype(int)]
     bounds = np.unique(bounds)

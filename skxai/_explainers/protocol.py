@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.feature_extraction import FeatureHasher
 
-from skxai._adapters import Adapter, AdapterCache, is_fitted, unwrap
+from skxai._adapters import Adapter, AdapterCache, inspect_model, is_fitted, unwrap
 from skxai._explainers.base import Explainer, MethodInfo
 from skxai._explainers.matrices import stack_rows
 from skxai._explainers.plan import Plan, full_pass_cost
@@ -43,6 +43,12 @@ def model_of(explainer: Any) -> Any:
         if hasattr(explainer, name):
             return unwrap(getattr(explainer, name))
     raise TypeError(f"The explainer {type(explainer).__name__} must keep its model as `estimator`.")
+
+
+def require_fixed_outputs(explainer: Any, what: str) -> None:
+    """Refuse something that needs classes or numbers, if an explainer's model gives spans."""
+    if hasattr(explainer, "explain") and is_fitted(model := model_of(explainer)):
+        inspect_model(model).task.require_fixed_outputs(what)
 
 
 def would_train(explainer: Any) -> bool:

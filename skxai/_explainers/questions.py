@@ -11,11 +11,14 @@ from skxai._adapters import Adapter, Inputs
 from skxai._explainers.runner import split_rows
 from skxai._explanation import Explanation
 from skxai._messages import row_error
-from skxai._tasks import Question, Questions, Task
+from skxai._tasks import Question, Questions, Span, Task
+from skxai._utils import plain
 
 
 def check_contrast(task: Task, contrastive: bool) -> None:
     """Refuse to contrast a model's only output."""
+    if contrastive:
+        task.require_fixed_outputs("contrastive=True")
     if contrastive and task.n_outputs == 1:
         kind = "has one label" if task.has_classes else "is a regressor"
         raise ValueError(f"The model {kind}, so it has no classes to contrast.")
@@ -28,6 +31,13 @@ def ask(
     check_contrast(task, contrastive)
     if target is None and against is None:
         return [[Question(contrastive=bool(contrastive))]] * n_documents
+    if task.has_spans:
+        spans = zip(
+            _spans(n_documents, target, "target"),
+            _spans(n_documents, against, "against"),
+            strict=True,
+        )
+        return [[Question(span=span, against_span=other)] for span, other in spans]
     columns = _columns(task, n_documents, target, "target")
     against_columns = _columns(task, n_documents, against, "against")
     pairs = list(zip(columns, against_columns, strict=True))
@@ -66,6 +76,8 @@ def ask_classes(adapter: Adapter, inputs: Inputs, contrastive: bool, which: Any)
         )
     task = adapter.task
     check_contrast(task, contrastive)
+    if task.has_spans:
+        return [[Question(which=which)]] * len(inputs)
     by_column = [Question(column, None, bool(contrastive)) for column in range(task.n_outputs)]
     if which == "all":
         return [by_column] * len(inputs)
@@ -86,11 +98,23 @@ def _columns(task: Task, n_documents: int, labels: Any, name: str) -> list[Any]:
         return [None] * n_documents
     if not task.has_classes:
         raise ValueError(f"The model is a regressor, so it has no classes. Leave {name} out.")
+    return task.columns_of(_for_each(n_documents, labels, name), name).tolist()
+
+
+def _spans(n_documents: int, given: Any, name: str) -> list[Any]:
+    spans = list(map(plain, _for_each(n_documents, given, name)))
+    for span in spans:
+        text = span.text if isinstance(span, Span) else span
+        if span is not None and not (isinstance(text, str) and text.strip()):
+            raise ValueError(f"{name} must be a Span or a string with some text; got {span!r:.60}.")
+    return spans
+
+
+def _for_each(n_documents: int, labels: Any, name: str) -> list[Any]:
     shape = np.shape(np.asarray(labels, dtype=object))
     if shape not in [(), (n_documents,)]:
         raise ValueError(
             f"{name} must be one label, or one for each of the {n_documents} documents, "
             f"but has shape {shape}. For all classes, use explain_classes."
         )
-    columns = task.columns_of(labels if shape else [labels], name).tolist()
-    return columns if shape else columns * n_documents
+    return list(labels) if shape else [labels] * n_documents

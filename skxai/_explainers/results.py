@@ -82,12 +82,15 @@ def make_explanation(adapter: Adapter, answer: Answer, **fields: Any) -> Explana
 
 def _likeliest(adapter: Adapter, answer: Answer) -> dict[str, Any]:
     """List the predicted classes, the runner-up, and the target if it is neither."""
-    if answer.confidence.scale in (Scale.PREDICTION, Scale.LABEL):
+    if not adapter.task.has_classes or answer.confidence.scale is Scale.LABEL:
         return {}
     outputs, labels = answer.confidence.outputs, adapter.task.labels
-    predicted = adapter.task.predicted_columns(answer.decision)
-    others = outputs.copy()
-    others[predicted] = -np.inf
-    columns = dict.fromkeys([*predicted, int(others.argmax()), answer.target.column])
+    if adapter.task.has_spans:  # the other outputs are spans that happen to be explained too
+        columns = answer.target.terms()[0]
+    else:
+        predicted = adapter.task.predicted_columns(answer.decision)
+        others = outputs.copy()
+        others[predicted] = -np.inf
+        columns = dict.fromkeys([*predicted, int(others.argmax()), answer.target.column])
     pairs = tuple((labels[column], float(outputs[column])) for column in columns)
     return {"likeliest": pairs, "likeliest_unit": answer.confidence.scale.value}

@@ -6,6 +6,7 @@ from skxai._relevance.epsilon import EpsilonRules
 from skxai._relevance.interpolation import PathMode
 from skxai._relevance.lookups import LookupMode, NoGradientError
 from skxai._relevance.mode import RelevanceMode
+from skxai._relevance.recomputation import recomputing
 from skxai._relevance.tracing import TraceMode
 
 __all__ = [
@@ -17,4 +18,5 @@ __all__ = [
     "PathMode",
     "RelevanceMode",
     "TraceMode",
+    "recomputing",
 ]

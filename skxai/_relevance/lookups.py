@@ -140,7 +140,7 @@ class LookupMode(TorchFunctionMode):
     def backward(self, output: Tensor, seed: Tensor) -> Tensor:
         """Backpropagate `seed` from `output` to the word vectors, and return it in their shape."""
         leaves = [lookup.vectors for lookup in self.lookups]
-        arrived = torch.autograd.grad(output, leaves, seed, retain_graph=True, allow_unused=True)
+        arrived = self.gradients(output, leaves, seed)
         if all(value is None for value in arrived):
             raise NoGradientError
         values = [
@@ -148,6 +148,14 @@ class LookupMode(TorchFunctionMode):
             for leaf, value in zip(leaves, arrived, strict=True)
         ]
         return self._arrange(values, add=True)
+
+    def gradients(self, output: Tensor, leaves: list[Tensor], seed: Tensor) -> Sequence[Any]:
+        """Backpropagate to any leaves. One that nothing reaches gets None."""
+        return torch.autograd.grad(output, leaves, seed, retain_graph=True, allow_unused=True)
+
+    def for_layer(self) -> "LookupMode":
+        """Return a new mode that records one layer in the same way as this one."""
+        return LookupMode(self._in_order[:0], None, differentiate=True)
 
     def _arrange(self, values: Sequence[Tensor], *, add: bool) -> Tensor:
         """Put values back in the order of the batch, with several tables side by side."""

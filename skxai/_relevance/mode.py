@@ -71,10 +71,14 @@ class RelevanceMode(LookupMode):
             return self.backward(output, weights) * self.word_vectors()
         return self.backward(output, weights * output.detach())
 
-    def backward(self, output: Tensor, seed: Tensor) -> Tensor:
+    def gradients(self, output: Tensor, leaves: list[Tensor], seed: Tensor) -> Sequence[Any]:
         """Send back whatever the rules carry."""
         _refuse_plain_gradients(output, self._unseen_nodes)
-        return super().backward(output, seed)
+        return super().gradients(output, leaves, seed)
+
+    def for_layer(self) -> "RelevanceMode":
+        """Return a new mode with the same kind of rules, which must take no settings."""
+        return RelevanceMode(self._in_order[:0], None, type(self.rules)())
 
 
 def _is_in_place(func: Operation, kwargs: dict[str, Any]) -> bool:

@@ -37,7 +37,7 @@ class RuleSet(ABC):
         """adaptive_max_pool1d adaptive_max_pool2d alpha_dropout amax amin bfloat16 cat concat
         concatenate copy double dropout dropout1d dropout2d float half hstack masked_fill max
         max_pool1d max_pool1d_with_indices max_pool2d maximum min minimum pad_sequence
-        requires_grad setitem sort stack topk vstack where""".split()
+        recomputed_layer requires_grad setitem sort stack topk vstack where""".split()
     )
 
     @abstractmethod

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from skxai._explainers import protocol
 from skxai._report import tables
 from skxai._report.answers import answers
 from skxai._report.context import Context
@@ -153,6 +154,8 @@ def make_report(
     >>> report.save("report.html")
     """
     check_count("n_documents", n_documents)
+    for explainer in explainers.values() if isinstance(explainers, Mapping) else ():
+        protocol.require_fixed_outputs(explainer, "the report")
     X_train = list(X_train) if isinstance(X_train, Iterator) else X_train
     y_train = as_pandas(y_train)
     if y_train is not None and (X_train is None or n_rows(y_train) != len(X_train)):

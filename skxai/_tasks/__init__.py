@@ -1,4 +1,4 @@
-"""What a model's outputs mean: one number, one class, or any set of labels."""
+"""What a model's outputs mean: one number, one class, any set of labels, or pieces of text."""
 
 from skxai._tasks.base import Mistake, Task, describe_prediction
 from skxai._tasks.flip_criteria import FlipCriterion
@@ -15,12 +15,16 @@ from skxai._tasks.multilabel import Multilabel
 from skxai._tasks.registry import TASKS
 from skxai._tasks.regression import Regression
 from skxai._tasks.scales import SMALLEST_PROBABILITY, Scale, log_odds_of_logits, log_probabilities
+from skxai._tasks.spans import Entities, Extraction, Generation, Span, SpanTask, spans_in
 from skxai._tasks.targets import OutputWeights, Question, Questions, Target, resolve_targets
 
 __all__ = [
     "SMALLEST_PROBABILITY",
     "TASKS",
+    "Entities",
+    "Extraction",
     "FlipCriterion",
+    "Generation",
     "Mistake",
     "Multiclass",
     "Multilabel",
@@ -29,6 +33,8 @@ __all__ = [
     "Questions",
     "Regression",
     "Scale",
+    "Span",
+    "SpanTask",
     "Target",
     "Task",
     "describe_prediction",
@@ -40,5 +46,6 @@ __all__ = [
     "log_probabilities",
     "rarest_labels",
     "resolve_targets",
+    "spans_in",
     "unlabelled_note",
 ]

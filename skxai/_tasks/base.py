@@ -39,6 +39,7 @@ class Task:
 
     name: ClassVar[str]
     has_classes: ClassVar[bool] = True
+    has_spans: ClassVar[bool] = False  # whether each document has outputs of its own
     classes_compete: ClassVar[bool] = False  # whether predicting one class rules out the others
     labels_are_independent: ClassVar[bool] = False  # whether each label is a decision of its own
     merit_name: ClassVar[str] = "accuracy"  # what the mean of `merits` is called
@@ -69,6 +70,9 @@ class Task:
     @cached_property
     def _label_to_column(self) -> dict[Any, int]:
         return {label: column for column, label in enumerate(self.labels)}
+
+    def require_fixed_outputs(self, what: str) -> None:
+        """Refuse something that needs the same classes, or one number, for all documents."""
 
     def columns_of(self, labels: Iterable[Any], argument: str) -> Array:
         """Return the column of each label, or raise an error that names `argument`."""

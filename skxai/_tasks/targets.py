@@ -20,6 +20,10 @@ class Question(NamedTuple):
     against: int | None = None
     contrastive: bool = False  # without `against`, the target is set against all other classes
     true_value: float | None = None  # of a regressor
+    # For a task of spans, whose columns are known only once the model has read the document:
+    span: Any = None  # the user's `target`
+    against_span: Any = None
+    which: str | int | None = None  # the argument of `explain_classes`
 
 
 # The questions about each document of a batch.
@@ -98,7 +102,7 @@ def resolve_targets(
 ) -> list[Target]:
     """Turn one document's questions into targets, given its outputs and the decision."""
     targets, logits = [], None
-    for column, against, contrastive, _ in questions:
+    for column, against, contrastive, *_ in questions:
         if column is None:
             column = task.default_column(outputs, decision)
         is_against_rest = contrastive and against is None

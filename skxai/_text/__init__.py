@@ -33,7 +33,7 @@ from skxai._text.segments import (
     match_segments,
     segment_spans,
 )
-from skxai._text.sentences import phrase_bounds, sentence_bounds
+from skxai._text.sentences import phrase_bounds, sentence_bounds, sentence_spans
 from skxai._text.terms import (
     Format2TermFinder,
     TermFinder,
@@ -91,6 +91,7 @@ __all__ = [
     "read_mark_name",
     "segment_spans",
     "sentence_bounds",
+    "sentence_spans",
     "take_rows",
     "takes_own_marks",
     "traceless_cuts",

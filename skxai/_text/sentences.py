@@ -3,6 +3,7 @@
 import numpy as np
 import regex
 
+from skxai._text.patterns import CharRange
 from skxai._utils import Array
 
 _ABBREVIATION = r"\b(?:\p{Lu}|\p{L}\.\p{L}|(?i:cf|dr|fig|jr|mrs?|ms|prof|sr|st|vs)) ?"
@@ -24,11 +25,14 @@ _END = regex.compile(
 # - on both sides of a tag, such as "<br />";
 # - at a line break, unless the next line goes on in lower case;
 # - at a sentence's end that lacks its space, as in "tea.It".
+_LINE_END = r"[\n\r\u2028\u2029](?![\s>]{0,80}\p{Ll})"
 _BREAK = regex.compile(
     r"</?[A-Za-z][^<>]{0,200}>"
-    r"|[\n\r\u2028\u2029](?![\s>]{0,80}\p{Ll})"
+    rf"|{_LINE_END}"
     r"|[.!?](?=\p{Lu})(?<=\p{Ll}{2}[.!?]+)"
 )
+_SENTENCE_OR_LINE_END = regex.compile(rf"{_END.pattern}|{_LINE_END}")
+_ITEM_NUMBER = regex.compile(r"\d{1,2}\.")
 
 
 def phrase_bounds(text: str, offsets: Array) -> Array:
@@ -45,3 +49,19 @@ def sentence_bounds(text: str, offsets: Array) -> Array:
     """Return the first word of each sentence and, last, the number of words."""
     ends = np.fromiter((match.end() for match in _END.finditer(text)), np.int64)
     return np.unique(np.r_[0, np.searchsorted(offsets[:, 0], ends), len(offsets)])
+
+
+def sentence_spans(text: str) -> list[CharRange]:
+    """Return where each sentence stands, with its punctuation. A line of a list counts as one."""
+    ends = [match.end() for match in _SENTENCE_OR_LINE_END.finditer(text)]
+    spans, start = [], 0
+    for end in [*ends, len(text)]:
+        piece = text[start:end]
+        sentence = piece.strip()
+        if _ITEM_NUMBER.fullmatch(sentence) and text[end : end + 1] == " ":
+            continue  # the "1." before an item belongs to that item
+        if sentence:
+            first = end - len(piece.lstrip())
+            spans.append((first, first + len(sentence)))
+        start = end
+    return spans

@@ -39,6 +39,7 @@ def checked_model(estimator: Any, X: Any, argument: str = "X") -> tuple[Adapter,
     model = protocol.model_of(estimator) if hasattr(estimator, "explain") else estimator
     with naming(argument):
         adapter, inputs = adapt(model, X)
+    adapter.task.require_fixed_outputs("the audit")
     return adapter, _tried(adapter, inputs, argument)
 
 

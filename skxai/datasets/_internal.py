@@ -4,9 +4,11 @@ from skxai.datasets._readers import (
     EXTENSIONS,
     TextOrSegments,
     extension_of,
+    files_in,
     is_id_name,
     is_text_name,
     is_unnamed,
+    read_document,
     read_texts,
 )
 
@@ -14,8 +16,10 @@ __all__ = [
     "EXTENSIONS",
     "TextOrSegments",
     "extension_of",
+    "files_in",
     "is_id_name",
     "is_text_name",
     "is_unnamed",
+    "read_document",
     "read_texts",
 ]

@@ -155,7 +155,7 @@ def _draw(ax: "Axes", heatmap: Heatmap, boxes: list[_Box], size: float) -> None:
             text,
             family="DejaVu Sans Mono",
             size=size,
-            weight="bold" if kind in ("title", "removed") else "normal",
+            weight="bold" if kind in ("title", "removed", "explained") else "normal",
             style="italic" if kind == "unread" else "normal",
             alpha={"note": 0.75, "unread": 0.55}.get(kind),
             parse_math=False,

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skxai._explanation import Explanation, Phrase
+from skxai._tasks import Span
 from skxai._text import phrase_bounds
-from skxai._utils import quote
+from skxai._utils import Array, quote
 from skxai.display import _prose
 from skxai.display._prose import readable
 
@@ -28,6 +29,7 @@ MARKS = {
     "unknown": "unknown to the model",
     "masked": "set aside as unimportant",
     "removed": "without these, the prediction changes",
+    "explained": "the span that is explained",
     "unread": "not read by the model",
 }
 
@@ -82,6 +84,8 @@ class Heatmap:
         why, headed = self.why, []
         for name, start, stop in why.segments:
             heading = f"segment {name}" if isinstance(name, int) else str(name)
+            if isinstance(name, int) and why._is_of_spans:
+                heading = ("question", "context")[name]
             has_words = ((start <= why.offsets[:, 0]) & (why.offsets[:, 0] < stop)).any()
             if not has_words and why.text[start:stop].strip():
                 heading += " (not explained)"
@@ -107,7 +111,7 @@ class Heatmap:
     def caption(self) -> str:
         """The method, the unit of the scores, and the output that they refer to."""
         why = self.why
-        parts = [f"{why.method}: {why.unit}", f"output {why.value:.4g}"]
+        parts = [f"{why.method}: {why.unit}", f"output {why.value:.4g}"] if why.method else []
         return " · ".join(filter(None, [*parts, self.source]))
 
     @cached_property
@@ -144,8 +148,12 @@ class Heatmap:
             return "0", f"{self.limit:.3g} matters most"
         target = self.why.target
         low, high = ("lowers", "raises") if target is None else ("against", f"for {target}")
-        if self.why.against is not None:
-            low = f"for {self.why.against}"
+        against = self.why.against
+        if self.why._is_of_spans and target is not None:  # the title has their words
+            high = f"for {target.label or 'this answer'}"
+            against = against and (against.label or "the other")
+        if against is not None:
+            low = f"for {against}"
         return f"{low} {self.number(-self.limit)}", f"{self.number(self.limit)} {high}"
 
     @property
@@ -197,11 +205,20 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
 
 
+def _is_in_target(why: Explanation) -> Array:
+    """Mark the words of an entity or of an extracted answer, which lies in the last segment."""
+    if not isinstance(why.target, Span) or isinstance(why.prediction, str):
+        return np.zeros(len(why.scores), bool)
+    starts, stops = (why.offsets - (why.segments[-1][1] if why.segments else 0)).T
+    return (starts < why.target.stop) & (stops > why.target.start)
+
+
 def _runs(why: Explanation, start: int, stop: int) -> list[Run]:
     """Divide the characters [start, stop), which hold whole words and whole phrases."""
     kinds = np.where(why.unknown, "unknown", "word")
     if why.masked is not None:
         kinds = np.where(why.masked & ~why.unknown, "masked", kinds)
+    kinds = np.where(_is_in_target(why), "explained", kinds)
     for phrase in why.phrases if why.is_counterfactual else ():
         kinds[phrase.start : phrase.stop] = "removed"
     first, after = np.searchsorted(why.offsets[:, 0], [start, stop]).tolist()

@@ -21,13 +21,14 @@ from skxai.display._interactive import (
 )
 from skxai.display._overviews import project
 from skxai.display._prose import listed, summarise
-from skxai.display._records import as_record, as_rows, column_names
+from skxai.display._records import as_plain, as_record, as_rows, column_names
 from skxai.display._terminal import draw_heatmap
 
 __all__ = [
     "COLOURS",
     "STEPS",
     "Heatmap",
+    "as_plain",
     "as_record",
     "as_rows",
     "column_names",

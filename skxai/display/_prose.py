@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from skxai._explanation import Explanation
-from skxai._tasks import Scale, describe_prediction
+from skxai._tasks import Scale, Span, describe_prediction, spans_in
 from skxai._utils import quote
 
 _N_LISTED = 5
+_N_ENTITIES = 8
 _LARGE_SHARE = 0.25
 _IN_PERCENT = "% of the "
 _SMALL_PROBABILITY = 0.1
@@ -17,6 +18,8 @@ _SMALL_PROBABILITY = 0.1
 
 def question(why: Explanation) -> str:
     """Return the question that an explanation answers."""
+    if why._is_of_spans:
+        return _question_about_span(why)
     if why.target is None:
         return f"Why {why.prediction:.4g}?"
     given = why.prediction if isinstance(why.prediction, tuple) else (why.prediction,)
@@ -31,8 +34,45 @@ def question(why: Explanation) -> str:
     return f"{asked} Predicted: {describe_prediction(why.prediction)}"
 
 
+def _question_about_span(why: Explanation) -> str:
+    span = why.target
+    if span is None:
+        return "Nothing to explain"
+    if why.against is not None:
+        return f"Why {span} rather than {why.against}?"
+    if isinstance(why.prediction, str):
+        return f"Why {span}?" if _is_own_answer(why) else f"What speaks for {span}?"
+    return f"Why {span}?" if span in spans_in(why.prediction) else f"Why not {span}?"
+
+
+def _is_own_answer(why: Explanation) -> bool:
+    return why.prediction[why.target.start : why.target.stop] == why.target.text
+
+
+def _found(prediction: Any) -> str:
+    """Say what a model of spans predicts, as the end of a sentence about it."""
+    if isinstance(prediction, str):
+        return f"answers {quote(prediction)}"
+    if isinstance(prediction, Span):
+        return f"answers {prediction}"
+    named = list(map(str, prediction[:_N_ENTITIES]))
+    more = [f"{len(prediction) - _N_ENTITIES:,} more"] if len(prediction) > _N_ENTITIES else []
+    return f"finds {listed(named + more) or 'no entity'}"
+
+
+def _verdict_about_span(why: Explanation) -> str:
+    if why.target is None:
+        return ""
+    found = _found(why.prediction)
+    sentences = [f"The model {found}{'' if found.endswith(('.”', '!”', '?”')) else '.'}"]
+    amounts = [f"{span} a probability of {_percentage(output)}" for span, output in why.likeliest]
+    return " ".join([*sentences, f"It gives {listed(amounts)}."] if amounts else sentences)
+
+
 def verdict(why: Explanation) -> str:
     """Say what the model predicts, how confidently, and which class comes next."""
+    if why._is_of_spans:
+        return _verdict_about_span(why)
     if not why.likeliest:
         return ""
     is_multilabel = isinstance(why.prediction, tuple)
@@ -98,6 +138,8 @@ def outcome(why: Explanation) -> str:
     if why.counterfactual is None:
         return "No removal within the limit was found to change the prediction."
     removed = ", ".join(quote(phrase.text) for phrase in why.phrases)
+    if why._is_of_spans:
+        return f"Without {removed}, the model {_found(why.counterfactual)}."
     after = describe_prediction(why.counterfactual, is_number=why.target is None)
     return f"Without {removed}, the prediction is {after}."
 
@@ -115,9 +157,12 @@ def summarise(why: Explanation) -> str:
     named = [f"{text!r} {score:{sign}.3g}" for text, score in parts[:_N_LISTED]]
     if len(parts) > _N_LISTED:
         named.append("...")
-    subject = f"{why.prediction:.4g}" if why.target is None else repr(why.target)
+    if why._is_of_spans and why.target is None:
+        return f"<Explanation: {why.note}>"
+    write = str if why._is_of_spans else repr
+    subject = f"{why.prediction:.4g}" if why.target is None else write(why.target)
     if why.contrastive:
-        subject += f" against {'the rest' if why.against is None else repr(why.against)}"
+        subject += f" against {'the rest' if why.against is None else write(why.against)}"
     listing = outcome(why) or ", ".join(named) or "no words"
     return f"<Explanation of {subject} by {why.method}: {listing}>"
 

@@ -13,6 +13,7 @@ _STYLES = {
     "unknown": "underline",
     "masked": "strike",
     "removed": "bold underline2",
+    "explained": "bold underline",
     "unread": "dim italic",
 }
 _N_LISTED = 5

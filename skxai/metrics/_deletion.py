@@ -108,24 +108,27 @@ def delete_words(
     explained: Explained, max_words: int, order: str = "descending", y: Any = None
 ) -> tuple[DeletionCurve, Array]:
     """Return the curve, and each document's contribution to its score."""
-    adapter, task, targets = explained.adapter, explained.adapter.task, explained.targets
+    task, targets = explained.adapter.task, explained.targets
     expected = _expected_decisions(task, targets, y)
     outputs = np.zeros((len(targets), max_words + 1))
     decisions = np.zeros(outputs.shape)
     sign = 1 if order == "descending" else -1
-    for rows, documents in explained.batches(max_words + 1):
+    for rows, adapter, documents in explained.batches(max_words + 1):
         orders = [ranking_of(sign * why.scores)[:max_words] for why in explained.explanations[rows]]
         predictions = _after_deletions(adapter, documents, orders, max_words)
         outputs[rows] = predictions.outputs[np.arange(len(documents)), :, targets[rows]]
-        decisions[rows] = task.decisions_about(predictions.decisions, targets[rows])
+        decisions[rows] = adapter.task.decisions_about(predictions.decisions, targets[rows])
 
     changes = (outputs - outputs[:, :1]) * explained.signs[:, None] + 0.0  # never -0
-    name = adapter.scale(adapter.responses[0]).value
-    if not task.has_classes:
-        return DeletionCurve(None, changes.mean(axis=0), name), -changes[:, 1:].mean(axis=1)
-    hits = (decisions == (decisions[:, :1] if expected is None else expected[:, None])) * 1.0
-    curve = DeletionCurve(hits.mean(axis=0), changes.mean(axis=0), name)
-    return curve, (hits[:, :1] - hits[:, 1:]).mean(axis=1)
+    name = explained.adapter.scale(explained.adapter.responses[0]).value
+    judged = explained.has_target
+    if task.has_classes:
+        hits = (decisions == (decisions[:, :1] if expected is None else expected[:, None])) * 1.0
+        accuracy, falls = hits[judged].mean(axis=0), hits[:, :1] - hits[:, 1:]
+    else:
+        accuracy, falls = None, -changes[:, 1:]
+    curve = DeletionCurve(accuracy, changes[judged].mean(axis=0), name)
+    return curve, np.where(judged, falls.mean(axis=1), np.nan)
 
 
 def _after_deletions(

@@ -11,6 +11,7 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
 from skxai._adapters import flatten
+from skxai._explainers import protocol
 from skxai._saved import Versioned, public
 from skxai._tasks import indicator_matrix, is_multilabel
 from skxai._text import as_pandas
@@ -198,6 +199,7 @@ class EPIScorer(Versioned):
                 f"The EPI scorer needs an explainer, but got a {type(estimator).__name__} with no "
                 "transform. Search over the explainer alone: the scorer brings its own neighbours."
             )
+        protocol.require_fixed_outputs(flatten(estimator)[-1], "the explanatory power index")
         return explanatory_power_index(estimator.transform(X), y, **vars(self)).score
 
 

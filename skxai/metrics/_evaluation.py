@@ -68,9 +68,12 @@ class EvaluationSet:
             adapter, inputs = adapt(model, X)
         if len(inputs) < 2:
             raise ValueError(f"A comparison needs at least two documents, and X has {len(inputs)}.")
-        if n_rows(y) != len(inputs):
+        if adapter.task.has_spans:  # only the explanations are judged, so no label is needed
+            truth, truth_task = np.zeros(0), adapter.task
+        elif n_rows(y) != len(inputs):
             raise ValueError(f"y must hold one label for each of the {len(inputs)} documents.")
-        truth, truth_task = adapter.task.encode_truth(y)
+        else:
+            truth, truth_task = adapter.task.encode_truth(y)
         spans = None if rationales is None else check_rationales(rationales, inputs.texts)
         order = np.random.RandomState(seed).permutation(len(inputs))
         n_sampled = n_wanted = min(n_documents or len(inputs), len(inputs))
@@ -160,6 +163,8 @@ class EvaluationSet:
     @cached_property
     def model_figures(self) -> dict[str, float]:
         """The model's quality and, for a classifier, the EPI of its predictions alone."""
+        if self.task.has_spans:
+            return {}
         figures = means_with_intervals(self.task.quality(self.truth, self.decisions), self.seed)
         if self.task.has_classes:
             decisions = self.decisions[self.vector_rows(is_slow=False)]

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from skxai._adapters import Adapter, Document, Inputs, adapt
+from skxai._adapters import Adapter, Document, Inputs, SpanAdapter, adapt
 from skxai._explanation import Explanation, Explanations
+from skxai._tasks import Span, spans_in
 from skxai._text import segment_spans
 from skxai._utils import Array
 
@@ -25,7 +26,14 @@ class Explained:
         if self.inputs.texts != [why.text for why in self.explanations]:
             raise ValueError("X must hold the documents that were explained, in the same order.")
         labels = [why.target for why in self.explanations]
-        self.targets = adapter.task.columns_of(labels, "An explanation")
+        if adapter.task.has_spans:  # each document's adapter will have one output
+            self.targets = np.zeros(len(labels), np.int64)
+            self.has_target = np.array([label is not None for label in labels])
+        else:
+            self.targets = adapter.task.columns_of(labels, "An explanation")
+            self.has_target = np.ones(len(labels), bool)
+        if not self.has_target.any():
+            raise ValueError("The model found no span in any document, so there is none to judge.")
         # A counterfactual that has to raise the output ranks first the words that lower it.
         self.signs = np.array([-1 if _has_to_rise(why) else 1 for why in self.explanations])
 
@@ -37,14 +45,27 @@ class Explained:
         explanations = check_explanations(explanations)
         return cls(*adapt(estimator, _documents_of(explanations) if X is None else X), explanations)
 
-    def batches(self, n_masks: int = 1) -> Iterator[tuple[slice, list[Document]]]:
-        """Yield rows and their documents, in batches whose outputs for `n_masks` fit in memory."""
+    def batches(self, n_masks: int = 1) -> Iterator[tuple[slice, Adapter, list[Document]]]:
+        """Yield the rows that have a target, with their adapter and their documents.
+
+        The outputs of a batch for `n_masks` fit in memory.
+        """
         fitting = _OUTPUTS_AT_ONCE // (n_masks * self.adapter.task.n_outputs)
-        size = min(max(fitting, 1), _DOCUMENTS_AT_ONCE)
+        size = 1 if self.adapter.task.has_spans else min(max(fitting, 1), _DOCUMENTS_AT_ONCE)
         for start in range(0, len(self.inputs), size):
-            rows = slice(start, start + size)
-            documents = self.adapter.read(self.inputs[rows])
-            yield rows, list(map(_as_explained, documents, self.explanations[rows]))
+            rows, adapter, first = (
+                slice(start, start + size),
+                self.adapter,
+                self.explanations[start],
+            )
+            if not self.has_target[start]:
+                continue
+            documents = adapter.read(self.inputs[rows])
+            documents = list(map(_as_explained, documents, self.explanations[rows]))
+            if isinstance(adapter, SpanAdapter):
+                adapter = adapter.bind(documents[0], first.prediction)
+                adapter = adapter.with_targets([adapter.find_target(first.target)])
+            yield rows, adapter, documents
 
 
 def check_explanations(explanations: Iterable[Explanation]) -> Explanations:
@@ -95,6 +116,6 @@ def _as_explained(document: Document, why: Explanation) -> Document:
 
 
 def _has_to_rise(why: Explanation) -> bool:
-    if why.is_counterfactual and isinstance(why.prediction, tuple):
-        return why.target not in why.prediction
+    if why.is_counterfactual and isinstance(why.prediction, tuple | Span):
+        return why.target not in spans_in(why.prediction)
     return why.threshold is not None and why.prediction < why.threshold

@@ -148,9 +148,9 @@ def faithfulness(
         or not all(is_number(f) and 0 < f <= 1 for f in fractions)
     ):
         raise ValueError(f"fractions must list numbers above 0 and up to 1; got {fractions!r}.")
-    adapter, values = explained.adapter, np.zeros((len(names), len(explained.targets)))
+    values = np.full((len(names), len(explained.targets)), np.nan)
     shares = np.array(fractions)
-    for rows, documents in explained.batches():
+    for rows, adapter, documents in explained.batches():
         sums = [
             [_terms(name, document.n_words, shares) for name in names] for document in documents
         ]

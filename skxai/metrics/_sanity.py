@@ -78,14 +78,16 @@ def randomized(estimator: Any, random_state: Any) -> Any:
 
 def change_with(model: Any, explainer: Any, X: Any, before: Sequence[Explanation]) -> Array:
     """Explain the same targets on another model, and return how much each document changes."""
-    targets = None if before[0].target is None else [why.target for why in before]
+    targets = (
+        [why.target for why in before] if any(why.target is not None for why in before) else None
+    )
     with warnings.catch_warnings():
         # Random weights often saturate a probability, which need not concern the user.
         warnings.filterwarnings("ignore", "Some explanations are blank")
         after = protocol.explain_each(protocol.on_model(explainer, model, X), X, target=targets)
-    return np.array(
-        [_change(old.scores, new.scores) for old, new in zip(before, after, strict=True)]
-    )
+    changes = [_change(old.scores, new.scores) for old, new in zip(before, after, strict=True)]
+    # A document in which the model found no span has no scores to compare.
+    return np.where([bool(targets) and why.target is None for why in before], np.nan, changes)
 
 
 def _change(first: Array, second: Array) -> float:

@@ -55,6 +55,7 @@ class ExplanationScorer(Versioned):
         if "sanity" in names:
             scores["sanity"] = sanity_check(estimator, X, random_state=self.random_state)
         if "epi" in names:
+            protocol.require_fixed_outputs(estimator, "the explanatory power index")
             vectors = protocol.summary_vectors(estimator, X)
             scores["epi"] = explanatory_power_index(
                 vectors, y, random_state=self.random_state

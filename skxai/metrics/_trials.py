@@ -44,15 +44,15 @@ def run_trial(evaluation: EvaluationSet, name: str, explainer: Any) -> Trial:
     milliseconds = 1000 * (time.perf_counter() - start) / len(explanations)
     curve, values = _judge_documents(evaluation, explainer, explanations)
 
-    vectors = evaluation.vectors(explainer, evaluation.sample, explanations)
-    is_slow = protocol.plan_of(explainer, evaluation.adapter).is_slow
-    rest = evaluation.vector_rows(is_slow=is_slow)[len(explanations) :]
-    if len(rest):
-        vectors = stack_rows([vectors, evaluation.vectors(explainer, rest)])
-    has_epi = evaluation.task.has_classes and vectors.shape[0] > 1
-    epi = evaluation.epi(vectors) if has_epi else None
+    vectors, epi = None, None
+    if not evaluation.task.has_spans:
+        vectors = _summary_vectors(evaluation, explainer, explanations)
+        has_epi = evaluation.task.has_classes and vectors.shape[0] > 1
+        epi = evaluation.epi(vectors) if has_epi else None
 
-    methods = dict.fromkeys("contrastive " * why.contrastive + why.method for why in explanations)
+    methods = dict.fromkeys(
+        "contrastive " * why.contrastive + why.method for why in explanations if why.method
+    )
     figures = {
         "method": ", ".join(methods),
         "optimises_deletion": any(why.optimises_deletion for why in explanations),
@@ -63,6 +63,13 @@ def run_trial(evaluation: EvaluationSet, name: str, explainer: Any) -> Trial:
         "n_documents": len(explanations),
     }
     return Trial(name, explainer, explanations, curve, vectors, epi, figures)
+
+
+def _summary_vectors(evaluation: EvaluationSet, explainer: Any, explanations: Explanations) -> Any:
+    vectors = evaluation.vectors(explainer, evaluation.sample, explanations)
+    is_slow = protocol.plan_of(explainer, evaluation.adapter).is_slow
+    rest = evaluation.vector_rows(is_slow=is_slow)[len(explanations) :]
+    return stack_rows([vectors, evaluation.vectors(explainer, rest)]) if len(rest) else vectors
 
 
 def run_random_trial(evaluation: EvaluationSet, name: str = "random") -> Trial:

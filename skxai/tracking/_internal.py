@@ -2,7 +2,7 @@
 
 from skxai.tracking._models import find_model, log_history
 from skxai.tracking._overview import log_dataset, runs_page, save_view
-from skxai.tracking._results import log_audit, log_plot
+from skxai.tracking._results import log_audit, log_citations, log_plot
 from skxai.tracking._runs import active_run, as_markdown, describe_run, start_run, write
 from skxai.tracking._sharing import SharedModel
 from skxai.tracking._store import latest_experiment, open_store
@@ -15,6 +15,7 @@ __all__ = [
     "find_model",
     "latest_experiment",
     "log_audit",
+    "log_citations",
     "log_dataset",
     "log_history",
     "log_plot",

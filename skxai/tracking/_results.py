@@ -9,9 +9,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.utils.validation import check_is_fitted
 
+from skxai._citations import CitedAnswer
 from skxai._explanation import Explanation, Explanations
 from skxai._report import Report
-from skxai._utils import batches
+from skxai._utils import batches, shorten
 from skxai.audit import DataInspection, ModelCheck, ModelComparison
 from skxai.display import plot_deletion_curves, plot_epi_curves
 from skxai.metrics import DeletionCurve, DeletionScorer, EPIResult, EPIScorer, ExplanationScorer
@@ -272,14 +273,17 @@ def log_comparison(table: "pd.DataFrame") -> None:
 
 
 def log_report(
-    report: Report | ModelComparison | ModelCheck | DataInspection, *, name: str = "report"
+    report: Report | ModelComparison | ModelCheck | DataInspection | CitedAnswer,
+    *,
+    name: str = "report",
 ) -> None:
     """Log a report to the active run, where the MLflow UI shows it under Artifacts.
 
     Parameters
     ----------
-    report : Report, ModelComparison, ModelCheck or DataInspection
-        What :func:`~skxai.make_report` or a function of :mod:`skxai.audit` returned.
+    report : Report, ModelComparison, ModelCheck, DataInspection or CitedAnswer
+        What :func:`~skxai.make_report`, :func:`~skxai.cite` or a function of :mod:`skxai.audit`
+        returned.
     name : str, default="report"
         The file is ``report.html`` or, if the run has that one already, ``report-2.html``.
 
@@ -322,6 +326,19 @@ def log_audit(result: dict[str, Any], page: str) -> str:
         describe_run("\n\n".join([as_markdown(result["summary"]), place, "\n".join(lines)]).strip())
         mlflow.log_dict(result, f"{command}.json")
         mlflow.log_text(page, f"{command}.html")
+    return name
+
+
+def log_citations(cited: CitedAnswer, record: dict[str, Any]) -> str:
+    """Log the result of the command `cite` as a run of its own, and return the run's name."""
+    name = f"cite: {shorten(cited.question, 60)}"
+    n_unsourced = sum(not claim.from_sources for claim in cited.claims)
+    with start_run(name, None):
+        metrics = {"n_claims": len(cited.claims), "n_claims_not_from_sources": n_unsourced}
+        write(params={"model": cited.model}, metrics=metrics)
+        describe_run(f"{as_markdown(cited.answer)}\n\nThe page is `cite.html`, under Artifacts.")
+        mlflow.log_dict(record, "cite.json")
+        log_report(cited, name="cite")
     return name
 
 

@@ -17,7 +17,7 @@ from skxai._explainers import protocol
 from skxai._saved import Versioned, public
 from skxai._text import as_pandas
 from skxai.datasets._internal import is_id_name, is_text_name, is_unnamed
-from skxai.display._internal import as_record
+from skxai.display._internal import as_plain, as_record
 from skxai.tracking._requests import AS_TEXT, use_own_readers
 
 MODEL_FILE = "estimator"
@@ -101,7 +101,7 @@ class ServedModel(Versioned, PythonModel):
             predictions = np.asarray(model.predict(inputs.as_X()))
         if predictions.ndim == 2 and adapter.task.has_classes:
             return [list(adapter.task.prediction(row)) for row in predictions]
-        return predictions.tolist()
+        return list(map(as_plain, predictions.tolist()))
 
     def __getstate__(self) -> dict[str, Any]:
         return {

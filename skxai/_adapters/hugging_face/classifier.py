@@ -47,7 +47,10 @@ class ClassifierAdapter(SubwordAdapter):
         inputs = {"attention_mask": batch.attention_mask(), "token_type_ids": batch.types}
         given = {name: inputs[name] for name in self._arguments if inputs[name] is not None}
         with _keeping_attention(self.module):
-            return self.module(input_ids=batch.ids, **given).logits
+            return self._logits_of(self.module(input_ids=batch.ids, **given))
+
+    def _logits_of(self, output: Any) -> Tensor:
+        return output.logits
 
     def _verify(self, documents: Sequence[Document[TokenIds]]) -> None:
         """Compare the outputs with those of the user's own call. `read` has compared the inputs."""

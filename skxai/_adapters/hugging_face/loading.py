@@ -11,8 +11,8 @@ from skxai._utils import import_extra, is_instance
 _NO_HEAD = (
     "{name} has no trained classification head, so its outputs would be random ({evidence}). Use a "
     "checkpoint that was fine-tuned for sequence classification, or train one. For a sentence "
-    "encoder use skxai.models.make_sentence_model, and for a language model PromptTextModel. Any "
-    "other way to classify can be wrapped in FunctionTextModel."
+    "encoder use skxai.models.make_sentence_model, and for a language model PromptTextModel or "
+    "GenerativeTextModel. Any other way to classify can be wrapped in FunctionTextModel."
 )
 # The weights of these heads have the same names as a text classifier's, and load without a word.
 _OTHER_HEADS = {
@@ -20,6 +20,12 @@ _OTHER_HEADS = {
     "TOKEN_CLS": "labels each token",
     "ForMultipleChoice": "chooses among several texts",
 }
+# The heads whose outputs are spans: the ending of their classes' names, and their name in PEFT.
+SPAN_HEADS = {
+    "entities": ("ForTokenClassification", "TOKEN_CLS"),
+    "answer": ("ForQuestionAnswering", "QUESTION_ANS"),
+}
+_GENERATING_HEADS = "ForCausalLM", "LMHeadModel", "ForConditionalGeneration", "_LM"
 _POOLING_LAYERS = "pooler", "pre_classifier"
 
 
@@ -82,8 +88,9 @@ def load_classifier(model: Any, tokenizer: Any, dtype: Any, device: Any) -> tupl
         of_peft = getattr(getattr(model, "active_peft_config", None), "task_type", None)
         if purpose := _other_purpose([of_peft] if of_peft else model.config.architectures):
             raise ValueError(
-                f"{name} is not a text classifier: it {purpose}. To explain one of its outputs, "
-                "wrap a function that returns that number for each text in FunctionTextModel."
+                f"{name} is not a text classifier: it {purpose}. For entities, leave task out. To "
+                "explain any other output, wrap a function that returns that number for each text "
+                "in FunctionTextModel."
             )
         if missing:
             raise ValueError(_NO_HEAD.format(name=name, evidence=f"it lacks {missing[0]}"))
@@ -100,6 +107,74 @@ def load_classifier(model: Any, tokenizer: Any, dtype: Any, device: Any) -> tupl
             f"but is a {type(without_peft(model)).__name__}."
         )
     return model, _load_tokenizer(model, tokenizer)
+
+
+def span_task_of(model: Any) -> str | None:
+    """Return the key of `SPAN_HEADS` for a name, a folder or an object, if it has such a head."""
+    if is_pipeline(model):
+        is_tagger = is_instance(model, "transformers", "TokenClassificationPipeline")
+        return "entities" if is_tagger else None
+    names = _head_names(model)
+    tasks = (task for task, ends in SPAN_HEADS.items() for name in names if name.endswith(ends))
+    return next(tasks, None)
+
+
+def generates_text(name: str) -> bool:
+    """Tell whether a name or a folder is that of a language model."""
+    return any(head.endswith(_GENERATING_HEADS) for head in _head_names(name))
+
+
+def _head_names(model: Any) -> list[str]:
+    """List the names that show a model's head: of its classes, or of its task in PEFT."""
+    if not isinstance(model, str | os.PathLike):
+        return [base.__name__ for base in type(without_peft(model)).__mro__]
+    library = _library()
+    if (peft_config := find_peft_config(str(model))) is not None:
+        return [peft_config.task_type or ""]
+    return library.AutoConfig.from_pretrained(str(model)).architectures or []
+
+
+def load_span_model(
+    model: Any, task: str, tokenizer: Any, dtype: Any, device: Any
+) -> tuple[Any, Any]:
+    """Return a model with the head for a key of `SPAN_HEADS`, and its tokenizer."""
+    head, is_name = SPAN_HEADS[task][0], isinstance(model, str | os.PathLike)
+    # A tagger's weights would load from a classifier's checkpoint, since they have the same names.
+    has_head = span_task_of(model) == task
+    if has_head and is_name:
+        name, loader = str(model), getattr(_library(), f"AutoModel{head}")
+        model, missing, tokenizer = _load(loader, name, tokenizer, dtype, device)
+        has_head = not missing
+    elif has_head:
+        if is_pipeline(model):
+            model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
+        _refuse_conversion(model, dtype, device)
+        has_head = not _has_new_head(without_peft(model), head)
+    if not has_head:
+        raise ValueError(
+            f"The model has no trained head for task={task!r}, so its outputs would be random. Use "
+            f"a checkpoint that was fine-tuned with AutoModel{head}."
+        )
+    return model, _load_tokenizer(model, tokenizer)
+
+
+def _has_new_head(model: Any, head: str) -> bool:
+    saved_as = model.config.architectures or []
+    if not saved_as or any(name.endswith(head) for name in saved_as):
+        return False
+    return _are_untrained(
+        _biases([part for part in model.children() if part is not model.base_model])
+    )
+
+
+def _biases(layers: list[Any]) -> list[Any]:
+    weights = [pair for layer in layers for pair in layer.named_parameters()]
+    return [weight for name, weight in weights if name.endswith("bias") and not weight.is_meta]
+
+
+def _are_untrained(biases: list[Any]) -> bool:
+    """Tell whether all biases are exactly zero, as in a new head. Any training moves them."""
+    return bool(biases) and not any(bias.any() for bias in biases)
 
 
 def load_language_model(model: Any, tokenizer: Any, dtype: Any, device: Any) -> tuple[Any, Any]:
@@ -182,7 +257,8 @@ def _check_pipeline(model: Any) -> None:
         raise TypeError(
             f"A {type(model).__name__} has no classes of its own. Pass a text-classification "
             "pipeline. Give a zero-shot pipeline its classes with ZeroShotTextModel, and a "
-            "language model its prompt and answers with PromptTextModel. Wrap a function that "
+            "language model its prompt and answers with PromptTextModel. For a model that "
+            "extracts answers, pass the pipeline's model and tokenizer. Wrap a function that "
             "calls any other pipeline in FunctionTextModel."
         )
 
@@ -204,11 +280,8 @@ def _check_head(model: Any) -> None:
         # That task may have trained the last layer, but never the one that pools the text.
         pooling = [part for name, part in model.named_modules() if name.endswith(_POOLING_LAYERS)]
         heads, can_tell = pooling or heads, bool(pooling)
-    weights = [pair for head in heads for pair in head.named_parameters()]
-    biases = [weight for name, weight in weights if name.endswith("bias") and not weight.is_meta]
-    evidence = f"it was saved as a {saved_as[0]}"
-    # A new head starts with biases of exactly zero, and any training moves them.
-    if biases and not any(bias.any() for bias in biases):
+    biases, evidence = _biases(heads), f"it was saved as a {saved_as[0]}"
+    if _are_untrained(biases):
         raise ValueError(_NO_HEAD.format(name=model.name_or_path or "The model", evidence=evidence))
     if not biases or not can_tell:
         warnings.warn(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from skxai._adapters.base import Adapter
+from skxai._adapters.hugging_face.language_models import GenerativeTextModel
 from skxai._adapters.hugging_face.loading import (
     is_sequence_classifier,
     is_tokenizer,
@@ -15,12 +16,15 @@ from skxai._adapters.hugging_face.loading import (
     transformer_in,
 )
 from skxai._adapters.hugging_face.wrappers import TransformersTextModel, ZeroShotTextModel
+from skxai._adapters.pipelines import is_customised
 from skxai._tasks import TASKS
-from skxai._utils import import_extra
+from skxai._utils import import_extra, is_instance
 
 
 def pipeline_adapter(pipeline: Any) -> Adapter[Any]:
-    """Serve a pipeline for text classification, or for zero-shot classification."""
+    """Serve a pipeline that classifies texts or tokens, is zero-shot, or generates text."""
+    if is_instance(pipeline, "transformers", "TextGenerationPipeline"):
+        return _generation_adapter(pipeline)
     if not is_zero_shot_pipeline(pipeline):
         return TransformersTextModel(pipeline)._adapter()
     settings = {**pipeline._preprocess_params, **pipeline._postprocess_params}
@@ -32,6 +36,18 @@ def pipeline_adapter(pipeline: Any) -> Adapter[Any]:
     task = "multilabel" if settings.get("multi_label") else "classification"
     model = ZeroShotTextModel(pipeline, settings["candidate_labels"], task=task)
     model.hypothesis = settings.get("hypothesis_template", model.hypothesis)
+    return model._adapter()
+
+
+def _generation_adapter(pipeline: Any) -> Adapter[Any]:
+    if is_customised(pipeline):
+        raise TypeError(
+            "skxai cannot follow the steps that this pipeline has replaced. Pass its prompt "
+            "yourself, as in GenerativeTextModel(pipeline, template)."
+        )
+    model, prefix = GenerativeTextModel(pipeline), pipeline._preprocess_params.get("prefix")
+    model.template = prefix + "{text}" if prefix else None
+    model.max_new_tokens = pipeline._forward_params.get("max_new_tokens", model.max_new_tokens)
     return model._adapter()
 
 

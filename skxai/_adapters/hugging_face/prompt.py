@@ -19,6 +19,7 @@ from skxai._text import Parts, join_segments
 from skxai._utils import Array, deduplicate
 
 PLACEHOLDER = "{text}"
+NO_BACKWARD_PASS = "it is an encoder-decoder model, and only causal ones have a backward pass"
 
 
 def split_template(template: Any) -> tuple[str, str]:
@@ -147,7 +148,7 @@ class EncoderDecoderAdapter(PromptAdapter):
             mask = batch.attention_mask()
             states = model.get_encoder()(input_ids=batch.ids, attention_mask=mask)
             for prefix in self.verbalizer.prefixes:
-                ids = torch.tensor([[*self._first_ids(), *prefix]], device=self.device)
+                ids = torch.tensor([[*first_decoder_ids(model), *prefix]], device=self.device)
                 logits = model(
                     encoder_outputs=states,
                     attention_mask=mask,
@@ -156,16 +157,17 @@ class EncoderDecoderAdapter(PromptAdapter):
                 ).logits
                 yield batch.rows, prefix, logits[:, -len(prefix) - 1 :]
 
-    def _first_ids(self) -> list[int]:
-        """Return the decoder's first tokens. BART also forces a start token."""
-        settings = self.transformer.generation_config
-        # This is the order in which `generate` looks.
-        configured = getattr(self.transformer.config, "decoder_start_token_id", None)
-        candidates = settings.decoder_start_token_id, configured, settings.bos_token_id
-        start = next(token for token in candidates if token is not None)
-        forced = settings.forced_bos_token_id
-        return [start] if forced is None else [start, forced]
-
     @property
     def _gradient_obstacle(self) -> tuple[str, ...]:
-        return ("it is an encoder-decoder model, and only causal ones have a backward pass",)
+        return (NO_BACKWARD_PASS,)
+
+
+def first_decoder_ids(model: Any) -> list[int]:
+    """Return the decoder's first tokens. BART also forces a start token."""
+    settings = model.generation_config
+    # This is the order in which `generate` looks.
+    configured = getattr(model.config, "decoder_start_token_id", None)
+    candidates = settings.decoder_start_token_id, configured, settings.bos_token_id
+    start = next(token for token in candidates if token is not None)
+    forced = settings.forced_bos_token_id
+    return [start] if forced is None else [start, forced]

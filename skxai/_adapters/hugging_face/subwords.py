@@ -113,7 +113,9 @@ class SubwordAdapter(HuggingFaceAdapter):
         if ids.shape[1] > self.n_positions:
             return False
         with self._evaluating():
-            outputs = [as_array(self._run(batch)) for batch in (alone, self._batch(ids, [length]))]
+            plain = as_array(self._run(alone))
+            padded = as_array(self._run(self._batch(ids, [length])))
+        padded = padded[:, : plain.shape[1]]  # a tagger has outputs for the padding too
         # BigBird's kind of attention depends on the padded length.
         config = getattr(self.transformer, "config", None)
-        return self._agree(*outputs) and not getattr(config, "attention_type", None)
+        return self._agree(plain, padded) and not getattr(config, "attention_type", None)

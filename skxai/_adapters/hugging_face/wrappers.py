@@ -8,11 +8,14 @@ import numpy as np
 
 from skxai._adapters.base import Adapter
 from skxai._adapters.hugging_face.loading import (
+    SPAN_HEADS,
     is_cross_encoder,
+    is_pipeline,
     is_sequence_classifier,
     is_zero_shot_pipeline,
     load_classifier,
-    load_language_model,
+    load_span_model,
+    span_task_of,
 )
 from skxai._adapters.inputs import Inputs
 from skxai._adapters.wrappers import TextModel, check_classes
@@ -53,26 +56,29 @@ class HubModel(TextModel):
 
 @public("skxai")
 class TransformersTextModel(HubModel):
-    """A Hugging Face sequence classifier, for every explainer.
+    """A Hugging Face classifier, entity tagger or extractive reader, for every explainer.
 
     Subwords are pooled into words. An excluded word's tokens become the mask token, or zero
     vectors if the tokenizer has none. A document may be a pair, such as a query and a passage: pass
     tuples, or a DataFrame with two columns.
+
+    For a tagger, `predict` gives a tuple of :class:`Span` for each document. An extractive reader
+    takes (question, context) pairs, and gives one span of each context.
 
     Parameters
     ----------
     name_or_model : str, path, torch.nn.Module, pipeline or CrossEncoder
         A name on the Hugging Face Hub, a folder or a loaded model, with or without a PEFT adapter.
         It may also be your own module around a Hugging Face body, whose `forward` takes the ids
-        and the attention mask. Explainers take a text-classification pipeline and a
+        and the attention mask. Explainers take a pipeline for text or token classification and a
         ``CrossEncoder`` without this wrapper too.
     tokenizer : str, path, tokenizer or None, default=None
         None loads the tokenizer that was saved with the model.
     classes : sequence or None, default=None
         The label of each output. None takes those of the model's configuration, or else numbers.
-    task : {"auto", "classification", "regression", "multilabel"}, default="auto"
-        ``"auto"`` follows the model's ``problem_type``. Without one, a model with one output is a
-        regressor, and any other a classifier.
+    task : {"auto", "classification", "regression", "multilabel", "entities", "answer"}
+        The default, ``"auto"``, follows the model's head and its ``problem_type``. Without the
+        latter, a sequence classifier with one output is a regressor.
     batch_size : int or None, default=None
         The maximum number of texts in one batch. A batch never holds more than 2,048
         tokens, unless one document does.
@@ -111,19 +117,46 @@ class TransformersTextModel(HubModel):
         self.dtype = dtype
 
     def _load(self) -> tuple[Any, Any]:
-        return load_classifier(self.name_or_model, self.tokenizer, self.dtype, self.device)
+        model, settings = self.name_or_model, (self.tokenizer, self.dtype, self.device)
+        task = span_task_of(model) if self.task == "auto" else self.task
+        if task in SPAN_HEADS:
+            return load_span_model(model, str(task), *settings)
+        return load_classifier(model, *settings)
+
+    def _gives_spans(self) -> bool:
+        return span_task_of(self._loaded[0]) is not None
 
     def _classes(self) -> Array | None:
         task = self._adapter().task
-        return task.classes if task.has_classes else None
+        return task.classes if task.has_classes and not task.has_spans else None
+
+    def _span_adapter(self) -> Adapter[Any]:
+        from skxai._adapters.hugging_face.calls import ModelCall
+        from skxai._adapters.hugging_face.entities import EntityAdapter
+        from skxai._adapters.hugging_face.extractive import ExtractiveAdapter
+
+        call, task = ModelCall(*self._loaded), span_task_of(self._loaded[0])
+        if task is None or self.task not in ("auto", task):
+            raise ValueError(f"task={self.task!r} does not suit the model's head. Leave it out.")
+        if self.classes is not None:
+            raise ValueError(
+                "A model that gives spans takes no classes. A tagger's labels are those in its "
+                "config.id2label."
+            )
+        if task == "answer":
+            return ExtractiveAdapter(self, call, self.batch_size)
+        pipeline = self.name_or_model if is_pipeline(self.name_or_model) else None
+        return EntityAdapter(self, call, self.batch_size, pipeline)
 
     def _adapter(self) -> Adapter[Any]:
         from skxai._adapters.hugging_face.calls import call_of
         from skxai._adapters.hugging_face.classifier import ClassifierAdapter, task_of_call
         from skxai._adapters.hugging_face.own_head import OwnHeadAdapter
 
-        check_choice("task", self.task, ["auto", *TASKS])
+        check_choice("task", self.task, ["auto", *TASKS, *SPAN_HEADS])
         check_count("batch_size", self.batch_size, or_none=True)
+        if self._gives_spans() or self.task in SPAN_HEADS:
+            return self._span_adapter()
         module, tokenizer = self._loaded
         classes = None if self.classes is None else check_classes(self.classes, self.task)
         if not is_sequence_classifier(module):
@@ -246,84 +279,3 @@ class ZeroShotTextModel(HubModel):
         if is_zero_shot_pipeline(given) and given.tokenizer is call.tokenizer:
             call = zero_shot.ZeroShotPipelineCall(given, self._phrases(), self.hypothesis, task)
         return zero_shot.ZeroShotAdapter(self, call, hypotheses, task, self.batch_size)
-
-
-@public("skxai")
-class PromptTextModel(HubModel):
-    """A language model as a classifier: the text goes into a prompt, and answers are compared.
-
-    A class's score is the logarithm of the summed probability of its spellings. Probabilities are
-    normalised over the classes. Only the text is explained, and an excluded word is cut out of it.
-    EI serves causal and encoder-decoder models; LRP and sensitivity serve causal ones.
-
-    Parameters
-    ----------
-    name_or_model : str, path, transformers.PreTrainedModel or pipeline
-        A name on the Hugging Face Hub, a folder, a loaded model, or a pipeline that holds one.
-    template : str
-        The prompt, with ``{text}`` in the place of the text. It is used as it stands, so apply any
-        chat template to it first. A text that is too long loses its end, and the template stays.
-    classes : mapping of label to str or list of str
-        The answer that stands for each label, or several spellings of it. An answer may have
-        several tokens. It follows the template directly, so it often starts with a space.
-    tokenizer : str, path, tokenizer or None, default=None
-        None loads the tokenizer that was saved with the model.
-    batch_size : int or None, default=None
-        The maximum number of texts in one batch. A batch never holds more than 2,048
-        tokens, unless one document does.
-    device : str, torch.device or None, default=None
-        Where a name or a folder is loaded; None is the CPU. A loaded model stays where it is.
-    dtype : torch.dtype, str or None, default=None
-        The precision in which a name or a folder is loaded. None is float32, and ``"auto"`` is
-        that of the checkpoint.
-
-    Examples
-    --------
-    >>> from skxai import PromptTextModel
-    >>> model = PromptTextModel(
-    ...     "distilbert/distilgpt2",
-    ...     "Review: {text} All in all, the film was",
-    ...     {"neg": [" bad", " terrible"], "pos": [" good", " great"]},
-    ... )
-    >>> model.classes_.tolist()
-    ['neg', 'pos']
-    >>> model.predict_proba(["A dull plot."]).shape  # doctest: +SKIP
-    (1, 2)
-    """
-
-    def __init__(
-        self,
-        name_or_model: Any,
-        template: str,
-        classes: Mapping[Any, str | Sequence[str]],
-        *,
-        tokenizer: Any = None,
-        batch_size: int | None = None,
-        device: Any = None,
-        dtype: Any = None,
-    ) -> None:
-        self.name_or_model = name_or_model
-        self.template = template
-        self.classes = classes
-        self.tokenizer = tokenizer
-        self.batch_size = batch_size
-        self.device = device
-        self.dtype = dtype
-
-    def _load(self) -> tuple[Any, Any]:
-        return load_language_model(self.name_or_model, self.tokenizer, self.dtype, self.device)
-
-    def _classes(self) -> Array:
-        return np.asarray(list(self.classes))
-
-    def _adapter(self) -> Adapter[Any]:
-        from skxai._adapters.hugging_face.causal import CausalAdapter
-        from skxai._adapters.hugging_face.prompt import EncoderDecoderAdapter, split_template
-        from skxai._adapters.hugging_face.verbalizer import check_answers
-
-        answers = check_answers(self.classes)
-        split_template(self.template)  # a mistake shows before the download
-        check_count("batch_size", self.batch_size, or_none=True)
-        module, tokenizer = self._loaded
-        family = EncoderDecoderAdapter if module.config.is_encoder_decoder else CausalAdapter
-        return family(self, module, tokenizer, self.template, answers, self.batch_size)

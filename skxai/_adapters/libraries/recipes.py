@@ -38,8 +38,8 @@ def refuse_with_recipe(model: Any) -> None:
         return
     wrappers = (
         "Wrap a torch module or skorch net in TorchTextModel, a Hugging Face classifier in "
-        "TransformersTextModel, and a language model in PromptTextModel. Wrap any function in "
-        "FunctionTextModel, as here:"
+        "TransformersTextModel, and a language model in PromptTextModel or "
+        "GenerativeTextModel. Wrap any function in FunctionTextModel, as here:"
     )
     advice = "With `trained` for your object, wrap it in FunctionTextModel:" if known else wrappers
     raise TypeError(

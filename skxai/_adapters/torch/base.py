@@ -167,6 +167,10 @@ class TorchAdapter(Adapter[TokenIds]):
         with mode:
             return self._forward(batch)
 
+    def _scores(self, batch: Batch, mode: LookupMode | None = None) -> Tensor:
+        """Return a column for each output. Unlike `_run`, this needs real documents."""
+        return self._run(batch, mode)
+
     def _respond(self, logits: Tensor, response: str) -> Array:
         """Turn logits into outputs. In float32, a confident model's effects would round to 0."""
         scores = as_array(logits)
@@ -192,7 +196,7 @@ class TorchAdapter(Adapter[TokenIds]):
         outputs = np.empty((len(distinct), self.task.n_outputs))
         with self._evaluating():
             for batch in self._batches_of(list(firsts.values())):
-                outputs[batch.rows] = self._respond(self._run(batch), response)
+                outputs[batch.rows] = self._respond(self._scores(batch), response)
                 self._count(len(batch.rows))
         if not np.isfinite(outputs).all():
             raise ValueError(
@@ -331,7 +335,7 @@ class TorchAdapter(Adapter[TokenIds]):
         for batch in self._batches_of([encoding for encoding, _ in tokens], self._pads_passes):
             with with_gradients():
                 mode = make_mode(batch)
-                logits = self._run(batch, mode)
+                logits = self._scores(batch, mode)
             if not logits.requires_grad:
                 raise UnexplainableError("no gradient of its output reaches the words")
             scores = self._respond(logits, "score")

@@ -35,7 +35,8 @@ class CounterfactualExplainer(Explainer):
     1 / rank in the order of removal, where words that were put back follow those that were not.
     With a ``target`` or ``against`` that is not the predicted class, the search is for that class.
     For a multi-label model it flips the target label: it removes a label that was predicted, or
-    adds one that was not.
+    adds one that was not. For an entity it changes or removes the label, and for an extracted
+    answer it moves the answer. The span's own words then stay.
 
     Parameters
     ----------
@@ -115,6 +116,8 @@ class CounterfactualExplainer(Explainer):
 
     def _check_model(self, adapter: Adapter) -> None:
         super()._check_model(adapter)
+        if not adapter.task.has_classes:  # nearly any removal changes some word of an answer
+            adapter.task.require_fixed_outputs("a counterfactual")
         if not adapter.task.has_classes and self.threshold is None:
             raise ValueError(
                 "The model is a regressor, so any removal changes its prediction. Give the value "
@@ -126,8 +129,8 @@ class CounterfactualExplainer(Explainer):
     def _check_against(self, adapter: Adapter) -> None:
         if adapter.task.labels_are_independent:
             raise ValueError(
-                "A multi-label model's counterfactual flips one label. Name that one as "
-                "target, and leave against out."
+                "A multi-label model's counterfactual flips one label, and a tagger's or a "
+                "reader's changes one span. Name that one as target, and leave against out."
             )
 
     def _is_guided(self, adapter: Adapter) -> bool:
@@ -164,7 +167,8 @@ class CounterfactualExplainer(Explainer):
         removals = []
         for document, outputs, decision, target, _ in answers:
             criterion = adapter.task.flip_criterion(target, decision, self.threshold)
-            removals.append(Removal(document, criterion, outputs))
+            kept = adapter.words_of_output(target.column)
+            removals.append(Removal(document, criterion, outputs, kept))
         searched = _searched_responses(adapter, [answer.document for answer in answers])
         for name in dict.fromkeys(searched):
             group = [
@@ -192,6 +196,7 @@ class CounterfactualExplainer(Explainer):
             "threshold": None if self.threshold is None else float(self.threshold),
             "method": "counterfactual",
             "unit": "1 / rank of removal",
+            "note": "The span's own words were kept." if removal.kept else "",
         }
 
 

@@ -11,9 +11,7 @@ from skxai._adapters import (
     Adapter,
     Document,
     Masks,
-    Predictions,
     Spans,
-    edited_inputs,
     has_relevance,
 )
 from skxai._explainers.gradient import estimate_relevances
@@ -37,6 +35,7 @@ class Removal:
     document: Document
     criterion: FlipCriterion
     outputs: Array  # for the text that remained at the last step
+    kept: list[int]  # words that may not be removed
     order: list[int] = field(default_factory=list)  # the words removed so far
     gains: Array = field(default_factory=lambda: np.zeros(0))  # of each word, at the last step
     estimates: Array | None = None  # of those gains, in a guided search
@@ -104,13 +103,16 @@ class RemovalSearch:
         self._confirm(found)
 
     def _room(self, removal: Removal) -> int:
-        return min(self.max_words, removal.document.n_words) - len(removal.order)
+        return min(self.max_words, removal.document.n_words - len(removal.kept)) - len(
+            removal.order
+        )
 
     def _score_words(self, removals: list[Removal]) -> list[Removal]:
         """Score the remaining words, and return the removals that seem to have succeeded."""
         remains = [removal.remainder(removal.order) for removal in removals]
         left = [
-            np.delete(np.arange(removal.document.n_words), removal.order) for removal in removals
+            np.delete(np.arange(removal.document.n_words), removal.order + removal.kept)
+            for removal in removals
         ]
         if self.is_guided:
             left = list(map(self._shortlist, removals, remains, left))
@@ -196,9 +198,10 @@ class RemovalSearch:
         differ, since cutting makes new neighbours and moves later words up.
         """
         masked = {removal: removal.remainder(words) for removal, words in trials.items()}
-        likely = _successes(masked, adapter.predict(list(masked.values()), self.response))
-        edited = edited_inputs([masked[removal] for removal in likely])
-        return _successes(likely, adapter.predict(edited, self.response))
+        decisions = adapter.predict(list(masked.values()), self.response).decisions
+        likely = _successes(masked, decisions)
+        documents = [masked[removal] for removal in likely]
+        return _successes(likely, adapter.decide_after_cutting(documents, self.response))
 
     def _prune(self, removals: list[Removal]) -> None:
         """Put words back, the last removed first, until each one that is left is needed."""
@@ -217,9 +220,9 @@ class RemovalSearch:
                 ]
 
 
-def _successes(removals: Iterable[Removal], predictions: Predictions) -> dict[Removal, Any]:
+def _successes(removals: Iterable[Removal], decisions: Array) -> dict[Removal, Any]:
     """Return the decisions that meet their removal's criterion."""
-    pairs = zip(removals, predictions.decisions, strict=True)
+    pairs = zip(removals, decisions, strict=True)
     return {
         removal: decision for removal, decision in pairs if removal.criterion.is_reached(decision)
     }

@@ -175,6 +175,7 @@ class EIExplainer(Explainer):
             Raw texts, tuples of texts, or the DataFrame that the model reads.
         target : label, array-like of shape (n_documents,) or None, default=None
             The class to explain. None takes each document's predicted class or likeliest label.
+            For spans, see :func:`explain`.
         against : label, array-like of shape (n_documents,) or None, default=None
             Ask why the target rather than this class: what is explained is then the difference
             of their outputs.
@@ -219,6 +220,11 @@ class EIExplainer(Explainer):
     def _check_model(self, adapter: Adapter) -> None:
         super()._check_model(adapter)
         self._response(adapter)
+        if self.scale == "percent" and adapter.task.has_spans and not adapter.task.has_classes:
+            raise ValueError(
+                "A percentage of an answer's log-probability has no meaning. Leave scale out, for "
+                "differences of log-probability."
+            )
 
     def _try_model(self, adapter: Adapter, documents: list[Document]) -> None:
         if self.search == "guided":
@@ -387,6 +393,7 @@ def _saturation_note(answer: Answer) -> str:
 
 
 def _check_truth(adapter: Adapter, y_true: Any, n_documents: int) -> Array:
+    adapter.task.require_fixed_outputs("y_true")
     if adapter.task.has_classes:
         raise ValueError(
             "y_true is for the importance step of a regressor. To explain the true classes of a "

@@ -2,6 +2,7 @@
 
 from skxai.datasets._readers.corpus import read_corpus
 from skxai.datasets._readers.extensions import EXTENSIONS, extension_of
+from skxai.datasets._readers.folders import files_in, read_document
 from skxai.datasets._readers.header import is_id_name, is_text_name, is_unnamed
 from skxai.datasets._readers.texts import TextOrSegments, read_texts
 
@@ -9,9 +10,11 @@ __all__ = [
     "EXTENSIONS",
     "TextOrSegments",
     "extension_of",
+    "files_in",
     "is_id_name",
     "is_text_name",
     "is_unnamed",
     "read_corpus",
+    "read_document",
     "read_texts",
 ]

@@ -1,0 +1,1 @@
+"""How well `cite` finds the sources of an answer. See docs/benchmarks.md."""
