@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
 HUGGING_FACE_TESTS := $(patsubst %,tests/adapters/test_%.py,\
-	encoders hugging_face own_call prompts sentences zero_shot)
+	encoders hugging_face own_call prompts sentences zero_shot) \
+	$(patsubst %,tests/spans/test_%.py,answers cite entities generation)
 export MLFLOW_DISABLE_TELEMETRY := true
 
 .PHONY: demo ui test test-all lint docs lowest bench compare audit audit-data

@@ -22,6 +22,10 @@ PUBLIC = [
 RESULTS = {
     "Explanation",
     "Phrase",
+    "Span",
+    "Citation",
+    "CitedAnswer",
+    "Claim",
     "Report",
     "DeletionCurve",
     "EPIResult",

@@ -223,10 +223,10 @@ class Adapter(Generic[Encoding]):
 
     def predict(self, source: Source, response: str) -> Predictions:
         """Return the outputs and the decisions for whole or edited texts."""
-        assert self._can_run, "the adapter was built without documents"
         if not len(source):
             outputs = np.zeros((0, self.task.n_outputs))
             return Predictions(outputs, self.task.decide(outputs, response))
+        assert self._can_run, "the adapter was built without documents"
         if isinstance(source, Inputs):
             return self._predict_texts(source, response)
         outputs = np.concatenate(list(self._run_batches(source, response)))

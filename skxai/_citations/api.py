@@ -10,7 +10,6 @@ from skxai._citations.effects import Effects
 from skxai._citations.proposals import propose
 from skxai._citations.results import Citation, CitedAnswer, Claim
 from skxai._citations.search import (
-    SMALLEST_EFFECT,
     WORTH_A_SEARCH,
     ClaimSearch,
     rank_sentences,
@@ -135,8 +134,7 @@ def _claim(
         for sentence in sorted(losses, key=losses.__getitem__):
             text = effects.document.words[sentence]
             citations.append(Citation(*places[sentence], text, search.effect(group), number))
-    from_sources = bool(citations) or total >= SMALLEST_EFFECT
-    return Claim(span.text, span.start, span.stop, from_sources, tuple(citations), total)
+    return Claim(span.text, span.start, span.stop, search.needs_sources(), tuple(citations), total)
 
 
 def _caveats(adapter: Generator, n_sentences: int, *, is_given: bool) -> list[str]:

@@ -15,7 +15,7 @@ from skxai._utils import Array
 
 # These were chosen on development questions. docs/benchmarks.md has the results on others.
 # An effect counts from this many nats, and from this share of the effect of all sources.
-SMALLEST_EFFECT, _SMALLEST_SHARE = 2.5, 0.15
+_SMALLEST_EFFECT, _SMALLEST_SHARE = 2.5, 0.15
 # Sources that are beside the point lower a claim's log-probability, and so hide part of the effect
 # of one that is not. A claim is therefore searched from this smaller effect of all sources.
 WORTH_A_SEARCH = 1.0
@@ -36,8 +36,8 @@ class ClaimSearch:
     def __init__(self, effects: Effects, column: int, estimates: Array) -> None:
         self.effects, self.column = effects, column
         self.candidates = np.argsort(-estimates, kind="stable")[:_MOST_CANDIDATES].tolist()
-        self.total = effects.of_sources[column]
-        self.smallest = max(SMALLEST_EFFECT, _SMALLEST_SHARE * self.total)
+        self.total = float(effects.of_sources[column])
+        self.smallest = max(_SMALLEST_EFFECT, _SMALLEST_SHARE * self.total)
         self.is_finished = False
         self._groups: list[Sentences] = []
 
@@ -82,6 +82,14 @@ class ClaimSearch:
         most_lost = max(self.effect(group - {member}) for member in group)
         if self.effect(group) >= self.smallest and most_lost <= _MOST_LOST * self.effect(group):
             self._groups.append(group)
+
+    def needs_sources(self) -> bool:
+        """Tell whether the claim is from the sources.
+
+        The words of a topic help any claim on it a little. If the search has shown that no
+        sentences account for the effect of the sources, that effect therefore has to be larger.
+        """
+        return bool(self.groups()) or self.total >= _SMALLEST_EFFECT * (1 + self.is_finished)
 
     def groups(self) -> list[Sentences]:
         """Return the disjoint groups and single sentences to cite, the strongest first.

@@ -23,14 +23,14 @@ def recomputing(module: nn.Module, mode: LookupMode) -> Iterator[None]:
         # The first is the outermost. Later ones may be the experts within a layer.
         for layer in dict.fromkeys(stacks[0] if stacks else ()):
             stack.callback(_restore, layer, vars(layer).get("forward"))
-            layer.forward = _as_one_operation(layer.forward, mode)  # type: ignore[method-assign]
+            layer.forward = _as_one_operation(layer.forward, mode)
         yield
 
 
 def _restore(layer: nn.Module, forward: Any) -> None:
     del layer.forward
     if forward is not None:  # accelerate has put its own there
-        layer.forward = forward  # type: ignore[method-assign]
+        layer.forward = forward
 
 
 def _as_one_operation(forward: Callable[..., Any], mode: LookupMode) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ its checksums are written beside it, and it is never recorded again.
 
 import copy
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import joblib
@@ -15,6 +16,9 @@ from sklearn.pipeline import make_pipeline
 from skxai import (
     AutoExplainer,
     BaselineExplainer,
+    Citation,
+    CitedAnswer,
+    Claim,
     CounterfactualExplainer,
     EIExplainer,
     ExternalExplainer,
@@ -23,6 +27,7 @@ from skxai import (
     Report,
     SensitivityExplainer,
     ShapleyExplainer,
+    cite,
     make_report,
 )
 from skxai._saved import FORMAT_VERSION
@@ -40,6 +45,7 @@ from skxai.models import make_lstm
 from skxai.tracking import ServedModel
 from tests import zoo
 from tests.own_explainers import WindowExplainer
+from tests.spans import models as span_models
 
 TEXTS = ["The cast was not good, but the music was superb.", "zzqx dull", ""]
 PAIRS = list(zip(TEXTS, reversed(TEXTS), strict=True))
@@ -82,13 +88,28 @@ def results_of_several(thing):
     return json.loads(json.dumps({**found, "labels": [found["labels"], shapes]}))
 
 
+def results_of_spans(thing):
+    """Return the same for a cited answer, or for what explains a model of spans."""
+    if isinstance(thing, CitedAnswer):
+        return {
+            "labels": [repr(thing.claims), thing.answer],
+            "numbers": [claim.effect for claim in thing.claims],
+        }
+    if hasattr(thing, "explain"):
+        thing = thing.explain(PAIRS if thing._fitted_names else TEXTS)
+    labels = [[repr(why.target), repr(why.prediction), *why.tokens] for why in thing]
+    return {"labels": labels, "numbers": results(thing)["numbers"]}
+
+
 def results_of(name, thing):
+    if name.startswith("spans"):
+        return results_of_spans(thing)
     return results_of_several(thing) if name.startswith(SEVERAL) else results(thing)
 
 
-def precise(name):
+def precise(name, family=zoo):
     """Return a transformer in float64, whose results do not depend on the processor."""
-    model = copy.deepcopy(zoo.model(name))
+    model = copy.deepcopy(family.model(name))
     model._loaded[0].double()
     return model
 
@@ -140,6 +161,21 @@ def objects():
         **{name: EIExplainer(zoo.model(name)).fit(zoo.inputs(name, PAIRS)) for name in pairing},
         "pairs-own": WindowExplainer(zoo.model("pairs-svm")).fit(PAIRS),
         "pairs-explanations": EIExplainer(zoo.model("pairs-svm")).fit(PAIRS).explain(PAIRS),
+        **objects_of_spans(),
+    }
+
+
+def objects_of_spans():
+    tagger, reader, writer = (precise(name, span_models) for name in ("tagger", "reader", "llama"))
+    entities = EIExplainer(tagger, max_phrase_length=2).fit(TEXTS)
+    citation = Citation("a", 0, 9, TEXTS[1], 3.5, 0)
+    cited = cite(writer, "Why?", {"a": TEXTS[1]}, answer="So.")
+    return {
+        "spans-tagger": entities,
+        "spans-explanations": entities.explain(TEXTS),
+        "spans-reader": LRPExplainer(reader).fit(PAIRS),
+        "spans-writer": AutoExplainer(writer).fit(TEXTS),
+        "spans-cited": replace(cited, claims=(Claim("So.", 0, 3, True, (citation,), 4.0),)),
     }
 
 

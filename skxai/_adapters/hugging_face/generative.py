@@ -46,11 +46,12 @@ class GenerativeAdapter(Generator[TokenIds], HuggingFaceAdapter):
         module: Any,
         tokenizer: Any,
         template: str | None,
-        max_new_tokens: int,
+        generation: dict[str, Any],
         batch_size: int | None,
     ) -> None:
+        """Take in `generation` the arguments of `generate`, among them `max_new_tokens`."""
         super().__init__(model, module, tokenizer, module)
-        self.task, self.max_new_tokens = Generation(), max_new_tokens
+        self.task, self.generation = Generation(), generation
         self.model_name = module.name_or_path or type(without_peft(module)).__name__
         self.template = Template(template, tokenizer, is_causal=self.is_causal)
         self.control_tokens = self.template.control_tokens
@@ -129,22 +130,22 @@ class GenerativeAdapter(Generator[TokenIds], HuggingFaceAdapter):
     def _generate(self, prompt: Array) -> tuple[str, bool]:
         """Return the greedy answer, and whether it was cut off."""
         ids = torch.tensor(prompt[None], device=self.device)
-        n_most = min(self.max_new_tokens, self.max_length - (len(prompt) if self.is_causal else 1))
+        n_given = len(prompt) if self.is_causal else 1
+        n_most = min(self.generation["max_new_tokens"], self.max_length - n_given)
         with self._evaluating(), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about settings for sampling, which is turned off
             [output] = self.transformer.generate(
                 input_ids=ids,
                 attention_mask=torch.ones_like(ids),
-                max_new_tokens=n_most,
+                **{**self.generation, "max_new_tokens": n_most},
                 do_sample=False,
                 num_beams=1,
                 num_return_sequences=1,
                 return_dict_in_generate=False,
                 pad_token_id=self.padding_id,
             ).tolist()
-        n_given = len(prompt) if self.is_causal else 1
-        ends = np.atleast_1d(self.transformer.generation_config.eos_token_id)
-        has_ended = output[-1] in ends.tolist()
+        ends = self.generation.get("eos_token_id", self.transformer.generation_config.eos_token_id)
+        has_ended = output[-1] in np.atleast_1d(ends).tolist()
         settings = {"skip_special_tokens": True, "clean_up_tokenization_spaces": False}
         # Decoded alone, the answer could lose the space that it starts with.
         before = self.tokenizer.decode(output[:n_given], **settings)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skxai._adapters.base import Adapter
-from skxai._adapters.hugging_face.loading import load_language_model
+from skxai._adapters.hugging_face.loading import generation_settings, load_language_model
 from skxai._adapters.hugging_face.wrappers import HubModel
 from skxai._saved import public
 from skxai._utils import Array, check_count
@@ -169,4 +169,5 @@ class GenerativeTextModel(HubModel):
         check_count("batch_size", self.batch_size, or_none=True)
         module, tokenizer = self._loaded
         family = EncoderDecoderGenerator if module.config.is_encoder_decoder else CausalGenerator
-        return family(self, module, tokenizer, self.template, self.max_new_tokens, self.batch_size)
+        settings = generation_settings(self.name_or_model) | {"max_new_tokens": self.max_new_tokens}
+        return family(self, module, tokenizer, self.template, settings, self.batch_size)

@@ -26,6 +26,8 @@ SPAN_HEADS = {
     "answer": ("ForQuestionAnswering", "QUESTION_ANS"),
 }
 _GENERATING_HEADS = "ForCausalLM", "LMHeadModel", "ForConditionalGeneration", "_LM"
+_GREEDY_SETTINGS = """bad_words_ids eos_token_id max_new_tokens min_new_tokens no_repeat_ngram_size
+    repetition_penalty sequence_bias suppress_tokens""".split()
 _POOLING_LAYERS = "pooler", "pre_classifier"
 
 
@@ -202,6 +204,17 @@ def load_language_model(model: Any, tokenizer: Any, dtype: Any, device: Any) -> 
             f"{type(without_peft(model)).__name__}."
         )
     return model, _load_tokenizer(model, tokenizer)
+
+
+def generation_settings(model: Any) -> dict[str, Any]:
+    """Return those of a pipeline's settings that bear on a greedy answer."""
+    if not is_pipeline(model):
+        return {}
+    # Where a pipeline keeps them depends on its version.
+    arguments = {**getattr(model, "_generate_kwargs", {}), **model._forward_params}
+    configured = arguments.get("generation_config", getattr(model, "generation_config", None))
+    settings = {**getattr(configured, "__dict__", {}), **arguments}
+    return {name: settings[name] for name in _GREEDY_SETTINGS if settings.get(name) is not None}
 
 
 def _library() -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 from skxai._adapters.base import Adapter
 from skxai._adapters.hugging_face.language_models import GenerativeTextModel
 from skxai._adapters.hugging_face.loading import (
+    generation_settings,
     is_sequence_classifier,
     is_tokenizer,
     is_zero_shot_pipeline,
@@ -47,7 +48,7 @@ def _generation_adapter(pipeline: Any) -> Adapter[Any]:
         )
     model, prefix = GenerativeTextModel(pipeline), pipeline._preprocess_params.get("prefix")
     model.template = prefix + "{text}" if prefix else None
-    model.max_new_tokens = pipeline._forward_params.get("max_new_tokens", model.max_new_tokens)
+    model.max_new_tokens = generation_settings(pipeline).get("max_new_tokens", model.max_new_tokens)
     return model._adapter()
 
 

@@ -57,7 +57,7 @@ class TokenHeadAdapter(SpanAdapter[TokenIds], ClassifierAdapter):
 
     def _token_logits(self, documents: Sequence[Document[TokenIds]]) -> list[Array]:
         encodings = [tokens for tokens, _ in self._masked_tokens(documents)]
-        by_row = {}
+        by_row: dict[int, Array] = {}
         with self._evaluating():
             for batch in self._batches_of(encodings):
                 by_row.update(zip(batch.rows, as_array(self._run(batch)), strict=True))
