@@ -6,7 +6,7 @@ HUGGING_FACE_TESTS := $(patsubst %,tests/adapters/test_%.py,\
 	$(patsubst %,tests/spans/test_%.py,answers cite entities generation)
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo ui test test-all lint docs lowest bench compare audit audit-data
+.PHONY: demo ui test test-all lint docs lowest bench compare audit audit-data spans
 
 demo: .venv/installed
 	$(BIN)/skxai demo
@@ -56,6 +56,11 @@ audit: .venv/installed-dev
 audit-data: .venv/installed-dev .venv-cleanlab/installed
 	$(BIN)/python -m benchmarks.data $(ONLY)
 
+# Needs SKXAI_DATA too.
+spans: .venv-peers/installed .venv-context-cite/installed
+	CONTEXT_CITE_PYTHON=.venv-context-cite/bin/python .venv-peers/bin/python -m benchmarks.citations
+	.venv-peers/bin/python -m benchmarks.spans
+
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[vectors]'
@@ -89,4 +94,9 @@ audit-data: .venv/installed-dev .venv-cleanlab/installed
 .venv-cleanlab/installed: benchmarks/requirements-cleanlab.txt
 	$(PYTHON) -m venv .venv-cleanlab
 	.venv-cleanlab/bin/pip install --quiet --requirement benchmarks/requirements-cleanlab.txt
+	touch $@
+
+.venv-context-cite/installed: benchmarks/requirements-context-cite.txt
+	$(PYTHON) -m venv .venv-context-cite
+	.venv-context-cite/bin/pip install --quiet --requirement benchmarks/requirements-context-cite.txt
 	touch $@

@@ -43,7 +43,7 @@ def test_page(page, workspace, request):
         for block in code_of(page):
             exec(block, names)
     except OSError as error:
-        if "transformer" not in page.name or "huggingface" not in str(error):
+        if "huggingface" not in str(error):
             raise
         pytest.skip("its models cannot be downloaded")
     makes_an_object = any(type(value).__module__.startswith("skxai") for value in names.values())

@@ -1,17 +1,19 @@
 """The one call that cites."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from skxai._adapters import Generator, adapt, inspect_model
+from skxai._adapters import MAX_CHARACTERS, Generator, adapt, inspect_model
 from skxai._citations.effects import Effects
 from skxai._citations.proposals import propose
 from skxai._citations.results import Citation, CitedAnswer, Claim
 from skxai._citations.search import (
     WORTH_A_SEARCH,
     ClaimSearch,
+    needs_sources_alone,
     rank_sentences,
     run_in_turns,
 )
@@ -88,11 +90,12 @@ def cite(
         n_most = _AUTO_BUDGET + _AUTO_PER_CLAIM * len(spans) if budget == "auto" else int(budget)
         effects = Effects(adapter.with_targets([*spans, whole]), document, n_most)
         searches, estimates = _search(effects, spans)
+        for column, span in enumerate(spans):
+            claim = _claim(span, effects, column, searches.get(column), places)
+            if not claim.from_sources and any(earlier.from_sources for earlier in claims):
+                claim = replace(claim, may_repeat=needs_sources_alone(effects, claim.text))
+            claims.append(claim)
         order = rank_sentences(effects, estimates, may_measure=budget != "auto")
-        claims = [
-            _claim(span, effects, column, searches.get(column), places)
-            for column, span in enumerate(spans)
-        ]
         n_spent = n_most - effects.n_left
         if n_open := sum(not search.is_finished for search in searches.values()):
             notes.append(
@@ -178,6 +181,8 @@ def _check_sources(sources: Any) -> list[tuple[Hashable, str]]:
     for name, text in named:
         if not isinstance(text, str):
             raise TypeError(f"The source {name!r} is {text!r:.40}, and not a string.")
+    if (size := sum(len(text) for _, text in named)) > MAX_CHARACTERS:
+        raise ValueError(f"The sources have {size:,} characters: the limit is {MAX_CHARACTERS:,}.")
     return named
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from skxai._adapters import Adapter, Document, Masks
+from skxai._adapters import Document, Generator, Masks
 from skxai._utils import Array
 
 Sentences = frozenset[int]
@@ -17,7 +17,7 @@ class Effects:
     prompt therefore serves all claims.
     """
 
-    def __init__(self, adapter: Adapter, document: Document, budget: int) -> None:
+    def __init__(self, adapter: Generator, document: Document, budget: int) -> None:
         """Run the model with all sentences, and with none."""
         self.adapter, self.document, self.n_left = adapter, document, budget - 1
         self.everything = frozenset(range(document.n_words))

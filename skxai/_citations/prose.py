@@ -32,6 +32,10 @@ def findings(claim: Claim) -> list[Finding]:
     evidence = f"Without any source, {_change(claim.effect)}."
     if claim.from_sources:
         return [Finding("From the sources, but no sentence was found for it", evidence, [])]
+    if claim.may_repeat:
+        advice = "Alone it would need them, so check whether it only repeats those claims."
+        heading = "Nothing from the sources beyond the claims before it"
+        return [Finding(heading, f"{evidence} {advice}", [])]
     origin = "The claim rests on the model's memory, the question or the claims before it."
     return [Finding("Not from the sources", f"{evidence} {origin}", [])]
 
@@ -59,7 +63,9 @@ def summary(cited: CitedAnswer) -> str:
     if not n_unsourced:
         return f"{'Both' if n_claims == 2 else f'All {n_claims}'} claims are from the sources."
     verb = "is" if n_unsourced == 1 else "are"
-    return f"{n_unsourced} of {n_claims} claims {verb} not from the sources."
+    n_repeats = sum(claim.may_repeat for claim in cited.claims)
+    repeats = f" Of those, {n_repeats} may repeat an earlier claim." if n_repeats else ""
+    return f"{n_unsourced} of {n_claims} claims {verb} not from the sources.{repeats}"
 
 
 def as_text(cited: CitedAnswer) -> Text:
@@ -73,13 +79,13 @@ def as_text(cited: CitedAnswer) -> Text:
 
     lines = [line(flat(cited.question), "bold")]
     lines += [line(text) for text in (summary(cited), cited.note) if text]
-    for number, claim in enumerate(cited.claims, 1):
-        lines += [line(""), line(f"{number}. {flat(claim.text)}", "bold")]
+    for claim in cited.claims:
+        lines += [line(""), line(flat(claim.text), "bold")]
         for heading, evidence, citations in findings(claim):
             style = "" if claim.from_sources else "bold red"
-            lines.append(line(f"   {heading}.", style) + line(f" {evidence}", "dim"))
+            lines.append(line(f"  {heading}.", style) + line(f" {evidence}", "dim"))
             lines += [
-                line(f"     [{flat(source_name(citation.source))}] ", "cyan")
+                line(f"    [{flat(source_name(citation.source))}] ", "cyan")
                 + line(flat(citation.text))
                 for citation in citations
             ]

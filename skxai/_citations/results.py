@@ -64,6 +64,9 @@ class Claim(Versioned):
         found that account for that.
     effect : float
         The measured fall of its log-probability without all sources.
+    may_repeat : bool
+        Whether it needs no source after the claims before it, but would if it stood alone. A
+        summary is such a claim, but so is an invention about something that was named before.
 
     Examples
     --------
@@ -78,6 +81,7 @@ class Claim(Versioned):
     from_sources: bool
     citations: tuple[Citation, ...]
     effect: float
+    may_repeat: bool = False
 
 
 @public("skxai")

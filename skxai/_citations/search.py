@@ -11,11 +11,15 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 import numpy as np
 
 from skxai._citations.effects import Effects, Sentences
+from skxai._tasks import Span
 from skxai._utils import Array
 
 # These were chosen on development questions. docs/benchmarks.md has the results on others.
 # An effect counts from this many nats, and from this share of the effect of all sources.
 _SMALLEST_EFFECT, _SMALLEST_SHARE = 2.5, 0.15
+# The words of a topic help any claim on it a little. An effect of all sources for which no
+# sentences account therefore has to be larger.
+_SMALLEST_SPREAD = 5.0
 # Sources that are beside the point lower a claim's log-probability, and so hide part of the effect
 # of one that is not. A claim is therefore searched from this smaller effect of all sources.
 WORTH_A_SEARCH = 1.0
@@ -84,12 +88,9 @@ class ClaimSearch:
             self._groups.append(group)
 
     def needs_sources(self) -> bool:
-        """Tell whether the claim is from the sources.
-
-        The words of a topic help any claim on it a little. If the search has shown that no
-        sentences account for the effect of the sources, that effect therefore has to be larger.
-        """
-        return bool(self.groups()) or self.total >= _SMALLEST_EFFECT * (1 + self.is_finished)
+        """Tell whether the claim is from the sources."""
+        smallest = _SMALLEST_SPREAD if self.is_finished else _SMALLEST_EFFECT
+        return bool(self.groups()) or self.total >= smallest
 
     def groups(self) -> list[Sentences]:
         """Return the disjoint groups and single sentences to cite, the strongest first.
@@ -117,6 +118,15 @@ def run_in_turns(effects: Effects, searches: Iterable[Iterator[Sentences]]) -> N
         if wanted is not None and effects.can_measure(wanted):
             effects.measure(wanted)
             waiting.append(search)
+
+
+def needs_sources_alone(effects: Effects, claim: str) -> bool:
+    """Tell whether a claim would need the sources if it were the whole answer."""
+    if effects.n_left < 2:
+        return False
+    effects.n_left -= 2
+    adapter = effects.adapter.with_targets([Span(claim, 0, len(claim))])
+    return bool(Effects(adapter, effects.document, 2).of_sources[0] >= _SMALLEST_SPREAD)
 
 
 def rank_sentences(effects: Effects, estimates: Array, *, may_measure: bool) -> list[int]:

@@ -312,6 +312,6 @@ def test_a_pipeline_without_classes_is_refused():
     model, tokenizer = zoo.tiny_language_model()
     pipeline = transformers.pipeline("text-generation", model, tokenizer=tokenizer)
     with pytest.raises(TypeError, match=r"TextGenerationPipeline has no classes.*PromptTextModel"):
-        EIExplainer(pipeline).fit([TEXT])
+        EIExplainer(TransformersTextModel(pipeline)).fit([TEXT])
     prompted = PromptTextModel(pipeline, zoo.TEMPLATE, zoo.ANSWERS)
     assert_allclose(prompted.predict_proba([TEXT]), zoo.model("prompt").predict_proba([TEXT]))

@@ -295,7 +295,11 @@ def test_a_model_of_tokens_is_not_taken_for_a_text_classifier(architecture, tmp_
     torch.nn.init.normal_(tagger.classifier.bias)
     folder = save(tmp_path, tagger, tokenizer)
     with pytest.raises(ValueError, match="not a text classifier: it labels each token"):
-        skxai.explain(TransformersTextModel(folder), TEXT)
+        skxai.explain(TransformersTextModel(folder, task="classification"), TEXT)
+    as_pipeline = transformers.pipeline("ner", str(folder), aggregation_strategy="first")
+    found = [(entity["start"], entity["end"]) for entity in as_pipeline(TEXT)]
+    why = skxai.explain(TransformersTextModel(folder), TEXT)
+    assert [(span.start, span.stop) for span in why.prediction] == found
     loaded = transformers.AutoModelForSequenceClassification.from_pretrained(folder)
     with pytest.raises(ValueError, match=r"saved as a \w+ForTokenClassification"):
         skxai.explain(TransformersTextModel(loaded), TEXT)

@@ -204,5 +204,6 @@ def test_a_name_on_the_hub(monkeypatch, bert):
         return zoo.tiny_bert()
 
     monkeypatch.setattr("skxai._adapters.hugging_face.wrappers.load_classifier", load)
+    monkeypatch.setattr("skxai._adapters.hugging_face.loading._head_names", lambda model: [])
     assert "LABEL_" in explain("someone/tiny", "a good film").output
     assert explain("someone/else", "good").output.endswith("Hugging Face model: not found\n")

@@ -176,11 +176,12 @@ def test_a_real_model_tells_the_three_cases_apart(name):
         "The school has ninety pupils. Ilse Varnok drew the plans for the bridge.",
     ]
     answer = (
-        "The Orla bridge was built in 1874. Its designer was Ilse Varnok. It is 310 metres long."
+        "The Orla bridge was built in 1874. Its designer was Ilse Varnok. It is 310 metres long. "
+        "In short, Ilse Varnok designed it."
     )
-    year, designer, length = skxai.cite(
-        model, "Describe the Orla bridge.", sources, answer=answer
-    ).claims
+    cited = skxai.cite(model, "Describe the Orla bridge.", sources, answer=answer)
+    year, designer, length, summary = cited.claims
     assert year.citations[0].text == "Work on the Orla bridge ended in 1874."
     assert {one.source for one in designer.citations if one.group == 0} == {1, 2}
-    assert (length.from_sources, length.citations) == (False, ())
+    assert (length.from_sources, length.citations, length.may_repeat) == (False, (), False)
+    assert summary.from_sources or summary.may_repeat

@@ -72,8 +72,8 @@ class EntityAdapter(TokenHeadAdapter):
         entities = {}
         for words in groups:
             start, stop, label = words[0].start, words[-1].stop, self._label(words[0].tag)
-            if label not in self.ignored and start < stop:
-                entities[Span(text[start:stop], start, stop, label)] = words
+            if label not in self.ignored and text[start:stop].strip():
+                entities[_trimmed(text, start, stop, label)] = words
         return entities
 
     def _label(self, tag: int) -> str:
@@ -92,7 +92,7 @@ class EntityAdapter(TokenHeadAdapter):
     def _tagged_words(
         self, text: str, encoded: Encoded, probabilities: Array
     ) -> Iterator[TaggedWord]:
-        spans = self._token_spans(encoded)
+        spans = self._token_spans(text, encoded)
         for tokens in self._words(text, encoded.ids, spans):
             if self.strategy == "max":
                 deciding = [tokens[probabilities[tokens].max(axis=1).argmax()]]
@@ -101,16 +101,23 @@ class EntityAdapter(TokenHeadAdapter):
             tag = int(probabilities[deciding].mean(axis=0).argmax())
             yield TaggedWord(spans[tokens[0]][0], spans[tokens[-1]][1], tag, deciding)
 
-    def _token_spans(self, encoded: Encoded) -> dict[int, tuple[int, int]]:
-        """Place the text's tokens. One that is only a space stands at the start of the next."""
-        spans, following = {}, None
-        is_special = np.isin(encoded.ids, self.tokenizer.all_special_ids)
-        for token, (start, stop) in reversed(list(enumerate(encoded.spans.tolist()))):
-            if start >= 0:
-                spans[token], following = (start, stop), start
-            elif following is not None and not is_special[token]:
-                spans[token] = following, following
-        return dict(sorted(spans.items()))
+    def _token_spans(self, text: str, encoded: Encoded) -> dict[int, tuple[int, int]]:
+        """Place the tokens that get a tag."""
+        if self.pipeline and self.tokenizer.is_fast:  # it also tags those that are white space
+            options = {"return_offsets_mapping": True, "return_special_tokens_mask": True}
+            own = self.call.preprocess((text,), **options)
+            if own["input_ids"][0].tolist() == encoded.ids.tolist():
+                tokens = np.flatnonzero(own["special_tokens_mask"][0] == 0).tolist()
+                return {token: tuple(own["offset_mapping"][0, token].tolist()) for token in tokens}
+        spans: dict[int, tuple[int, int]] = {}
+        pieces = self.tokenizer.convert_ids_to_tokens(encoded.ids.tolist())
+        for token, (start, stop) in enumerate(encoded.spans.tolist()):
+            if start < 0:
+                continue
+            if token and token - 1 not in spans and pieces[token - 1] == "▁":
+                spans[token - 1] = start, start  # SentencePiece may start a word with a bare space
+            spans[token] = start, stop
+        return spans
 
     def _words(self, text: str, ids: Array, spans: dict[int, tuple[int, int]]) -> list[list[int]]:
         """Group the tokens that get one tag together."""
@@ -119,16 +126,16 @@ class EntityAdapter(TokenHeadAdapter):
         pieces = self.tokenizer.convert_ids_to_tokens(ids.tolist())
         words: list[list[int]] = []
         for token, (start, stop) in spans.items():
+            joint = text[max(start - 1, 0) : start + 1]
             if not words or self.strategy == "simple" or ids[token] == self.tokenizer.unk_token_id:
                 is_subword = False
             elif marks_subwords:
                 is_subword = len(pieces[token]) != stop - start
-            elif spans[words[-1][-1]] == (start, start):  # it follows a token that is only a space
-                is_subword = True
+            elif self.pipeline:
+                is_subword = start > 0 and " " not in joint
             else:
-                joint = text[max(start - 1, 0) : start + 1]
-                is_in_word = joint.isalnum() and not has_unspaced_script(joint)
-                is_subword = " " not in joint if self.pipeline else is_in_word
+                follows_space = spans[words[-1][-1]] == (start, start)
+                is_subword = follows_space or (joint.isalnum() and not has_unspaced_script(joint))
             if is_subword:
                 words[-1].append(token)
             else:
@@ -141,12 +148,11 @@ class EntityAdapter(TokenHeadAdapter):
             return
         with self._evaluating():
             found = self.pipeline(encodable(document.text))
-        theirs = []
-        for entity in found:
-            piece = document.text[entity["start"] : entity["end"]]
-            start = entity["end"] - len(piece.lstrip())
-            if text := piece.strip():
-                theirs.append(Span(text, start, start + len(text), entity["entity_group"]))
+        theirs = [
+            _trimmed(document.text, entity["start"], entity["end"], entity["entity_group"])
+            for entity in found
+            if document.text[entity["start"] : entity["end"]].strip()
+        ]
         if differing := sorted(set(theirs) ^ set(prediction), key=lambda span: span.start):
             cause = "the text is longer than the model reads at once, and " * bool(document.unread)
             raise MismatchError(
@@ -233,3 +239,10 @@ class EntityAdapter(TokenHeadAdapter):
             for words in self._targets
         ]
         return torch.stack(list(map(log_mean, by_span)), dim=1)
+
+
+def _trimmed(text: str, start: int, stop: int, label: str) -> Span:
+    """Make a span without the white space at its ends."""
+    piece = text[start:stop]
+    start = stop - len(piece.lstrip())
+    return Span(piece.strip(), start, start + len(piece.strip()), label)

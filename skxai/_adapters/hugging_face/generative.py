@@ -303,7 +303,7 @@ class CausalGenerator(GenerativeAdapter, CausalModel):
         whole, n_answer = self._document.encoding.ids, len(self._answer)
         rows = list(range(len(prompts)))
         for row in rows:
-            if np.array_equal(prompts[row], whole):
+            if self._whole_past is None and np.array_equal(prompts[row], whole):
                 ids = torch.tensor(self._model_input(whole)[None], device=self.device)
                 logits, self._whole_past = self._continue(ids, [], n_answer)
                 rows.remove(row)

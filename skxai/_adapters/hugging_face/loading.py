@@ -270,8 +270,8 @@ def _check_pipeline(model: Any) -> None:
         raise TypeError(
             f"A {type(model).__name__} has no classes of its own. Pass a text-classification "
             "pipeline. Give a zero-shot pipeline its classes with ZeroShotTextModel, and a "
-            "language model its prompt and answers with PromptTextModel. For a model that "
-            "extracts answers, pass the pipeline's model and tokenizer. Wrap a function that "
+            "language model its prompt with PromptTextModel or GenerativeTextModel. For a model "
+            "that extracts answers, pass the pipeline's model and tokenizer. Wrap a function that "
             "calls any other pipeline in FunctionTextModel."
         )
 
