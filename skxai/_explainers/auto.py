@@ -22,6 +22,7 @@ from skxai._adapters import (
 )
 from skxai._explainers.base import Explainer, MethodInfo
 from skxai._explainers.gradient import IntegratedGradientsExplainer, LRPExplainer
+from skxai._explainers.occlusion import add_occlusion
 from skxai._explainers.plan import SMALLEST_BUDGET, Plan, advise, check_budget, lower, max_passes
 from skxai._explainers.shapley import ShapleyExplainer
 from skxai._explanation import Explanation, Explanations
@@ -38,6 +39,7 @@ _LONG = 10_000  # words; no budget allows several passes for each of so many
 _PASSES_PER_WORD = 8
 _SHORT_TEXT_PASSES = 256  # what "auto" spends on them, unless the model is a transformer
 _MASKS, _TRANSFORMER_MASKS, _MAX_MASKS = 12, 3, 96
+_OCCLUDED = 8  # for an entity or an extracted answer
 _STEPS, _MIN_STEPS, _MAX_STEPS = 32, 4, 256
 
 
@@ -46,6 +48,7 @@ class Choice(NamedTuple):
 
     kind: Any
     settings: tuple[tuple[str, Any], ...] = ()
+    n_occluded: int = 0  # words of which the effect is measured afterwards, for each target
 
 
 @public("skxai")
@@ -54,7 +57,8 @@ class AutoExplainer(Explainer):
 
     A linear model gets its exact relevances, and a model that shows only outputs gets Shapley
     values. A neural network gets Shapley values if the text is short enough. Otherwise it gets LRP
-    averaged over masks or, if LRP has no rule for it, integrated gradients. Each explanation's
+    averaged over masks or, if LRP has no rule for it, integrated gradients. For an entity or an
+    extracted answer, LRP is corrected by masking single words instead. Each explanation's
     ``method`` names what was used. Scores are of a logit, a margin or log-odds, which do not
     saturate as a probability does. Logits have a part that is common to all classes, so the
     difference between the target's logit and the others' is explained.
@@ -68,8 +72,8 @@ class AutoExplainer(Explainer):
         The maximum number of model evaluations for one document. The original text, each perturbed
         text and each LRP pass count as one. A larger budget is slower and gives steadier scores.
         ``"auto"`` is 4 for each class that is explained on a transformer, and on other networks 13
-        for each, or 256 in all for up to 31 words. On a model that shows only outputs it is from
-        512 to 4,096.
+        for each, or 256 in all for up to 31 words. It is 10 for an entity or an extracted answer.
+        On a model that shows only outputs it is from 512 to 4,096.
     random_state : int, RandomState instance or None, default=0
         Seeds the masks. Once fitted, the same text always gets the same scores.
     output : {"summary", "attributions"}, default="summary"
@@ -180,7 +184,8 @@ class AutoExplainer(Explainer):
             return self._make(adapter, self._choose(adapter, n_words))._plan(adapter)
 
         def count_passes(document: Document) -> int:
-            return plan_for(document.n_words).passes_for(document)
+            n_occluded = min(self._choose(adapter, document.n_words).n_occluded, document.n_words)
+            return plan_for(document.n_words).passes_for(document) + n_occluded
 
         longest = plan_for(_LONG)
         if not longest.is_slow:
@@ -203,7 +208,10 @@ class AutoExplainer(Explainer):
             explainer = self._make(adapter, choice)
             chosen_documents = [documents[row] for row in rows]
             explanations = explainer._explain(adapter, chosen_documents, chosen_questions)
-            by_row.update((row, list(islice(explanations, len(questions[row])))) for row in rows)
+            for row, document, asked in zip(rows, chosen_documents, chosen_questions, strict=True):
+                found = by_row[row] = list(islice(explanations, len(asked)))
+                if choice.n_occluded and document.n_words:
+                    by_row[row] = add_occlusion(adapter, document, asked, found, choice.n_occluded)
         labels = adapter.task.labels
         return (_name_rival(why, labels) for row in sorted(by_row) for why in by_row[row])
 
@@ -293,10 +301,14 @@ def choose(adapter: Adapter, n_words: int, n_targets: int, budget: int | None) -
     if n_passes > max(n_needed, SMALLEST_BUDGET):
         return _shapley(adapter, n_passes)
     if has_rules:
+        # Each target has perturbed texts of its own.
+        n_each = (
+            None if budget is None else max(budget - 1 - adapter.n_setup_passes, 0) // n_targets
+        )
+        if adapter.task.has_spans and adapter.task.has_classes:
+            return Choice(LRPExplainer, n_occluded=_OCCLUDED if n_each is None else n_each)
         n_masks = _TRANSFORMER_MASKS if is_transformer else _MASKS
-        if budget is not None:  # each target has masks of its own
-            n_left = max(budget - 1 - adapter.n_setup_passes, 0)
-            n_masks = min(n_left // n_targets, _MAX_MASKS)
+        n_masks = n_masks if n_each is None else min(n_each, _MAX_MASKS)
         return Choice(LRPExplainer, (("bias_factor", 0), ("n_masks", n_masks)))
     n_steps = _STEPS if budget is None else min(budget - 2 - adapter.n_setup_passes, _MAX_STEPS)
     if n_steps < _MIN_STEPS:

@@ -202,6 +202,7 @@ def test_a_tokenizer_that_has_tokens_for_white_space(strategy):
     tokenizer, text = models.byte_tokenizer(), "the \n\ncast,  was\tgood "
     sizes = {**zoo.SIZES, "vocab_size": len(tokenizer), "id2label": dict(enumerate(models.TAGS))}
     module = zoo.seeded(transformers.BertForTokenClassification, transformers.BertConfig(**sizes))
+    module.eval()
     own = transformers.pipeline("ner", module, tokenizer=tokenizer, aggregation_strategy=strategy)
     expected = [(span.text.strip(), span.label) for span in spans_of(own(text), text)]
     [found] = TransformersTextModel(own).predict([text])
@@ -209,3 +210,21 @@ def test_a_tokenizer_that_has_tokens_for_white_space(strategy):
     [plain] = TransformersTextModel(module, tokenizer).predict([text])
     assert {span.start for span in plain} <= {0, 6, 10, 13, 17}  # the starts of words
     assert plain
+
+
+@pytest.mark.parametrize(("budget", "n_masked"), [("auto", 8), (5, 3)])
+def test_explain_corrects_relevances_by_masking_the_span_and_the_strongest_words(budget, n_masked):
+    text, model, n_rows = "the cast was good , the plot was very dull", models.model("tagger"), []
+    explainer = skxai.AutoExplainer(model, budget=budget).fit([text])
+    [lrp] = skxai.LRPExplainer(model).fit([text]).explain([text])
+    explainer.explain([text])  # this finishes the checks of the model
+    hook = model._loaded[0].register_forward_hook(
+        lambda module, args, output: n_rows.append(len(output.logits))
+    )
+    [why] = explainer.explain([text])
+    hook.remove()
+    changed = np.flatnonzero(why.scores != lrp.scores)
+    assert (len(changed), sum(n_rows)) == (n_masked, n_masked + 2)
+    assert why.target.start in why.offsets[changed, 0]
+    after = [logit(probability_by_hand(text, why.target, [word])) for word in changed]
+    assert_allclose(why.scores[changed], (lrp.scores[changed] + why.value - after) / 2, atol=1e-4)
