@@ -1,6 +1,6 @@
 """`explain` beside Captum's integrated gradients, on entities and extracted answers.
 
-python -m benchmarks.spans [entities|answers] [dev|test] [N_DOCUMENTS]
+python -m benchmarks.spans [entities|answers] [areas|times]
 """
 
 import gzip
@@ -15,7 +15,7 @@ import numpy as np
 import torch
 
 import skxai
-from benchmarks.citations.cases import ROWS, records
+from benchmarks.citations.cases import ROWS, records, remembered
 from benchmarks.intervals import lead, ratio
 from skxai._adapters import adapt
 from skxai._adapters.torch import Batch
@@ -39,9 +39,10 @@ def questions(split):
 
 # Each has the baseline of integrated gradients that did better on development texts.
 CASES = {
-    "entities": ("dslim/bert-base-NER", sentences, 100, "mask"),
+    "entities": ("dslim/bert-base-NER", sentences, 80, "pad"),
     "answers": ("distilbert/distilbert-base-cased-distilled-squad", questions, 60, "mask"),
 }
+N_TIMED = {"entities": 12, "answers": 3}
 
 
 def integrated_gradients(adapter, baseline, model, text, target):
@@ -65,28 +66,45 @@ def integrated_gradients(adapter, baseline, model, text, target):
     return np.bincount(document.token_to_word + 1, found[0].sum(dim=1).detach().numpy())[1:]
 
 
-def print_row(key, split="test", n_documents=None, baseline=None):
-    name, documents, n_default, best_baseline = CASES[key]
-    model, X = skxai.TransformersTextModel(name), documents(split)[: int(n_documents or n_default)]
-    peer = partial(integrated_gradients, adapt(model, X)[0], baseline or best_baseline)
-    ours, theirs = skxai.AutoExplainer(model).fit(X), skxai.ExternalExplainer(model, peer).fit(X)
-    rows = []
+def explainers(key, X):
+    name, *_, baseline = CASES[key]
+    model = skxai.TransformersTextModel(name)
+    peer = partial(integrated_gradients, adapt(model, X)[0], baseline)
+    return skxai.AutoExplainer(model).fit(X), skxai.ExternalExplainer(model, peer).fit(X)
+
+
+def areas(key, split="test"):
+    X = CASES[key][1](split)[: CASES[key][2]]
+    both = explainers(key, X)
+
+    def judge(document):
+        explanations = [explainer.explain([document])[0] for explainer in both]
+        model = both[0].estimator
+        return [deletion_area(model, [why]) for why in explanations if why.target is not None]
+
+    rows = [remembered(f"{key}-{split}-{i}", partial(judge, one)) for i, one in enumerate(X)]
+    ours, theirs = np.transpose([row for row in rows if row])
+    print(f"{len(ours)} {key}: {ours.mean():.3f} beside {theirs.mean():.3f}", lead(ours, theirs, 3))
+
+
+def times(key, split="test"):
+    X = CASES[key][1](split)[: N_TIMED[key]]
+    both, rows = explainers(key, X), []
     for document in X:  # in turns, so that both meet the same state of the machine
-        row = []
-        for explainer in (ours, theirs):
-            start = time.perf_counter()
+        marks = [time.perf_counter()]
+        for explainer in both:
             [why] = explainer.explain([document])
-            row += [time.perf_counter() - start, why]
+            marks.append(time.perf_counter())
         if why.target is not None:
-            rows.append([row[0], row[2], *(deletion_area(model, [why]) for why in row[1::2])])
-    our_times, their_times, our_areas, their_areas = np.transpose(rows)
+            rows.append(np.diff(marks))
+    ours, theirs = np.transpose(rows)
     print(
-        f"| {key}, {len(rows)} | {our_areas.mean():.3f} | {their_areas.mean():.3f} | "
-        f"{lead(our_areas, their_areas, 3)} | {our_times.mean():.2f} s | "
-        f"{their_times.mean():.2f} s | {ratio(our_times, their_times)} |"
+        f"{len(ours)} {key}: {ours.mean():.2f} s beside {theirs.mean():.2f} s", ratio(ours, theirs)
     )
 
 
 if __name__ == "__main__":
-    for arguments in [sys.argv[1:]] if len(sys.argv) > 1 else [[key] for key in CASES]:
-        print_row(*arguments)
+    for table in (areas, times):
+        for key in CASES:
+            if {*sys.argv[1:]} <= {table.__name__, key}:
+                table(key)

@@ -64,7 +64,7 @@ def _by_exclusion(effects: Effects, searched: Sequence[int]) -> Array:
 
     def shares_restored(blocks: Array) -> Array:
         falls = [effects.measure(effects.everything - {*range(*block)}) for block in blocks]
-        return np.maximum(1 - np.array(falls)[:, searched] / totals, 0)
+        return np.maximum(totals - np.array(falls)[:, searched], 0) / np.maximum(totals, 1)
 
     n_passes, passages = (
         int(_SHARE_FOR_PROBING * effects.n_left),

@@ -71,22 +71,19 @@ def summary(cited: CitedAnswer) -> str:
 def as_text(cited: CitedAnswer) -> Text:
     """Write each claim with its citations below it."""
 
-    def line(text: str, style: str = "") -> Text:
-        return Text(printable(text), style)
+    def line(*pieces: tuple[str, str], indent: int = 0) -> Text:
+        styled = (Text(" ".join(printable(text).split()), style) for text, style in pieces)
+        return Text(" " * indent) + Text(" ").join(styled)
 
-    def flat(text: str) -> str:
-        return " ".join(text.split())
-
-    lines = [line(flat(cited.question), "bold")]
-    lines += [line(text) for text in (summary(cited), cited.note) if text]
+    lines = [line((cited.question, "bold"))]
+    lines += [line((text, "")) for text in (summary(cited), cited.note) if text]
     for claim in cited.claims:
-        lines += [line(""), line(flat(claim.text), "bold")]
+        lines += [line(), line((claim.text, "bold"))]
         for heading, evidence, citations in findings(claim):
             style = "" if claim.from_sources else "bold red"
-            lines.append(line(f"  {heading}.", style) + line(f" {evidence}", "dim"))
+            lines.append(line((f"{heading}.", style), (evidence, "dim"), indent=2))
             lines += [
-                line(f"    [{flat(source_name(citation.source))}] ", "cyan")
-                + line(flat(citation.text))
+                line((f"[{source_name(citation.source)}]", "cyan"), (citation.text, ""), indent=4)
                 for citation in citations
             ]
     return Text("\n").join(lines)

@@ -33,6 +33,8 @@ def read_sources(files: Sequence[Path], encoding: str | None) -> dict[str, str]:
         text = read_document(Path(), path, encoding, notes)
         # The model would read another prompt for a file that was saved on Windows.
         sources[str(path)] = "\n".join(text.splitlines()).strip()
+        if not sources[str(path)]:
+            notes.append("The file is empty.")
         for note in notes:
             warnings.warn(f"{path}: {note}", stacklevel=2)
     return sources

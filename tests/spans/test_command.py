@@ -52,6 +52,11 @@ def test_a_file_that_was_saved_otherwise_gives_the_same_result(encoding):
     assert Path("other.json").read_text() == Path("clean.json").read_text()
 
 
+def test_an_empty_file_is_named():
+    Path("empty.txt").touch()
+    assert "empty.txt: The file is empty." in cite("empty.txt", "--answer", "So.").output
+
+
 @pytest.mark.slow
 def test_it_logs_a_run():
     assert "Logged to" in cite("notes", "--answer", "So.", "--store", "mlruns").output

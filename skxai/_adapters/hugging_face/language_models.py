@@ -129,7 +129,7 @@ class GenerativeTextModel(HubModel):
     >>> model = GenerativeTextModel("HuggingFaceTB/SmolLM2-135M-Instruct")
     >>> why = explain(model, "What is the capital of France?")  # doctest: +SKIP
     >>> why.prediction, why.tokens[why.scores.argmax()]  # doctest: +SKIP
-    ('The capital of France is Paris.', 'France')
+    ('The capital of France is Paris.', 'capital')
     """
 
     def __init__(
