@@ -39,8 +39,8 @@ def questions(split):
 
 # Each has the baseline of integrated gradients that did better on development texts.
 CASES = {
-    "entities": ("dslim/bert-base-NER", sentences, 80, "pad"),
-    "answers": ("distilbert/distilbert-base-cased-distilled-squad", questions, 60, "mask"),
+    "entities": ("dslim/bert-base-NER", sentences, 60, "pad"),
+    "answers": ("distilbert/distilbert-base-cased-distilled-squad", questions, 40, "mask"),
 }
 N_TIMED = {"entities": 12, "answers": 3}
 

@@ -22,7 +22,7 @@ from benchmarks.citations.planted import KINDS, planted_case
 from benchmarks.intervals import lead, ratio
 from skxai._citations.proposals import shared_words
 
-N_QUESTIONS, N_PLANTED, N_LONG, N_TIMED, BUDGET = 60, 50, 20, 4, 16
+N_QUESTIONS, N_PLANTED, N_LONG, N_TIMED, BUDGET = 60, 50, 20, 3, 16
 HERE = Path(__file__).parent
 
 
@@ -108,6 +108,8 @@ def times(split):
     with tempfile.TemporaryDirectory() as folder:
         theirs = [one["seconds"] for one in context_cite(questions, Path(folder, "timed.json"))]
     print(f"cite {np.mean(ours):.1f} s, ContextCite {np.mean(theirs):.1f} s:", ratio(ours, theirs))
+    long = [hotpot_case(index) for index in range(2)]
+    print([(len(cases.prompt_ids(case)), round(cite(case, BUDGET)["seconds"])) for case in long])
 
 
 def share_of_words(case):
@@ -140,14 +142,17 @@ def planted(split):
         print(f"{np.mean(passes):.1f} |  exactly those, as one group: {sum(exact)}", flush=True)
 
 
+def hotpot_case(index):
+    record = cases.records("hotpotqa")[index]
+    sources = ["".join(sentences) for _, sentences in record["context"]]
+    return cases.remembered(f"hotpot-{index}", lambda: cases.make_case(record["question"], sources))
+
+
 def hotpot(split):
     """Cite the model's own answer, and compare with the sentences that people chose."""
     rows = []
     for index, record in enumerate(cases.records("hotpotqa")[:N_LONG]):
-        sources = ["".join(sentences) for _, sentences in record["context"]]
-        case = cases.remembered(
-            f"hotpot-{index}", lambda q=record["question"], s=sources: cases.make_case(q, s)
-        )
+        case = hotpot_case(index)
         chosen = [
             (source, len("".join(texts[:i])), len("".join(texts[: i + 1])))
             for source, (title, texts) in enumerate(record["context"])
@@ -163,13 +168,12 @@ def hotpot(split):
         found, by_words = remembered_cite(case, BUDGET), best_first(word_scores(case))
         hits = [is_chosen[one[:k]].any() for one in (found["ranking"], by_words) for k in (1, 3)]
         sizes = len(cases.prompt_ids(case)), len(is_chosen), is_chosen.mean()
-        rows.append([*hits, found["seconds"], *sizes])
+        rows.append([*hits, *sizes])
     names = (
         "cite top 1",
         "top 3",
         "words top 1",
         "top 3 ",
-        "seconds",
         "tokens",
         "sentences",
         "chance",

@@ -21,13 +21,13 @@ from skxai._adapters import (
     is_fitted,
 )
 from skxai._explainers.base import Explainer, MethodInfo
+from skxai._explainers.corrections import add_occlusion, add_path_gradients
 from skxai._explainers.gradient import IntegratedGradientsExplainer, LRPExplainer
-from skxai._explainers.occlusion import add_occlusion
 from skxai._explainers.plan import SMALLEST_BUDGET, Plan, advise, check_budget, lower, max_passes
 from skxai._explainers.shapley import ShapleyExplainer
 from skxai._explanation import Explanation, Explanations
 from skxai._saved import public
-from skxai._tasks import Question, Questions, Scale
+from skxai._tasks import Extraction, Question, Questions, Scale
 
 _N_MEASURED = 25  # documents, whose median length is taken as typical
 _TRIAL_TEXT = "It is not a good one."
@@ -40,6 +40,7 @@ _PASSES_PER_WORD = 8
 _SHORT_TEXT_PASSES = 256  # what "auto" spends on them, unless the model is a transformer
 _MASKS, _TRANSFORMER_MASKS, _MAX_MASKS = 12, 3, 96
 _OCCLUDED = 8  # for an entity or an extracted answer
+_ANSWER_STEPS = 4
 _STEPS, _MIN_STEPS, _MAX_STEPS = 32, 4, 256
 
 
@@ -49,6 +50,7 @@ class Choice(NamedTuple):
     kind: Any
     settings: tuple[tuple[str, Any], ...] = ()
     n_occluded: int = 0  # words of which the effect is measured afterwards, for each target
+    n_steps: int = 0  # of integrated gradients, with which the scores are then averaged
 
 
 @public("skxai")
@@ -72,8 +74,8 @@ class AutoExplainer(Explainer):
         The maximum number of model evaluations for one document. The original text, each perturbed
         text and each LRP pass count as one. A larger budget is slower and gives steadier scores.
         ``"auto"`` is 4 for each class that is explained on a transformer, and on other networks 13
-        for each, or 256 in all for up to 31 words. It is 10 for an entity or an extracted answer.
-        On a model that shows only outputs it is from 512 to 4,096.
+        for each, or 256 in all for up to 31 words. It is 10 for an entity, and 14 for an
+        extracted answer. On a model that shows only outputs it is from 512 to 4,096.
     random_state : int, RandomState instance or None, default=0
         Seeds the masks. Once fitted, the same text always gets the same scores.
     output : {"summary", "attributions"}, default="summary"
@@ -184,8 +186,9 @@ class AutoExplainer(Explainer):
             return self._make(adapter, self._choose(adapter, n_words))._plan(adapter)
 
         def count_passes(document: Document) -> int:
-            n_occluded = min(self._choose(adapter, document.n_words).n_occluded, document.n_words)
-            return plan_for(document.n_words).passes_for(document) + n_occluded
+            choice = self._choose(adapter, document.n_words)
+            n_corrections = min(choice.n_occluded, document.n_words) + choice.n_steps
+            return plan_for(document.n_words).passes_for(document) + n_corrections
 
         longest = plan_for(_LONG)
         if not longest.is_slow:
@@ -209,9 +212,12 @@ class AutoExplainer(Explainer):
             chosen_documents = [documents[row] for row in rows]
             explanations = explainer._explain(adapter, chosen_documents, chosen_questions)
             for row, document, asked in zip(rows, chosen_documents, chosen_questions, strict=True):
-                found = by_row[row] = list(islice(explanations, len(asked)))
+                found = list(islice(explanations, len(asked)))
                 if choice.n_occluded and document.n_words:
-                    by_row[row] = add_occlusion(adapter, document, asked, found, choice.n_occluded)
+                    found = add_occlusion(adapter, document, asked, found, choice.n_occluded)
+                if choice.n_steps and document.n_words:
+                    found = add_path_gradients(adapter, document, asked, found, choice.n_steps)
+                by_row[row] = found
         labels = adapter.task.labels
         return (_name_rival(why, labels) for row in sorted(by_row) for why in by_row[row])
 
@@ -306,7 +312,7 @@ def choose(adapter: Adapter, n_words: int, n_targets: int, budget: int | None) -
             None if budget is None else max(budget - 1 - adapter.n_setup_passes, 0) // n_targets
         )
         if adapter.task.has_spans and adapter.task.has_classes:
-            return Choice(LRPExplainer, n_occluded=_OCCLUDED if n_each is None else n_each)
+            return _corrected_lrp(adapter, n_each)
         n_masks = _TRANSFORMER_MASKS if is_transformer else _MASKS
         n_masks = n_masks if n_each is None else min(n_each, _MAX_MASKS)
         return Choice(LRPExplainer, (("bias_factor", 0), ("n_masks", n_masks)))
@@ -314,6 +320,13 @@ def choose(adapter: Adapter, n_words: int, n_targets: int, budget: int | None) -
     if n_steps < _MIN_STEPS:
         return _shapley(adapter, n_passes)
     return Choice(IntegratedGradientsExplainer, (("n_steps", n_steps),))
+
+
+def _corrected_lrp(adapter: Adapter, n_passes: int | None) -> Choice:
+    n_steps = _ANSWER_STEPS if isinstance(adapter.task, Extraction) else 0
+    n_passes = _OCCLUDED + n_steps if n_passes is None else n_passes
+    n_steps = n_steps if n_passes >= _OCCLUDED + n_steps else 0
+    return Choice(LRPExplainer, n_occluded=n_passes - n_steps, n_steps=n_steps)
 
 
 def _shapley(adapter: Adapter, budget: int | str) -> Choice:

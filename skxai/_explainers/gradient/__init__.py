@@ -1,7 +1,7 @@
 """The methods that run a backward pass: LRP, sensitivity analysis and integrated gradients."""
 
 from skxai._explainers.gradient.backward import estimate_relevances
-from skxai._explainers.gradient.integrated import IntegratedGradientsExplainer
+from skxai._explainers.gradient.integrated import IntegratedGradientsExplainer, integrate
 from skxai._explainers.gradient.lrp import LRPExplainer
 from skxai._explainers.gradient.sensitivity import SensitivityExplainer
 
@@ -10,4 +10,5 @@ __all__ = [
     "LRPExplainer",
     "SensitivityExplainer",
     "estimate_relevances",
+    "integrate",
 ]

@@ -1,6 +1,6 @@
 """Integrated gradients."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -11,10 +11,10 @@ from skxai._adapters import Adapter, Document, Linear, Network, UnexplainableErr
 from skxai._explainers.base import Explainer, MethodInfo
 from skxai._explainers.gradient.backward import attribute, naming_method
 from skxai._explainers.plan import Plan, advise, full_pass_cost, lower
-from skxai._explainers.results import Answer, answer_questions, make_explanation
+from skxai._explainers.results import answer_questions, make_explanation
 from skxai._explanation import Explanation
 from skxai._saved import public
-from skxai._tasks import OutputWeights, Question, Questions
+from skxai._tasks import OutputWeights, Question, Questions, Target
 from skxai._utils import Array, check_count
 
 _MOST_STEPS = 10_000
@@ -120,8 +120,11 @@ class IntegratedGradientsExplainer(Explainer):
         answers = answer_questions(adapter, documents, questions, "score")
         for asked in questions:
             group = list(islice(answers, len(asked)))
+            targets = [answer.target for answer in group]
             with naming_method("Integrated gradients"):
-                scores, baseline_outputs = self._integrate(adapter, group)
+                scores, baseline_outputs = integrate(
+                    adapter, group[0].document, targets, self.n_steps, with_baseline=True
+                )
             for answer, word_scores in zip(group, scores, strict=True):
                 yield make_explanation(
                     adapter,
@@ -135,21 +138,33 @@ class IntegratedGradientsExplainer(Explainer):
                     ),
                 )
 
-    def _integrate(self, adapter: Adapter, answers: list[Answer]) -> tuple[Array, Array]:
-        """Return one document's scores for each answer, and the outputs at the baseline."""
-        assert isinstance(adapter, Network)
-        points, weights = roots_legendre(self.n_steps)
-        alphas, weights = np.r_[0, (points + 1) / 2], np.r_[0, weights / 2]
-        steps, targets = [answers[0].document] * len(alphas), [answer.target for answer in answers]
-        scores = np.zeros((len(answers), steps[0].n_words))
-        for step in attribute(adapter.path_passes(steps, alphas), steps, lambda *_: targets):
-            if step.row == 0:  # the gradient at the baseline has no weight, and may be NaN
-                baseline_outputs = step.outputs
-            else:
-                scores[step.target_index] += weights[step.row] * step.scores
-        if not np.isfinite(scores).all():
-            raise ValueError("The module's gradient is NaN or infinite. Use ShapleyExplainer.")
-        return scores, baseline_outputs
+
+def integrate(
+    adapter: Adapter,
+    document: Document,
+    targets: Sequence[Target],
+    n_steps: int,
+    *,
+    with_baseline: bool = False,
+) -> tuple[Array, Array]:
+    """Return the scores for each target, and the outputs at the first point of the path.
+
+    That point is the baseline if it is asked for, which takes one more pass.
+    """
+    assert isinstance(adapter, Network)
+    points, weights = roots_legendre(n_steps)
+    alphas, weights = (points + 1) / 2, weights / 2
+    if with_baseline:
+        alphas, weights = np.r_[0, alphas], np.r_[0, weights]
+    steps, scores = [document] * len(alphas), np.zeros((len(targets), document.n_words))
+    for step in attribute(adapter.path_passes(steps, alphas), steps, lambda *_: targets):
+        if step.row == 0:
+            first_outputs = step.outputs
+        if weights[step.row]:  # the gradient at the baseline has no weight, and may be NaN
+            scores[step.target_index] += weights[step.row] * step.scores
+    if not np.isfinite(scores).all():
+        raise ValueError("The module's gradient is NaN or infinite. Use ShapleyExplainer.")
+    return scores, first_outputs
 
 
 def _note(scores: Array, change: float) -> str:

@@ -1,8 +1,11 @@
-"""Correcting the relevances of a span by masking single words.
+"""Correcting the relevances of a span, by masking single words and by integrated gradients.
 
 LRP often misjudges a span's own words, such as the first and the last of a name. Each of those, and
 then the strongest of the others, gets the mean of its relevance and its measured effect. The
 relevance keeps a share because, of two words of which either is enough, neither has an effect.
+
+An extracted answer also competes with the rest of a long context. A few steps of integrated
+gradients show which words it needs once most of those are masked, which one LRP pass does not.
 """
 
 from collections.abc import Sequence
@@ -11,6 +14,7 @@ from dataclasses import replace
 import numpy as np
 
 from skxai._adapters import Adapter, Document, Masks
+from skxai._explainers.gradient import integrate
 from skxai._explanation import Explanation
 from skxai._tasks import Question, Target
 
@@ -23,7 +27,7 @@ def add_occlusion(
     n_words: int,
 ) -> list[Explanation]:
     """Mask `n_words` words for each question. A word that several choose is masked once."""
-    targets = [Target(question.column or 0, question.against) for question in asked]
+    targets = _targets(asked)
     chosen = [
         _words_to_mask(adapter.words_of_output(target.column), why)[:n_words]
         for target, why in zip(targets, explanations, strict=True)
@@ -39,6 +43,28 @@ def add_occlusion(
         changes = {"method": "LRP with occlusion", "residual": why.value - scores.sum()}
         corrected.append(replace(why, scores=scores, **changes))
     return corrected
+
+
+def add_path_gradients(
+    adapter: Adapter,
+    document: Document,
+    asked: Sequence[Question],
+    explanations: Sequence[Explanation],
+    n_steps: int,
+) -> list[Explanation]:
+    """Average the scores with integrated gradients, which are scaled to the same total size."""
+    all_gradients, _ = integrate(adapter, document, _targets(asked), n_steps)
+    corrected = []
+    for why, gradients in zip(explanations, all_gradients, strict=True):
+        factor = np.abs(why.scores).sum() / (np.abs(gradients).sum() or 1)
+        scores = (why.scores + factor * gradients) / 2
+        changes = {"method": f"{why.method} and gradients", "residual": why.value - scores.sum()}
+        corrected.append(replace(why, scores=scores, **changes))
+    return corrected
+
+
+def _targets(asked: Sequence[Question]) -> list[Target]:
+    return [Target(question.column or 0, question.against) for question in asked]
 
 
 def _words_to_mask(of_span: list[int], why: Explanation) -> list[int]:
