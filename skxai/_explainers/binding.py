@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skxai._adapters import Document, SpanAdapter
+from skxai._explainers.results import document_fields
 from skxai._explanation import Explanation
 from skxai._tasks import Question
 
@@ -33,12 +34,7 @@ def bind(
 def nothing_to_explain(adapter: SpanAdapter, document: Document) -> Explanation:
     """Return the explanation of a document in which a bound adapter has found no span."""
     return Explanation(
-        text=document.text,
-        segments=document.segments,
-        offsets=document.offsets,
-        unknown=document.unknown,
-        truncated=bool(document.unread),
-        unread=document.unread,
+        **document_fields(document),
         scores=np.zeros(document.n_words),
         target=None,
         prediction=adapter.task.predicted,

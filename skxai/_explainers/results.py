@@ -60,16 +60,23 @@ def answer_questions(
             yield Answer(document, outputs, decision, target, confidence)
 
 
+def document_fields(document: Document) -> dict[str, Any]:
+    """Return the fields of an explanation that say what the model read."""
+    return {
+        "text": document.text,
+        "segments": document.segments,
+        "offsets": document.offsets,
+        "unknown": document.unknown,
+        "truncated": bool(document.unread),
+        "unread": (*document.unread, *document.removed),
+    }
+
+
 def make_explanation(adapter: Adapter, answer: Answer, **fields: Any) -> Explanation:
     """Fill in what every method reports alike."""
     document, target, labels = answer.document, answer.target, adapter.task.labels
     return Explanation(
-        text=document.text,
-        segments=document.segments,
-        offsets=document.offsets,
-        unknown=document.unknown,
-        truncated=bool(document.unread),
-        unread=(*document.unread, *document.removed),
+        **document_fields(document),
         target=labels[target.column],
         contrastive=target.is_contrast,
         against=None if target.against is None else labels[target.against],
