@@ -297,6 +297,8 @@ def test_a_model_of_tokens_is_not_taken_for_a_text_classifier(architecture, tmp_
     with pytest.raises(ValueError, match="not a text classifier: it labels each token"):
         skxai.explain(TransformersTextModel(folder, task="classification"), TEXT)
     as_pipeline = transformers.pipeline("ner", str(folder), aggregation_strategy="first")
+    # The tokenizer is BERT's, and older versions of DistilBERT refuse its token types.
+    as_pipeline.tokenizer.model_input_names = ["input_ids", "attention_mask"]
     found = [(entity["start"], entity["end"]) for entity in as_pipeline(TEXT)]
     why = skxai.explain(TransformersTextModel(folder), TEXT)
     assert [(span.start, span.stop) for span in why.prediction] == found
