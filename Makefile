@@ -6,7 +6,7 @@ HUGGING_FACE_TESTS := $(patsubst %,tests/adapters/test_%.py,\
 	$(patsubst %,tests/spans/test_%.py,answers cite entities generation)
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: demo ui test test-all lint docs lowest bench compare audit audit-data spans
+.PHONY: demo ui test test-all lint docs lowest bench compare audit audit-data spans deletions
 
 demo: .venv/installed
 	$(BIN)/skxai demo
@@ -60,6 +60,10 @@ audit-data: .venv/installed-dev .venv-cleanlab/installed
 spans: .venv-peers/installed .venv-context-cite/installed
 	CONTEXT_CITE_PYTHON=.venv-context-cite/bin/python .venv-peers/bin/python -m benchmarks.citations
 	.venv-peers/bin/python -m benchmarks.spans
+
+# Needs SKXAI_DATA too. ONLY=intents runs one model.
+deletions: .venv-peers/installed
+	.venv-peers/bin/python -m benchmarks.deletions $(ONLY)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

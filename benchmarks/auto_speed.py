@@ -33,9 +33,9 @@ def beside_lime():
 def on_distilbert():
     case = paired.CASES["distilbert"]
     model, texts = case.model(), case.documents()[:20]
-    ours, n = _seconds_of(AutoExplainer(model), texts), len(texts)
+    ours, n = _seconds_of(AutoExplainer(model, check=False), texts), len(texts)
     plain, _ = seconds(predict_plainly, model, texts)
-    work, figure = "`AutoExplainer`, DistilBERT, SST", f"{ours / plain:.1f}x its time"
+    work, figure = "`AutoExplainer(check=False)`, DistilBERT, SST", f"{ours / plain:.1f}x its time"
     yield work, show(ours / n), f"a prediction {show(plain / n)}", figure, "10x", ours <= 10 * plain
     name, lime = next(iter(case.peers.items()))
     yield faster(work, ours, f"{name},", _seconds_of(ExternalExplainer(model, lime), texts), 1, n)

@@ -71,7 +71,7 @@ CASES = {
         transformer_peers("mask"),
         lambda: subjects.inferences()[1][:40],
     ),
-    "prompt": Case(subjects.prompted, _first(30, subjects.sentences, "test"), {}),
+    "prompt": Case(subjects.prompted, _first(50, subjects.sentences, "test"), {}),
 }
 
 

@@ -70,7 +70,9 @@ def explainers(key, X):
     name, *_, baseline = CASES[key]
     model = skxai.TransformersTextModel(name)
     peer = partial(integrated_gradients, adapt(model, X)[0], baseline)
-    return skxai.AutoExplainer(model).fit(X), skxai.ExternalExplainer(model, peer).fit(X)
+    return skxai.AutoExplainer(model, check=False).fit(X), skxai.ExternalExplainer(model, peer).fit(
+        X
+    )
 
 
 def areas(key, split="test"):

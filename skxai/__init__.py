@@ -27,7 +27,7 @@ from skxai._explainers import (
     ShapleyExplainer,
     explain,
 )
-from skxai._explanation import Explanation, Explanations, Phrase
+from skxai._explanation import Deletion, Explanation, Explanations, Phrase
 from skxai._report import Report, make_report
 from skxai._tasks import Span
 from skxai._version import __version__
@@ -39,6 +39,7 @@ __all__ = [
     "CitedAnswer",
     "Claim",
     "CounterfactualExplainer",
+    "Deletion",
     "EIExplainer",
     "Explanation",
     "Explanations",

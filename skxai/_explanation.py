@@ -1,7 +1,7 @@
 """The results of explainers, as plain data."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
@@ -44,6 +44,38 @@ class Phrase(NamedTuple):
 
 
 @public("skxai")
+class Deletion(NamedTuple):
+    """Words that were really deleted from a text, and what the model then said.
+
+    Attributes
+    ----------
+    start, stop : int
+        The words are ``tokens[start:stop]`` of the explanation.
+    text : str
+        The words as they stand in the document.
+    effect : float
+        How far the explanation's ``value`` falls without them or, for a contrast with several
+        classes, the target's log-odds. It is infinite if they are the whole of the entity or the
+        extracted answer that is explained.
+    prediction : label, tuple, float, Span or None
+        What the model predicts without them. Spans keep their places in the original text. It is
+        None for a generative model, which scores its old answer and does not write a new one.
+
+    Examples
+    --------
+    >>> from skxai import Deletion
+    >>> Deletion(start=0, stop=1, text="Not", effect=3.2, prediction="negative").prediction
+    'negative'
+    """
+
+    start: int
+    stop: int
+    text: str
+    effect: float
+    prediction: Any
+
+
+@public("skxai")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Explanation(Versioned):
     """Why a model gave one output for one document. Immutable; a heatmap in a notebook.
@@ -69,12 +101,17 @@ class Explanation(Versioned):
     phrases : tuple of Phrase
         Disjoint phrases in reading order: those of Exclusion-Inclusion, or those that a
         counterfactual removes.
+    deletions : tuple of Deletion
+        The words that were deleted from the text one at a time, to check the scores, in reading
+        order. It is empty unless the method makes that check, as :func:`explain` does.
     spans : ndarray of shape (n_spans, 2) or None
         Every span [start, stop) of words that Exclusion-Inclusion scored.
     span_scores : ndarray of shape (n_spans,) or None
         The effect of each of those spans.
     target : label, Span or None
         The class or span explained. It is None for a regressor, and if no span was found.
+    classes : tuple of labels
+        The classes of which the model chooses one, in its order; empty for any other model.
     contrastive : bool
         Whether the scores are of the difference between the target's output and other classes'.
     against : label or None
@@ -163,12 +200,16 @@ class Explanation(Versioned):
     likeliest: tuple[tuple[Any, float], ...] = ()
     likeliest_unit: str = ""
     optimises_deletion: bool = False
+    deletions: tuple[Deletion, ...] = ()
+    # It says nothing of the document, and an explanation from an older release lacks it.
+    classes: tuple[Any, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         state = vars(self)
         if self.unknown is None:
             state["unknown"] = np.zeros(len(self.scores))
-        state["phrases"] = tuple(self.phrases)
+        for name in ("phrases", "deletions", "classes"):
+            state[name] = tuple(getattr(self, name))
         for name, dtype, shape in _ARRAYS:
             if state[name] is not None:
                 state[name] = np.array(state[name], dtype=dtype).reshape(shape)
@@ -265,7 +306,8 @@ class Explanation(Versioned):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Explanation):
             return NotImplemented
-        pairs = ((getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
+        names = [member.name for member in fields(self) if member.compare]
+        pairs = ((getattr(self, name), getattr(other, name)) for name in names)
         return all(
             np.array_equal(ours, theirs) if isinstance(ours, np.ndarray) else ours == theirs
             for ours, theirs in pairs
@@ -405,11 +447,22 @@ class Explanations(Versioned, Sequence[Explanation]):
         check_choice("by", by, ["strong", "sum", "mean", "max"])
         return rank_words(self, n, by)
 
-    def to_html(self) -> str:
-        """Return all heatmaps as one self-contained HTML page."""
+    def to_html(self, *, shared_scale: bool = False) -> str:
+        """Return all heatmaps as one self-contained HTML page.
+
+        Parameters
+        ----------
+        shared_scale : bool, default=False
+            Whether equal scores have equal colours in all heatmaps, so that they can be compared.
+            Otherwise each heatmap gives its own strongest word the full colour.
+
+        Returns
+        -------
+        str
+        """
         from skxai.display._internal import render_html
 
-        return render_html(self._items, page=True)
+        return render_html(self._items, page=True, shared_scale=shared_scale)
 
     def _repr_html_(self) -> str:
         from skxai.display._internal import render_html

@@ -43,6 +43,8 @@ MIGRATIONS: dict[int, list[tuple[str, Callable[[State], State]]]] = {
         ("WordVectorizer", _read_single_texts),
     ],
     3: [
+        ("AutoExplainer", _add(check=False)),
+        ("Explanation", _add(deletions=(), classes=())),
         ("Report", _add(mistakes=None, confusions=None, slices=None)),
         ("TermRemover", _add(_leaves_spaces=True)),
         ("TransformersTextModel", _add(classes=None)),

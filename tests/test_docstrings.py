@@ -21,6 +21,7 @@ PUBLIC = [
 # Users get these from skxai and do not construct them, so their docstrings list attributes.
 RESULTS = {
     "Explanation",
+    "Deletion",
     "Phrase",
     "Span",
     "Citation",

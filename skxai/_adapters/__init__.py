@@ -16,7 +16,7 @@ from skxai._adapters.capabilities import (
     obstacle_of,
 )
 from skxai._adapters.document_cache import DocumentCache
-from skxai._adapters.documents import Document
+from skxai._adapters.documents import Document, shortened_inputs
 from skxai._adapters.hugging_face import (
     GenerativeTextModel,
     PromptTextModel,
@@ -81,5 +81,6 @@ __all__ = [
     "is_library_model",
     "masked_documents",
     "obstacle_of",
+    "shortened_inputs",
     "unwrap",
 ]

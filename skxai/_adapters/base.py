@@ -12,7 +12,13 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from skxai._adapters.document_cache import DocumentCache
-from skxai._adapters.documents import Document, Encoding, edited_inputs, read_after_removal
+from skxai._adapters.documents import (
+    Document,
+    Encoding,
+    edited_inputs,
+    read_after_removal,
+    shortened_inputs,
+)
 from skxai._adapters.inputs import Container, Inputs
 from skxai._adapters.masks import Masks, masked_documents
 from skxai._tasks import Scale, Task
@@ -84,6 +90,7 @@ class Adapter(Generic[Encoding]):
     takes_segments = False  # whether every column of a table is read as a segment
     checks_segments = True  # whether `validate` refuses segments that the model does not read
     remover: Any = None  # a TermRemover that runs before the adapted model
+    excludes_by_deleting = True  # otherwise a mask stands in an excluded word's place
     n_setup_passes = 0  # those that a document takes before any method starts on it
 
     _full_pass_cost = PassCost.FULL
@@ -251,6 +258,22 @@ class Adapter(Generic[Encoding]):
     def decide_after_cutting(self, documents: Sequence[Document[Encoding]], response: str) -> Array:
         """Return the decisions for the texts with their excluded words cut out, not masked."""
         return self.predict(edited_inputs(documents), response).decisions
+
+    def predict_after_deleting(
+        self, documents: Sequence[Document[Encoding]], response: str
+    ) -> Predictions:
+        """Delete the excluded words from the raw texts, and run the whole model on the rest."""
+        return self._trusting().predict(shortened_inputs(documents), response)
+
+    def passes_per_prediction(self, response: str) -> int:
+        """Return how often `predict` runs the model on a text, for its outputs and its decision."""
+        return 1
+
+    def _trusting(self) -> Self:
+        """Return a working copy for the edited forms of documents that were already verified."""
+        adapter = copy.copy(self)
+        adapter._verifies_each_document = False
+        return adapter
 
     def words_of_output(self, column: int) -> list[int]:
         """List the words that an output is about, if it is a span of the document."""

@@ -18,6 +18,7 @@ from skxai._text import (
     group_words,
     join_segments,
     locate_segments,
+    segment_cuts,
     segment_spans,
 )
 from skxai._utils import Array, expand_ranges, runs
@@ -115,6 +116,11 @@ class Document(NamedTuple, Generic[Encoding]):
         stops = [*self.offsets[cuts[:, 0], 0].tolist(), stop]
         text = self.text
         return " ".join([text[begin:end] for begin, end in zip(starts, stops, strict=True)])
+
+    def deletion_cuts(self) -> list[list[Cut]]:
+        """List, for each segment, the cuts that delete the excluded words and their spaces."""
+        excluded = self.offsets[:0] if self.excluded is None else self.offsets[self.excluded]
+        return segment_cuts(self.parts, excluded.tolist())
 
     def excluded_tokens(self) -> Array:
         """Mark the tokens of excluded words."""
@@ -253,7 +259,16 @@ def _gaps_around(spans: Array, offsets: Array, segments: Array) -> tuple[CharRan
 
 
 def edited_inputs(documents: Sequence[Document[Any]]) -> Inputs:
-    """Return the texts with their excluded words cut out, as a person would edit them."""
+    """Return the texts with a space in the place of each run of excluded words."""
+    return _as_inputs(documents, [document.edited_parts() for document in documents])
+
+
+def shortened_inputs(documents: Sequence[Document[Any]]) -> Inputs:
+    """Return the texts with their excluded words deleted, as a person would edit them."""
+    shortened = [tuple(map(apply_cuts, one.parts, one.deletion_cuts())) for one in documents]
+    return _as_inputs(documents, shortened)
+
+
+def _as_inputs(documents: Sequence[Document[Any]], parts: list[Parts]) -> Inputs:
     rows = np.array([document.row for document in documents], np.int64)
-    container = documents[0].container if documents else Container()
-    return Inputs([document.edited_parts() for document in documents], container, rows)
+    return Inputs(parts, documents[0].container if documents else Container(), rows)

@@ -237,6 +237,9 @@ def run(
 @click.option(
     "--contrastive/--no-contrastive", default=None, help="Ask why this class and not the rest."
 )
+@click.option(
+    "--check/--no-check", default=None, help="Whether auto checks its scores by deleting words."
+)
 @device_option
 @classes_option
 @text_option
@@ -348,6 +351,28 @@ def ui(store: str | None, port: int | None) -> None:
 
     with short_messages():
         serve(store, port)
+
+
+@main.command("try")
+@click.argument("model")
+@click.option(
+    "--port", type=click.IntRange(1, 65535), metavar="N", help="[default: a free one from 8000]"
+)
+@device_option
+@classes_option
+@store_option
+def try_model(
+    model: str, port: int | None, device: str | None, classes: str | None, store: str | None
+) -> None:
+    """Serve a page on which to type a text, and watch MODEL's prediction and heatmap follow.
+
+    MODEL is as for explain. Only this computer can open the page.
+    """
+    from skxai._cli.loading import Loading, load_model
+    from skxai._cli.trying import serve
+
+    with short_messages():
+        serve(load_model(model, Loading(store, device, classes)), model, port)
 
 
 for audit_command in AUDIT_COMMANDS:

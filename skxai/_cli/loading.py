@@ -19,9 +19,8 @@ from skxai._explainers import protocol
 from skxai._utils import is_instance
 
 # The flags that set an explainer's parameter of the same name.
-SETTINGS = (
-    "threshold search budget max_phrase_length granularity response attention contrastive".split()
-)
+SETTINGS = """threshold search budget max_phrase_length granularity response attention contrastive
+check""".split()
 _EI_SETTINGS = "search", "max_phrase_length", "granularity", "response"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _SAVED_SUFFIXES = ".joblib", ".pkl", ".pickle", ".gz"
@@ -51,10 +50,15 @@ def load_explainer(name: str, where: Loading, method: str | None, settings: dict
     return saved
 
 
-def load_text_model(name: str, where: Loading) -> Any:
+def load_model(name: str, where: Loading) -> Any:
     """Load a model, or take that of an explainer."""
     saved = _load(name, where)
-    model = protocol.model_of(saved) if hasattr(saved, "explain") else saved
+    return protocol.model_of(saved) if hasattr(saved, "explain") else saved
+
+
+def load_text_model(name: str, where: Loading) -> Any:
+    """Load a model that has fixed classes, or gives one number."""
+    model = load_model(name, where)
     try:
         inspect_model(model).task.require_fixed_outputs("this command")
     except TypeError as error:
@@ -64,8 +68,7 @@ def load_text_model(name: str, where: Loading) -> Any:
 
 def load_generator(name: str, where: Loading, settings: dict[str, Any]) -> GenerativeTextModel:
     """Load a model that generates text, and give it the settings that are not None."""
-    saved = _load(name, where)
-    model = protocol.model_of(saved) if hasattr(saved, "explain") else saved
+    model = load_model(name, where)
     if is_instance(model, "transformers", "TextGenerationPipeline"):
         model = GenerativeTextModel(model)
     if not isinstance(model, GenerativeTextModel):

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -11,9 +10,10 @@ from contextlib import suppress
 from http.client import HTTPConnection
 
 from skxai._cli.output import say
+from skxai._cli.ports import HOST, listen
 from skxai.tracking._internal import latest_experiment, open_store, runs_page
 
-_HOST = "127.0.0.1"
+_FIRST_PORT = 5000
 
 
 def serve(store: str | None, port: int | None) -> None:
@@ -29,10 +29,11 @@ def serve(store: str | None, port: int | None) -> None:
         say(f"The tracking server has its own UI: {uri.rstrip('/')}{page}")
         return
 
-    port = _free_port(port)
+    with listen(port, _FIRST_PORT) as listener:
+        port = int(listener.getsockname()[1])
     command = [sys.executable, "-m", "mlflow", "server"]
     # With one worker and no job runners, the server has two processes instead of a dozen.
-    command += ["--host", _HOST, "--port", str(port), "--workers", "1"]
+    command += ["--host", HOST, "--port", str(port), "--workers", "1"]
     environment = {**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     # Paths go through the environment: on Windows, click expands % and ? in arguments.
     environment["MLFLOW_BACKEND_STORE_URI"] = uri
@@ -50,7 +51,7 @@ def serve(store: str | None, port: int | None) -> None:
             while server.poll() is None and not _is_serving(port):
                 time.sleep(0.2)
             if server.poll() is None:
-                say(f"http://{_HOST}:{port}{page}", "bold")
+                say(f"http://{HOST}:{port}{page}", "bold")
                 say("Press Ctrl-C to stop.")
             # On Windows, Ctrl-C interrupts a sleep but not Popen.wait.
             while server.poll() is None:
@@ -63,15 +64,8 @@ def serve(store: str | None, port: int | None) -> None:
         raise OSError(f"The MLflow server stopped. It said:\n{log.read()[-2000:]}")
 
 
-def _free_port(wanted: int | None) -> int:
-    for port in [wanted] if wanted else range(5000, 5100):
-        with suppress(OSError), socket.create_server((_HOST, port)):
-            return port
-    raise OSError(f"Port {wanted or 5000} is in use. Choose another with --port.")
-
-
 def _is_serving(port: int) -> bool:
-    connection = HTTPConnection(_HOST, port, timeout=2)
+    connection = HTTPConnection(HOST, port, timeout=2)
     try:
         connection.request("GET", "/health")
         return connection.getresponse().status == 200

@@ -24,6 +24,7 @@ from skxai._explainers.fitting import is_frozen, protect_model, trained_model
 from skxai._explainers.matrices import MatrixBuilder, stack_rows
 from skxai._explainers.plan import MAX_WORDS, Plan, check_sizes, full_pass_cost
 from skxai._explainers.questions import ask, ask_classes, check_contrast, check_predictions_differ
+from skxai._explainers.results import Result
 from skxai._explainers.runner import (
     Chunk,
     Job,
@@ -242,6 +243,12 @@ class Explainer(TransformerMixin, TextEstimator):
         self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
         """Yield an explanation for each question about each document."""
+        return (result.why for result in self._results(adapter, documents, questions))
+
+    def _results(
+        self, adapter: Adapter, documents: list[Document], questions: Questions
+    ) -> Iterator[Result]:
+        """Stand in for `_explain`, in a method whose explanations can be checked afterwards."""
         raise NotImplementedError
 
     def _check_settings(self) -> None:

@@ -33,6 +33,14 @@ class Answer(NamedTuple):
         return float(self.target.of(self.outputs))
 
 
+class Result(NamedTuple):
+    """An explanation, with what is needed to measure its value on other texts."""
+
+    why: Explanation
+    answer: Answer
+    scale: Scale  # of the answer's outputs
+
+
 def choose_response(adapter: Adapter, response: str) -> str:
     """Resolve the user's `response`, or refuse one that the model lacks."""
     if response == "probability" and "probability" not in adapter.responses:
@@ -82,6 +90,7 @@ def make_explanation(adapter: Adapter, answer: Answer, **fields: Any) -> Explana
         against=None if target.against is None else labels[target.against],
         prediction=adapter.task.prediction(answer.decision),
         value=answer.value,
+        classes=adapter.task.competing_labels,
         **_likeliest(adapter, answer),
         **fields,
     )

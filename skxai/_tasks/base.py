@@ -68,6 +68,11 @@ class Task:
         return [plain(label) for label in self.classes]
 
     @cached_property
+    def competing_labels(self) -> tuple[Any, ...]:
+        """The classes of which the model chooses one; none for any other task."""
+        return tuple(self.labels) if self.classes_compete else ()
+
+    @cached_property
     def _label_to_column(self) -> dict[Any, int]:
         return {label: column for column, label in enumerate(self.labels)}
 

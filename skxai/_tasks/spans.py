@@ -121,7 +121,7 @@ class SpanTask(Task):
         """Tell whether each decision still has the explained span, perhaps with other ends."""
         return np.array(
             [
-                [_survives(self.labels[column], decision) for decision in row]
+                [survives(self.labels[column], decision) for decision in row]
                 for row, column in zip(decisions, columns, strict=True)
             ]
         )
@@ -159,7 +159,8 @@ class Generation(SpanTask):
     nothing_found = "The model's answer is empty, so there is nothing to explain."
 
 
-def _survives(span: Span, decision: Any) -> bool:
+def survives(span: Span, decision: Any) -> bool:
+    """Tell whether a prediction gives any part of a span the same label."""
     return any(
         other.label == span.label and other.start < span.stop and span.start < other.stop
         for other in spans_in(decision)
@@ -179,7 +180,7 @@ class _ChangedSpan:
 
     def is_reached(self, decision: Any) -> bool:
         if self.is_predicted:
-            return not _survives(self.span, decision)
+            return not survives(self.span, decision)
         return self.span in spans_in(decision)
 
     def direction(self, scores: Array) -> tuple[Target, int]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from skxai._tasks.scales import Scale, log_probabilities
 from skxai._utils import Array
@@ -64,6 +64,13 @@ class Target(NamedTuple):
         if self.rest_logits is None:
             return outputs[..., self.column]
         return outputs @ self.terms()[1]
+
+    def log_odds_of(self, outputs: Array) -> Array:
+        """Do as `of` for logits, but turn a contrast with all other classes into its log-odds."""
+        if self.rest_logits is None:
+            return self.of(outputs)
+        rivals = np.delete(outputs, self.column, axis=-1)
+        return outputs[..., self.column] - logsumexp(rivals, axis=-1)
 
     def rounding(self, output_rounding: Array) -> float:
         """Return the rounding error of the explained value, given that of each output."""

@@ -2,10 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from skxai._text.patterns import CharRange, has_unspaced_script
+from skxai._text.segments import Parts, segment_spans
+from skxai._utils import Array
 
 _CLOSING_OF = dict(zip("([{<“‘«「【（", ")]}>”’»」】）", strict=True))
 _CLOSING_OF |= {mark: mark for mark in "\"'*_~=|-`#"}
@@ -118,3 +122,20 @@ def apply_cuts(text: str, cuts: Iterable[Cut]) -> str:
 def cut_out(text: str, spans: Iterable[CharRange]) -> str:
     """Return the text without the spans, and without a trace of them."""
     return apply_cuts(text, traceless_cuts(text, spans))
+
+
+def segment_cuts(parts: Parts, spans: Sequence[Sequence[int]]) -> list[list[Cut]]:
+    """Return each segment's traceless cuts, for spans of the joined segments."""
+    return [
+        traceless_cuts(part, [(a - start, b - start) for a, b in spans if start <= a < stop])
+        for part, (start, stop) in zip(parts, segment_spans(parts), strict=True)
+    ]
+
+
+def origins_after(length: int, cuts: Iterable[Cut]) -> Array:
+    """Return where each character that is left stood in a text of that length; -1 for a filler."""
+    origins, stays = np.arange(length), np.ones(length, bool)
+    for start, stop, filler in cuts:
+        stays[start + len(filler) : stop] = False
+        origins[start:stop] = -1
+    return origins[stays]

@@ -5,7 +5,7 @@ from skxai.audit._budget import automatic_budget
 from skxai.audit._check import with_page
 from skxai.audit._comparison import build_comparison, find_changes
 from skxai.audit._data import with_data_page
-from skxai.audit._edits import EDIT_NAMES, choose_edits, edits_table, run_edits
+from skxai.audit._edits import EDIT_NAMES, choose_edits, edited_versions, edits_table, run_edits
 from skxai.audit._examples import Example, OtherRowsError, Ranking, TrainingSet
 from skxai.audit._pages import render
 from skxai.audit._probe import Probe, Truth
@@ -33,6 +33,7 @@ __all__ = [
     "build_comparison",
     "checked_inputs",
     "choose_edits",
+    "edited_versions",
     "edits_table",
     "find_changes",
     "findings_table",

@@ -10,12 +10,14 @@ from markupsafe import Markup, escape
 
 from skxai._explanation import Explanation
 from skxai._utils import replacing
-from skxai.display._heatmap import MARKS, Heatmap
+from skxai.display._heatmap import MARKS, Heatmap, on_one_scale
 
 
-def render_html(explanations: Sequence[Explanation], *, page: bool, total: int = 0) -> str:
+def render_html(
+    explanations: Sequence[Explanation], *, page: bool, total: int = 0, shared_scale: bool = False
+) -> str:
     """Return a whole page, or a fragment for a notebook that says if it shows less than `total`."""
-    heatmaps = map(Heatmap, explanations)
+    heatmaps = on_one_scale(explanations) if shared_scale else map(Heatmap, explanations)
     shown = len(explanations)
     return writable(_template().render(heatmaps=heatmaps, page=page, shown=shown, total=total))
 

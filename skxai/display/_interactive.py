@@ -16,10 +16,11 @@ from skxai._explanation import Explanation
 from skxai._text import encodable
 from skxai.display import _heatmap
 from skxai.display._axes import COLOURS
-from skxai.display._heatmap import Heatmap
+from skxai.display._heatmap import Heatmap, word_kinds
 from skxai.display._html import page_style, read_web_file
 
 STEPS = 999  # scores are sent to a page as integers from -STEPS to STEPS
+_OF_VIEW = "flips", "explained"  # the marks that depend on the target
 _SCRIPTS = "dom.js", "state.js", "search.js", "list.js", "heatmap.js"
 
 
@@ -29,7 +30,7 @@ def interactive_style(package: str, name: str) -> Markup:
     return page_style() + Markup("".join(sheets))
 
 
-def script_element(package: str, names: Iterable[str]) -> str:
+def script_element(package: str, names: Iterable[str], nonce: str = "") -> str:
     """Return one element with the shared scripts, followed by those of a package."""
     settings = {
         "steps": STEPS,
@@ -40,7 +41,8 @@ def script_element(package: str, names: Iterable[str]) -> str:
     }
     scripts = [read_web_file("skxai.display", name) for name in _SCRIPTS]
     code = "\n".join(scripts + [read_web_file(package, name) for name in names])
-    return f'\n<script>"use strict";\nconst settings = {json.dumps(settings)};\n{code}</script>\n'
+    opening = f'<script nonce="{nonce}">' if nonce else "<script>"
+    return f'\n{opening}"use strict";\nconst settings = {json.dumps(settings)};\n{code}</script>\n'
 
 
 def data_element(compressed_json: bytes) -> str:
@@ -66,8 +68,12 @@ def heatmap_view(why: Explanation) -> dict[str, Any]:
     return {
         "title": heatmap.title,
         "caption": heatmap.caption,
+        "check": heatmap.check,
         "remark": "" if why.is_counterfactual else heatmap.remark,
-        "ends": heatmap.ends,
+        "poles": heatmap.poles,
+        "rivals": heatmap.rivals,
+        "mirrored": heatmap.is_mirrored,
+        "marks": [[word, kind] for word, kind in enumerate(word_kinds(why)) if kind in _OF_VIEW],
         "signed": why.signed,
         "limit": float(f"{heatmap.limit:.4g}"),
         "scores": np.round(scores * STEPS / (heatmap.limit or 1)).astype(int).tolist(),

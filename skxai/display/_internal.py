@@ -1,7 +1,7 @@
 """What other packages of skxai may import from this one. None of it is public."""
 
 from skxai.display._axes import COLOURS
-from skxai.display._heatmap import Heatmap, printable
+from skxai.display._heatmap import Heatmap, position_names, printable
 from skxai.display._html import (
     framed,
     make_environment,
@@ -40,6 +40,7 @@ __all__ = [
     "listed",
     "make_environment",
     "page_style",
+    "position_names",
     "printable",
     "project",
     "render_html",

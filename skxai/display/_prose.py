@@ -14,6 +14,19 @@ _N_ENTITIES = 8
 _LARGE_SHARE = 0.25
 _IN_PERCENT = "% of the "
 _SMALL_PROBABILITY = 0.1
+_LRP = "layer-wise relevance propagation (LRP)"
+_METHODS = {
+    "EI": "Exclusion-Inclusion, which leaves out words",
+    "EI of sentences": "Exclusion-Inclusion, which leaves out sentences",
+    "LRP": _LRP,
+    "LRP over masked copies": f"{_LRP}, averaged over partly hidden texts",
+    "LRP with regression": f"{_LRP}, corrected by deleting and hiding words",
+    "LRP with occlusion": f"{_LRP}, corrected by hiding single words",
+    "LRP with occlusion and gradients": f"{_LRP} and integrated gradients",
+    "Shapley values": "Shapley values, each word's mean effect among the others",
+    "counterfactual": "a search for words whose removal changes the prediction",
+    "sensitivity": "sensitivity (gradient saliency)",
+}
 
 
 def question(why: Explanation) -> str:
@@ -119,6 +132,14 @@ def _signed(score: float) -> str:
     return f"{score:+.3g}"
 
 
+def method(why: Explanation) -> str:
+    """Name the method, the unit of the scores, and the output that they refer to."""
+    if not why.method:
+        return ""
+    unit = why.unit.replace("the lead in ", "the difference in ")
+    return f"Unit: {unit}. Output: {why.value:.4g}. Method: {_METHODS.get(why.method, why.method)}."
+
+
 def unexplained(why: Explanation) -> str:
     """Say how much of the output no word accounts for, if that is much."""
     residual, strongest_word = why.residual or 0, np.abs(why.scores).max(initial=0)
@@ -182,11 +203,18 @@ def readable(why: Explanation) -> Explanation:
         and largest < 100.001
     ):
         return why
+    return as_differences(why)
+
+
+def as_differences(why: Explanation) -> Explanation:
+    """Turn any percentages into differences of the output."""
+    if not why.unit.startswith(_IN_PERCENT):
+        return why
     factor = max(abs(why.value), 1e-12) / 100
     return replace(
         why,
         scores=why.scores * factor,
         phrases=tuple(phrase._replace(score=phrase.score * factor) for phrase in why.phrases),
         span_scores=None if why.span_scores is None else why.span_scores * factor,
-        unit=f"effect on the {output_name}",
+        unit=f"effect on the {why.unit.removeprefix(_IN_PERCENT)}",
     )

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
+from math import isfinite
 from typing import Any
 
 from skxai._explanation import Explanation
@@ -45,6 +46,17 @@ def as_record(why: Explanation) -> dict[str, Any]:
     if why.errors is not None:
         for word, error in zip(record["words"], why.errors.tolist(), strict=True):
             word["error"] = error
+    if why.deletions:
+        record["deletions"] = [
+            {
+                "text": text,
+                "start": offsets[first][0],
+                "stop": offsets[after - 1][1],
+                "effect": effect if isfinite(effect) else None,
+                "prediction": as_plain(prediction),
+            }
+            for first, after, text, effect, prediction in why.deletions
+        ]
     if why.note:
         record["note"] = why.note
     return record

@@ -1,25 +1,31 @@
 """Heatmaps in a terminal."""
 
+from collections.abc import Iterable
 from typing import IO
 
 from rich.console import Console
 from rich.text import Text
 
 from skxai._explanation import Explanation
-from skxai.display._heatmap import Heatmap, Run, printable
-from skxai.display._prose import strongest
+from skxai.display._heatmap import Heatmap, Run, heatmap_among, printable
 
 _STYLES = {
     "unknown": "underline",
     "masked": "strike",
     "removed": "bold underline2",
+    "flips": "bold underline",
     "explained": "bold underline",
     "unread": "dim italic",
 }
-_N_LISTED = 5
+_GUTTER = "| "  # it sets the document apart, in any encoding and without colours
 
 
-def print_heatmap(explanation: Explanation, *, file: IO[str] | None = None) -> None:
+def print_heatmap(
+    explanation: Explanation,
+    *,
+    file: IO[str] | None = None,
+    scale_of: Iterable[Explanation] | None = None,
+) -> None:
     """Print a heatmap in colour, with the strongest phrases in brackets.
 
     The strongest phrases or words are listed below it, so it also reads without colour.
@@ -30,6 +36,9 @@ def print_heatmap(explanation: Explanation, *, file: IO[str] | None = None) -> N
         What to show.
     file : text file or None, default=None
         Where to print. None is standard output.
+    scale_of : iterable of Explanation or None, default=None
+        Other explanations that the colour scale must cover. Pass the same ones for several
+        heatmaps, and equal scores have equal colours in all of them.
 
     Examples
     --------
@@ -37,25 +46,34 @@ def print_heatmap(explanation: Explanation, *, file: IO[str] | None = None) -> N
     >>> from skxai.display import print_heatmap
     >>> stars = FunctionTextModel(lambda texts: [3 + text.count("good") for text in texts])
     >>> print_heatmap(EIExplainer(stars).fit([""]).explain(["A good film."])[0])
-    Why 4?  EI: effect on the prediction · output 4
-    A [good] film.
+    Why 4?
+    | A [good] film.
     Strongest: good +1
+    Unit: effect on the prediction. Output: 4. Method: Exclusion-Inclusion, which leaves out words.
     """
-    draw_heatmap(Heatmap(explanation), Console(file=file, soft_wrap=True))
+    draw_heatmap(heatmap_among(explanation, scale_of), Console(file=file, soft_wrap=True))
 
 
 def draw_heatmap(heatmap: Heatmap, console: Console) -> None:
     """Print a heatmap on a console."""
-    title, caption = printable(heatmap.title), printable(heatmap.caption)
-    console.print(Text.assemble((title, "bold"), "  ", (caption, "dim")))
-    if heatmap.verdict:
-        console.print(Text(printable(heatmap.verdict)))
 
+    def print_lines(text: Text, gutter: str = "") -> None:
+        # In a file, a line stays whole, so that it can be searched for.
+        is_wrapped, width = console.is_terminal, max(console.width - len(gutter), 20)
+        for line in text.wrap(console, width) if is_wrapped else text.split(allow_blank=True):
+            console.print(Text.assemble((gutter, "dim"), line))
+
+    def say(sentences: str, style: str = "") -> None:
+        if sentences:
+            print_lines(Text(printable(sentences), style))
+
+    source = f"  {printable(heatmap.source)}" if heatmap.source else ""
+    print_lines(Text.assemble((printable(heatmap.title), "bold"), (source, "dim")))
+    say(heatmap.verdict)
     for block in heatmap.blocks:
         if block.name:
-            console.print(Text(f"{printable(block.name)}:", "bold dim"))
-        console.print(Text.assemble(*(_draw_run(heatmap, run) for run in block.runs)))
-
+            print_lines(Text(f"{printable(block.name)}:", "bold dim"), _GUTTER)
+        print_lines(Text.assemble(*(_draw_run(heatmap, run) for run in block.runs)), _GUTTER)
     if console.color_system and heatmap.limit:
         low, high = map(printable, heatmap.ends)
         steps = [(" ", _shade(heatmap, score)) for score in heatmap.scale(11)]
@@ -63,14 +81,9 @@ def draw_heatmap(heatmap: Heatmap, console: Console) -> None:
         for kind, meaning in heatmap.marks.items():
             legend.append("   ").append(meaning, _STYLES[kind])
         console.print(legend)
-    listed = [
-        f"{' '.join(printable(text).split())} {heatmap.number(score)}"
-        for text, score in strongest(heatmap.why)[:_N_LISTED]
-        if score
-    ]
-    console.print(Text(f"Strongest: {', '.join(listed) or 'none'}"))
-    if heatmap.remark:
-        console.print(Text(printable(heatmap.remark)))
+    for sentences in (heatmap.strongest, heatmap.check, heatmap.remark):
+        say(sentences)
+    say(heatmap.caption, "dim")
 
 
 def _draw_run(heatmap: Heatmap, run: Run) -> Text:

@@ -48,7 +48,7 @@ def test_a_text_shows_in_the_terminal():
     [why] = LRPExplainer(zoo.model("svm")).fit(TEXTS).explain(TEXTS[1:2], target="negative")
     output = explain("svm.joblib", TEXTS[1], "--explainer", "lrp", "--target", "Negative").output
     assert TEXTS[1] in output
-    assert f"output {why.value:.4g}" in output
+    assert f"Output: {why.value:.4g}" in output
     assert "Strongest" in explain("svm.joblib", "long " * 2000).output
 
 
@@ -76,7 +76,7 @@ def test_html(expected):
     explain("svm.joblib", "texts.csv", "-o", "out.html")
     page = Path("out.html").read_text(encoding="utf-8")
     for line in range(2, 9):
-        page = page.replace(f" · texts.csv:{line}<", "<")
+        page = page.replace(f' <bdi class="source">texts.csv:{line}</bdi>', "")
     assert page == expected.to_html()
 
 
@@ -120,8 +120,8 @@ def test_a_logged_model_by_name_id_uri_or_folder():
             uri = tracking.log_model(explainer(zoo.model("svm")).fit(TEXTS))
     folder = mlflow.artifacts.download_artifacts(uri)
     for name in ["it's mine", run.info.run_id, f"runs:/{run.info.run_id}/model", uri, folder]:
-        assert "LRP: " in explain(name, "good", "--store", "mlruns").output
-    assert "EI: " in explain(uri, "good", "--explainer", "ei").output
+        assert "(LRP)" in explain(name, "good", "--store", "mlruns").output
+    assert "Exclusion-Inclusion" in explain(uri, "good", "--explainer", "ei").output
     assert "The runs with models are: it's mine." in explain("other", "good").stderr
     assert "cannot be loaded" in explain("runs:/none/model", "good").stderr
 
@@ -207,3 +207,12 @@ def test_a_name_on_the_hub(monkeypatch, bert):
     monkeypatch.setattr("skxai._adapters.hugging_face.loading._head_names", lambda model: [])
     assert "LABEL_" in explain("someone/tiny", "a good film").output
     assert explain("someone/else", "good").output.endswith("Hugging Face model: not found\n")
+
+
+def test_deletions_are_exported_unless_the_check_is_off():
+    def record(*flags):
+        explain("svm.joblib", "a good film", "--explainer", "auto", "-o", "out.jsonl", *flags)
+        return json.loads(Path("out.jsonl").read_text(encoding="utf-8"))
+
+    assert [(one["text"], one["start"]) for one in record()["deletions"]][1] == ("good", 2)
+    assert "deletions" not in record("--no-check")

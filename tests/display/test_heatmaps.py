@@ -66,9 +66,9 @@ def test_html_shows_the_text_unchanged(text):
 
 def test_html_marks_phrases_and_unseen_words_and_explains_itself():
     page = Page(WHY.to_html())
-    assert page.texts("phrase") == ["phrase", "Not  good", "fine"]
-    assert page.texts("unknown") == ["unknown to the model", "zzqx"]
-    assert page.texts("unread") == ["not read by the model", ". Cut off"]
+    assert page.texts("phrase") == ["Not  good", "fine", "phrase"]
+    assert page.texts("unknown") == ["zzqx", "unknown to the model"]
+    assert page.texts("unread") == [". Cut off", "not read by the model"]
     assert "for pos" in page.texts("legend")[0]
     assert "% of the probability" in page.texts("caption")[0]
     words = {element["text"]: element for element in page.elements if "title" in element}
@@ -141,11 +141,11 @@ def test_each_segment_stands_under_its_name(capsys):
     print_heatmap(held)
     lines = capsys.readouterr().out.splitlines()
     assert lines[2:7] == [
-        "<b>query</b> (not explained):",
-        "good film",
-        "passage:",
-        "a [bad]",
-        "plot",
+        "| <b>query</b> (not explained):",
+        "| good film",
+        "| passage:",
+        "| a [bad]",
+        "| plot",
     ]
     drawn = [text.get_text() for text in plot_heatmap(why).texts]
     assert drawn.index("film") < drawn.index("passage:") < drawn.index("bad")

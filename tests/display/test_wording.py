@@ -88,7 +88,7 @@ def test_only_the_three_strongest_phrases_are_outlined():
     scores = [5, 1, -7, 2, 6, 3]
     phrases = [Phrase(i, i + 1, score, "abcdef"[i]) for i, score in enumerate(scores)]
     why = dataclasses.replace(explanation("a b c d e f", scores, "x"), phrases=phrases)
-    assert printed(why).splitlines()[1] == "[a] b [c] d [e] f"
+    assert printed(why).splitlines()[1] == "| [a] b [c] d [e] f"
 
 
 def test_a_percentage_of_a_score_or_of_a_tiny_probability_is_shown_as_a_difference():
@@ -110,7 +110,7 @@ def test_a_large_unexplained_share_is_said_and_a_small_one_is_not():
 
 def test_a_counterfactuals_words_are_marked_in_the_text():
     [why] = CounterfactualExplainer(zoo.model("function")).fit([TEXT]).explain([TEXT])
-    assert Page(why.to_html()).texts("removed") == ["without these, the prediction changes", "good"]
+    assert Page(why.to_html()).texts("removed") == ["good", "without these, the prediction changes"]
 
 
 def test_top_words_pass_over_words_that_are_common_and_weak():

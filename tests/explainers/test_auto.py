@@ -34,7 +34,7 @@ def model_of(name):
         ("cnn", LONG, "auto", MASKS, "mean relevance for the lead in logit"),
         ("lstm-regressor", LONG, 400, SHAPLEY, "share of the prediction"),
         ("tags-cnn", SHORT, 1, "LRP", "share of the logit"),
-        ("bert", SHORT, "auto", MASKS, "mean relevance for the lead in logit"),
+        ("bert", LONG * 2, "auto", MASKS, "mean relevance for the lead in logit"),
         ("bert", SHORT, 33, SHAPLEY, "share of the lead in logit"),
         ("wavy", LONG, "auto", "integrated gradients", "share of the lead in logit"),
         ("prompt-t5", SHORT, "auto", SHAPLEY, "share of the lead in log-probability"),
@@ -45,7 +45,9 @@ def test_the_choice_is_named_and_can_be_used_alone(name, text, budget, method, u
     auto = AutoExplainer(model_of(name), budget=budget).fit([text])
     [why] = auto.explain([text])
     assert (why.method, why.unit, why.signed) == (method, unit, True)
-    assert_allclose(auto.explainer_.explain([text])[0].scores, why.scores)
+    is_corrected = np.isin(range(len(why.scores)), [one.start for one in why.deletions])
+    same = ~is_corrected if name == "bert" else slice(None)
+    assert_allclose(auto.explainer_.explain([text])[0].scores[same], why.scores[same])
     assert skxai.explain(auto.estimator, text, budget=budget) == why
 
 

@@ -145,6 +145,8 @@ def objects():
         "explanations": ei.explain(TEXTS),
         "search": search.fit(zoo.X, zoo.LABELS),
         "auto": AutoExplainer(zoo.model("lstm")).fit(TEXTS),
+        "checked": AutoExplainer(svm).fit(TEXTS).explain(TEXTS),
+        "refined": AutoExplainer(precise("bert")).fit(TEXTS),
         "shapley": ShapleyExplainer(svm, budget=50, random_state=0).fit(TEXTS),
         "sampled": ShapleyExplainer(svm, budget=50, random_state=0).fit(TEXTS).explain(TEXTS),
         "gradients": IntegratedGradientsExplainer(zoo.model("lstm"), n_steps=4).fit(TEXTS),

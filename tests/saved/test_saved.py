@@ -54,7 +54,8 @@ def test_every_public_class_with_a_state_is_versioned():
         getattr(m, name) for m in (skxai, audit, metrics, models, tracking) for name in m.__all__
     ]
     classes = filter(inspect.isclass, everything)
-    assert [cls for cls in classes if not issubclass(cls, _saved.Versioned)] == [skxai.Phrase]
+    tuples = [skxai.Deletion, skxai.Phrase]
+    assert [cls for cls in classes if not issubclass(cls, _saved.Versioned)] == tuples
 
 
 def test_a_new_argument_gets_the_value_that_behaves_as_before(monkeypatch):

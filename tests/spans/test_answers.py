@@ -106,7 +106,10 @@ def test_documents_that_are_not_a_question_and_its_context():
 
 def test_explain_averages_with_integrated_gradients_if_the_budget_allows():
     model, X = models.model("reader"), PAIRS[:1]
-    [plain], [mixed], [within] = (skxai.explain(model, X, budget=n) for n in (10, "auto", 14))
+    [plain], [mixed], [within] = (
+        skxai.AutoExplainer(model, budget=n, check=False).fit(X).explain(X)
+        for n in (10, "auto", 14)
+    )
     [path] = skxai.IntegratedGradientsExplainer(model, n_steps=4).fit(X).explain(X)
     scaled = path.scores * abs(plain.scores).sum() / abs(path.scores).sum()
     assert_allclose(mixed.scores, (plain.scores + scaled) / 2, atol=1e-5)

@@ -215,7 +215,7 @@ def test_a_tokenizer_that_has_tokens_for_white_space(strategy):
 @pytest.mark.parametrize(("budget", "n_masked"), [("auto", 8), (5, 3)])
 def test_explain_corrects_relevances_by_masking_the_span_and_the_strongest_words(budget, n_masked):
     text, model, n_rows = "the cast was good , the plot was very dull", models.model("tagger"), []
-    explainer = skxai.AutoExplainer(model, budget=budget).fit([text])
+    explainer = skxai.AutoExplainer(model, budget=budget, check=False).fit([text])
     [lrp] = skxai.LRPExplainer(model).fit([text]).explain([text])
     explainer.explain([text])  # this finishes the checks of the model
     hook = model._loaded[0].register_forward_hook(

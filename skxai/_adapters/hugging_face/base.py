@@ -88,6 +88,8 @@ class HuggingFaceAdapter(TorchAdapter):
 class TextEditingAdapter(HuggingFaceAdapter):
     """Excludes words by cutting them out of the text, so a user can reproduce any effect."""
 
+    excludes_by_deleting = True
+
     def _truncated_segments(self, parts: Parts, spans: Array) -> list[int]:
         """List the segments of a truncated document that reach beyond its tokens."""
         read = spans[spans[:, 0] >= 0]

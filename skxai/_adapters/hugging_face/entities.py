@@ -163,8 +163,8 @@ class EntityAdapter(TokenHeadAdapter):
 
     # The targets
 
-    def _study(self, document: Document[TokenIds], predicted: Any) -> Any:
-        prediction = super()._study(document, predicted)
+    def _keep(self, document: Document[TokenIds], logits: Array) -> Any:
+        prediction = super()._keep(document, logits)
         self._text, self._probabilities = document.text, softmax(self._logits, axis=1)
         self._found = self._entities(self._text, self._encoded, self._probabilities)
         return prediction

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skxai._adapters.base import shared_property
+from skxai._adapters.base import Predictions, shared_property
 from skxai._adapters.documents import Document
 from skxai._adapters.hugging_face.base import HuggingFaceAdapter
 from skxai._adapters.hugging_face.key_values import CausalModel, KeyValues, first_tokens, n_shared
@@ -28,7 +28,7 @@ from skxai._messages import row_error
 from skxai._relevance import LookupMode, RelevanceMode, recomputing
 from skxai._tasks import Generation, Scale, Span
 from skxai._text import CharRange, Parts, join_segments, segment_spans, sentence_spans
-from skxai._utils import Array
+from skxai._utils import Array, object_array
 
 # With more tokens than this, a backward pass recomputes each layer, and so needs little memory.
 _LONGEST_STORED = 1024
@@ -38,6 +38,7 @@ class GenerativeAdapter(Generator[TokenIds], HuggingFaceAdapter):
     """What causal and encoder-decoder models share. `_forward` gives the answer's logits."""
 
     score_scale = Scale.LOG_PROBABILITY
+    excludes_by_deleting = True
     is_causal = True
 
     def __init__(
@@ -207,6 +208,13 @@ class GenerativeAdapter(Generator[TokenIds], HuggingFaceAdapter):
     def model_decisions(self, documents: Any, response: str) -> Array | None:
         """Repeat the answer, which is held fixed. Methods count this as the setup pass."""
         return self.task.decide(np.zeros((len(list(documents)), 1)), response)
+
+    def predict_after_deleting(
+        self, documents: Sequence[Document[TokenIds]], response: str
+    ) -> Predictions:
+        """Score the same answer. A new one for each deletion would take far too long."""
+        outputs = self.predict(documents, response).outputs
+        return Predictions(outputs, object_array([None] * len(documents)))
 
     # Outputs
 

@@ -10,7 +10,7 @@ from skxai._adapters.documents import Document
 from skxai._adapters.hugging_face.prompt import PLACEHOLDER, split_template
 from skxai._adapters.hugging_face.tokenizing import added_around, special_tokens, tokenize
 from skxai._adapters.hugging_face.tokens import Encoded, spell_out
-from skxai._text import Parts, apply_cuts, segment_spans, traceless_cuts
+from skxai._text import Parts, apply_cuts, origins_after, segment_spans
 from skxai._utils import Array
 
 SOURCES = "{sources}"
@@ -46,18 +46,10 @@ def whole_pieces(parts: Parts) -> list[Piece]:
 
 def cut_pieces(document: Document[Any]) -> list[Piece]:
     """Return the segments without the excluded words, and without the spaces that those leave."""
-    assert document.excluded is not None
-    excluded, pieces = document.offsets[document.excluded], []
-    for (text, origins), (start, stop) in zip(
-        whole_pieces(document.parts), segment_spans(document.parts), strict=True
-    ):
-        inside = excluded[(start <= excluded[:, 0]) & (excluded[:, 0] < stop)]
-        cuts = traceless_cuts(text, map(tuple, (inside - start).tolist()))
-        stays = np.ones(len(text), bool)
-        for cut in cuts:
-            stays[cut.start + len(cut.filler) : cut.stop] = False
-            origins[cut.start : cut.stop] = -1
-        pieces.append(Piece(apply_cuts(text, cuts), origins[stays]))
+    pieces = []
+    for whole, cuts in zip(whole_pieces(document.parts), document.deletion_cuts(), strict=True):
+        origins = np.append(whole.origins, -1)[origins_after(len(whole.text), cuts)]
+        pieces.append(Piece(apply_cuts(whole.text, cuts), origins))
     return pieces
 
 

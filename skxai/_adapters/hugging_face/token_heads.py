@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import expit
 from torch import Tensor
 
-from skxai._adapters.documents import Document, edited_inputs
+from skxai._adapters.base import Predictions
+from skxai._adapters.documents import Document, shortened_inputs
 from skxai._adapters.hugging_face.classifier import ClassifierAdapter
 from skxai._adapters.hugging_face.subwords import SubwordAdapter
 from skxai._adapters.hugging_face.tokens import Encoded
@@ -17,7 +19,7 @@ from skxai._adapters.spans import SpanAdapter, tokens_in
 from skxai._adapters.torch import ZERO_VECTOR, Batch, TokenIds, as_array
 from skxai._relevance import LookupMode
 from skxai._tasks import Scale, Span
-from skxai._text import Parts, segment_spans
+from skxai._text import Parts, origins_after, segment_spans
 from skxai._utils import Array, object_array
 
 _LARGEST_LOG_PROBABILITY = -1e-15  # that of 1 would have no log-odds
@@ -85,13 +87,14 @@ class TokenHeadAdapter(SpanAdapter[TokenIds], ClassifierAdapter):
         return predictions
 
     def _study(self, document: Document[TokenIds], predicted: Any) -> Any:
-        [self._encoded], [self._logits] = (
-            self._encode([document.parts]),
-            self._token_logits([document]),
-        )
-        prediction = self._decode(document.parts, self._encoded, self._logits)
+        prediction = self._keep(document, *self._token_logits([document]))
         self._check_prediction(document, prediction)
         return prediction
+
+    def _keep(self, document: Document[TokenIds], logits: Array) -> Any:
+        """Keep a document's tokens and their logits, and return its prediction."""
+        [self._encoded], self._logits = self._encode([document.parts]), logits
+        return self._decode(document.parts, self._encoded, logits)
 
     def model_decisions(
         self, documents: Iterable[Document[TokenIds]], response: str
@@ -108,9 +111,41 @@ class TokenHeadAdapter(SpanAdapter[TokenIds], ClassifierAdapter):
         return object_array(decisions)
 
     def decide_after_cutting(self, documents: Sequence[Document[TokenIds]], response: str) -> Array:
-        """Decode the edited texts, and give their spans the places that they had before."""
-        edited = self.read(edited_inputs(documents))
-        return object_array(list(map(_in_original, documents, edited, self._decoded(edited))))
+        """Decode the edited texts."""
+        return self.predict_after_deleting(documents, response).decisions
+
+    def predict_after_deleting(
+        self, documents: Sequence[Document[TokenIds]], response: str
+    ) -> Predictions:
+        """Score what is left of each span. The spans that are found keep their former places."""
+        shortened = self._trusting().read(shortened_inputs(documents))
+        outputs, decisions = np.empty((len(documents), self.task.n_outputs)), []
+        for row, logits in enumerate(self._token_logits(shortened)):
+            whole, reader = documents[row], self.for_call()
+            reader._document = shortened[row]
+            reader.task = type(self.task)(predicted=reader._keep(shortened[row], logits))
+            origins = origins_after(len(whole.parts[-1]), whole.deletion_cuts()[-1])
+            outputs[row] = [reader._score_remains(span, origins) for span in self.task.labels]
+            decisions.append(_in_original(reader.task.predicted, origins))
+        self._count(len(documents))
+        return Predictions(
+            expit(outputs) if response == "probability" else outputs, object_array(decisions)
+        )
+
+    def _score_remains(self, span: Span, origins: Array) -> float:
+        """Return the log-odds of what a deletion has left of a span, which may be nothing."""
+        assert self._document is not None
+        text = self._document.parts[-1]
+        left = np.flatnonzero((span.start <= origins) & (origins < span.stop)).tolist()
+        left = [place for place in left if not text[place].isspace()]
+        if not left:
+            return -np.inf
+        remains = Span(text[left[0] : left[-1] + 1], left[0], left[-1] + 1, span.label)
+        start, stop = _last_start(self._document) + np.array([remains.start, remains.stop])
+        if not len(tokens_in(self._encoded.spans, start, stop)):
+            return -np.inf
+        self._aim_at([remains])
+        return float(self._log_odds(torch.from_numpy(self._logits[None]).double()))
 
     # The targets
 
@@ -136,6 +171,9 @@ class TokenHeadAdapter(SpanAdapter[TokenIds], ClassifierAdapter):
         logits = self._run(batch, mode).cpu().double()
         if self.task.labels == [None]:
             return logits[:, 0, :1]
+        return self._log_odds(logits)
+
+    def _log_odds(self, logits: Tensor) -> Tensor:
         values = self._log_probabilities(logits).clamp(max=_LARGEST_LOG_PROBABILITY)
         return values - torch.log(-torch.expm1(values))
 
@@ -144,13 +182,10 @@ def _last_start(document: Document[Any]) -> int:
     return segment_spans(document.parts)[-1][0]
 
 
-def _in_original(document: Document[Any], edited: Document[Any], prediction: Any) -> Any:
-    positions = document.original_positions()[_last_start(edited) :] - _last_start(document)
-
+def _in_original(prediction: Any, origins: Array) -> Any:
     def move(span: Span) -> Span:
         if not span.text:
             return span
-        start, stop = int(positions[span.start]), int(positions[span.stop - 1]) + 1
-        return replace(span, text=" ".join(span.text.split()), start=start, stop=stop)
+        return replace(span, start=int(origins[span.start]), stop=int(origins[span.stop - 1]) + 1)
 
     return tuple(map(move, prediction)) if isinstance(prediction, tuple) else move(prediction)

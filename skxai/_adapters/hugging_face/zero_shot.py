@@ -97,6 +97,7 @@ class ZeroShotAdapter(Adapter[Pairs]):
 
     responses = "probability", "score"
     score_scale = Scale.LOGIT
+    excludes_by_deleting = False
     _full_pass_cost = PassCost.TRANSFORMER
     _reports_progress = True
     _batch_characters = 100_000

@@ -269,6 +269,10 @@ class EstimatorAdapter(Adapter[Any]):
             decisions.append(self._encode_predictions(self.predictor.predict(X))[inverse])
         return np.concatenate(decisions)
 
+    def passes_per_prediction(self, response: str) -> int:
+        """Count a second call, if the decisions do not follow from the outputs."""
+        return 1 if self._decides_by(self._native_response(response)) else 2
+
     def _decides_by(self, response: str) -> bool:
         """Tell whether the decisions are known to follow from that response."""
         return not self.task.has_classes

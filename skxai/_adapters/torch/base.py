@@ -56,6 +56,7 @@ class TorchAdapter(Adapter[TokenIds]):
     zeroing_remedy = "Pass mask_id and unknown_id"
     ignores_padding = False  # if not, only documents of one length share a batch
     min_length = 1
+    excludes_by_deleting = False
     batch_tokens = 4096
     batch_rows = 1024
 

@@ -11,8 +11,7 @@ from skxai._explainers.base import Explainer, MethodInfo
 from skxai._explainers.gradient.backward import Attribution, attribute, naming_method
 from skxai._explainers.matrices import stack_rows
 from skxai._explainers.plan import Plan, full_pass_cost
-from skxai._explainers.results import Answer, confidences, make_explanation
-from skxai._explanation import Explanation
+from skxai._explainers.results import Answer, Result, confidences, make_explanation
 from skxai._tasks import OutputWeights, Question, Questions, Target, resolve_targets
 from skxai._utils import Array
 
@@ -45,9 +44,9 @@ class BackwardExplainer(Explainer):
     def _try_model(self, adapter: Adapter, documents: list[Document]) -> None:
         self._attribute(adapter, documents, [[Question()]] * len(documents))
 
-    def _explain(
+    def _results(
         self, adapter: Adapter, documents: list[Document], questions: Questions
-    ) -> Iterator[Explanation]:
+    ) -> Iterator[Result]:
         attributions = self._attribute(adapter, documents, questions)
         outputs = np.array([attribution.outputs for attribution in attributions])
         all_confidences = confidences(adapter, outputs, attributions[0].scale)
@@ -55,7 +54,7 @@ class BackwardExplainer(Explainer):
         for found, confidence in zip(attributions, all_confidences, strict=True):
             document = documents[found.row]
             answer = Answer(document, found.outputs, found.decision, found.target, confidence)
-            yield make_explanation(
+            why = make_explanation(
                 adapter,
                 answer,
                 scores=found.scores,
@@ -63,6 +62,7 @@ class BackwardExplainer(Explainer):
                 note="" if found.target.is_contrast else found.note,
                 **self._describe(adapter, found),
             )
+            yield Result(why, answer, found.scale)
 
     def _attribute(
         self, adapter: Adapter, documents: list[Document], questions: Questions

@@ -11,8 +11,7 @@ from skxai._adapters import Adapter, Document, Linear, Network, UnexplainableErr
 from skxai._explainers.base import Explainer, MethodInfo
 from skxai._explainers.gradient.backward import attribute, naming_method
 from skxai._explainers.plan import Plan, advise, full_pass_cost, lower
-from skxai._explainers.results import answer_questions, make_explanation
-from skxai._explanation import Explanation
+from skxai._explainers.results import Result, answer_questions, make_explanation
 from skxai._saved import public
 from skxai._tasks import OutputWeights, Question, Questions, Target
 from skxai._utils import Array, check_count
@@ -114,9 +113,9 @@ class IntegratedGradientsExplainer(Explainer):
                 [answer] = answer_questions(adapter, documents[:1], [[Question()]], "score")
                 forward.backward(OutputWeights.of([answer.target]))
 
-    def _explain(
+    def _results(
         self, adapter: Adapter, documents: list[Document], questions: Questions
-    ) -> Iterator[Explanation]:
+    ) -> Iterator[Result]:
         answers = answer_questions(adapter, documents, questions, "score")
         for asked in questions:
             group = list(islice(answers, len(asked)))
@@ -126,7 +125,7 @@ class IntegratedGradientsExplainer(Explainer):
                     adapter, group[0].document, targets, self.n_steps, with_baseline=True
                 )
             for answer, word_scores in zip(group, scores, strict=True):
-                yield make_explanation(
+                why = make_explanation(
                     adapter,
                     answer,
                     scores=word_scores,
@@ -137,6 +136,7 @@ class IntegratedGradientsExplainer(Explainer):
                         word_scores, answer.value - float(answer.target.of(baseline_outputs))
                     ),
                 )
+                yield Result(why, answer, adapter.scale("score"))
 
 
 def integrate(

@@ -10,11 +10,10 @@ from sklearn.utils import check_random_state
 from skxai._adapters import Adapter, Document, Inputs, PassCost
 from skxai._explainers.base import Explainer
 from skxai._explainers.plan import Plan, advise, check_budget, full_pass_cost, lower, max_passes
-from skxai._explainers.results import choose_response, make_explanation
+from skxai._explainers.results import Result, choose_response, make_explanation
 from skxai._explainers.shapley.sampling import ShapleyValues, make_design, most_players
 from skxai._explainers.shapley.value_function import ValueFunction
 from skxai._explainers.units import Units
-from skxai._explanation import Explanation
 from skxai._saved import public
 from skxai._tasks import Question, Questions
 from skxai._utils import Array, check_choice, random_for
@@ -143,15 +142,15 @@ class ShapleyExplainer(Explainer):
         least = _AUTO_LEAST_IF_FAST if cost is PassCost.NEGLIGIBLE else _AUTO_LEAST
         return min(max(_AUTO_PASSES_PER_UNIT * n_units, least), _AUTO_MOST)
 
-    def _explain(
+    def _results(
         self, adapter: Adapter, documents: list[Document], questions: Questions
-    ) -> Iterator[Explanation]:
+    ) -> Iterator[Result]:
         for document, asked in zip(documents, questions, strict=True):
             yield from self._explain_document(adapter, self._units(document), asked)
 
     def _explain_document(
         self, adapter: Adapter, units: Units, asked: Sequence[Question]
-    ) -> Iterator[Explanation]:
+    ) -> Iterator[Result]:
         value_function = ValueFunction(
             adapter, units.document, asked, choose_response(adapter, self.response)
         )
@@ -164,7 +163,7 @@ class ShapleyExplainer(Explainer):
         of_what = " of sentences" if self.granularity == "sentence" else ""
         for answer, column in zip(value_function.answers, value_function.columns, strict=True):
             errors = None if shapley.errors is None else shapley.errors[:, column] / sizes
-            yield make_explanation(
+            why = make_explanation(
                 adapter,
                 answer,
                 scores=np.repeat(shapley.values[:, column] / sizes, sizes),
@@ -174,6 +173,7 @@ class ShapleyExplainer(Explainer):
                 unit=f"share of the {answer.target.name(value_function.scale)}",
                 note=" ".join(filter(None, notes)),
             )
+            yield Result(why, answer, value_function.scale)
 
 
 def _divide(

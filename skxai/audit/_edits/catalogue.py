@@ -113,6 +113,20 @@ def choose_edits(edits: Any, lists: Any, seed: int) -> dict[str, Rewrite | Swap]
     return chosen
 
 
+def edited_versions(parts: Parts) -> dict[str, list[Parts]]:
+    """Return what each default edit makes of one document; nothing, if it does not apply."""
+    versions = {}
+    for name, edit in choose_edits("default", None, seed=0).items():
+        rewrites: list[Rewrite] = []
+        if not isinstance(edit, Swap):
+            rewrites = [edit]
+        elif found := edit.find(parts):
+            rewrites = [partial(edit.replace, found[0], other, 0) for other in found[1]]
+        edited = (tuple(map(rewrite, parts)) for rewrite in rewrites)
+        versions[name] = [version for version in edited if version != parts]
+    return versions
+
+
 def _checked_function(name: str, edit: Any) -> Rewrite:
     if not callable(edit):
         raise TypeError(f"edits[{name!r}] must be a function from a text to a text.")

@@ -17,13 +17,17 @@ function wordsOf(doc) {
 const textBox = (...children) =>
   make("div", { class: "text", lang: "", tabindex: 0, role: "region", "aria-label": "The text" }, children);
 
-function heatmap(doc, view) {
+// `limit` is the score at the end of the scale. `onWord` gets each word's element and its index.
+function heatmap(doc, view, { limit = view.limit, onWord = () => {} } = {}) {
   const words = wordsOf(doc), unknown = new Set(doc.unknown), { scores } = view, { steps, marks } = settings;
   const colour = (score) => {
-    const hue = settings.hues[!view.signed ? "unsigned" : score < 0 ? "against" : "for"];
+    const hue = settings.hues[!view.signed ? "unsigned" : score < 0 !== view.mirrored ? "against" : "for"];
     return `rgba(${hue},${(settings.opacity * Math.abs(score)) / steps})`;
   };
-  const number = (score) => (view.signed && score > 0 ? "+" : "") + Number(((score * view.limit) / steps).toPrecision(2));
+  const size = (score) => Number(((Math.abs(score) * view.limit) / steps).toPrecision(2));
+  const number = (score) => (!view.signed || !score ? "" : score > 0 ? "+" : "-") + size(score);
+  const tooltip = (score) => (view.rivals && score ? `${size(score)} for ${view.rivals[Number(score > 0)]}` : number(score));
+  const kinds = new Map(view.marks);
 
   const text = textBox();
   const stops = new Map(view.phrases);
@@ -45,37 +49,46 @@ function heatmap(doc, view) {
         phraseStop = stops.get(word);
       }
       const isRemoved = removed.some(([first, after]) => first <= word && word < after);
-      const mark = isRemoved ? { class: "removed" } : unknown.has(word) ? { class: "unknown" } : {};
-      const style = `background:${colour(scores[word])}`;
-      parent.append(make("span", { ...mark, style, title: number(scores[word]) }, words.span(word, word + 1)));
+      const kind = isRemoved ? "removed" : (kinds.get(word) ?? (unknown.has(word) && "unknown"));
+      const style = `background:${colour((scores[word] * view.limit) / (limit || 1))}`;
+      const element = make("span", { ...(kind && { class: kind }), style, title: tooltip(scores[word]) }, words.span(word, word + 1));
+      onWord(parent.appendChild(element), word);
       position = words.stopOf(word);
     }
     block.append(gap(position, end));
   }
 
-  const ramp = (view.signed ? [-steps, 0, steps] : [0, steps]).map(colour);
+  const ramp = (view.signed ? [-steps, 0, steps] : [0, steps]).map((score) => colour(view.mirrored ? -score : score));
+  const end = Number(limit.toPrecision(3)), [left, right] = view.poles;
+  const ends = !view.signed ? ["0", `${end} ${right}`] : view.rivals ? [`${left} ${end}`, `${end} ${right}`] : [`${left} -${end}`, `+${end} ${right}`];
   const scale = make("span", { class: "scale", style: `background-image:linear-gradient(to right,${ramp})` });
   const keys = [
     [view.phrases.length, "phrase", "phrase"],
     [unknown.size, "unknown", marks.unknown],
     [removed.length, "removed", marks.removed],
+    ...["flips", "explained"].map((kind) => [[...kinds.values()].includes(kind), kind, marks[kind]]),
     [doc.unread.length, "unread", marks.unread],
   ];
   const legend = make(
     "div",
     { class: "legend" },
-    make("span", {}, view.limit ? [bdi(view.ends[0]), scale, bdi(view.ends[1])] : "No word has a score."),
+    make("span", {}, view.limit ? [bdi(ends[0]), scale, bdi(ends[1])] : "No word has a score."),
     keys.filter(([occurs]) => occurs).map(([, kind, meaning]) => make("span", { class: kind }, meaning)),
   );
   const strongest = [...scores.keys()]
     .filter((word) => scores[word])
     .sort((a, b) => Math.abs(scores[b]) - Math.abs(scores[a]))
-    .slice(0, 5)
-    .map((word) => [bdi(words.span(word, word + 1)), ` ${number(scores[word])}`]);
+    .slice(0, 5);
+  const named = (list, write) => withCommas(list.map((word) => [make("i", {}, bdi(words.span(word, word + 1))), ` ${write(scores[word])}`]));
+  const byClass = [1, 0]
+    .map((side) => [view.rivals?.[side], strongest.filter((word) => scores[word] > 0 === Boolean(side))])
+    .filter(([, list]) => list.length)
+    .map(([label, list], index) => [index ? "; " : "", named(list, size), " (for ", bdi(label), ")"]);
   return [
-    legend,
     text,
-    make("p", { class: "strongest" }, strongest.length ? ["Strongest: ", withCommas(strongest)] : []),
+    legend,
+    make("p", { class: "strongest" }, strongest.length ? ["Strongest: ", view.rivals ? byClass : named(strongest, number)] : []),
+    view.check ? make("p", { class: "check" }, bdi(view.check)) : [],
     make("p", { class: "note" }, view.remark, " ", view.caption),
   ];
 }

@@ -4,53 +4,27 @@ from collections import defaultdict
 from collections.abc import Iterator, Sized
 from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
-from skxai._adapters import (
-    Adapter,
-    Document,
-    Inputs,
-    Linear,
-    Network,
-    PassCost,
-    has_relevance,
-    is_fitted,
-)
+from skxai._adapters import Adapter, AdapterCache, Document, Inputs, PassCost, is_fitted
+from skxai._explainers.auto.choice import Choice, choose, choose_with_check, needs_contrast
+from skxai._explainers.auto.deletions import add_deletions
+from skxai._explainers.auto.refinement import refine
+from skxai._explainers.auto.span_corrections import add_occlusion, add_path_gradients
 from skxai._explainers.base import Explainer, MethodInfo
-from skxai._explainers.corrections import add_occlusion, add_path_gradients
-from skxai._explainers.gradient import IntegratedGradientsExplainer, LRPExplainer
-from skxai._explainers.plan import SMALLEST_BUDGET, Plan, advise, check_budget, lower, max_passes
-from skxai._explainers.shapley import ShapleyExplainer
+from skxai._explainers.plan import Plan, advise, check_budget, lower, max_passes
+from skxai._explainers.results import Result
 from skxai._explanation import Explanation, Explanations
 from skxai._saved import public
-from skxai._tasks import Extraction, Question, Questions, Scale
+from skxai._tasks import Question, Questions
+from skxai._utils import Array, check_choice
 
 _N_MEASURED = 25  # documents, whose median length is taken as typical
 _TRIAL_TEXT = "It is not a good one."
 _LONG = 10_000  # words; no budget allows several passes for each of so many
-
-
-# These were chosen on training texts. docs/benchmarks.md has the results on test texts.
-# With this many passes for each word, Shapley values are more faithful than any backward pass.
-_PASSES_PER_WORD = 8
-_SHORT_TEXT_PASSES = 256  # what "auto" spends on them, unless the model is a transformer
-_MASKS, _TRANSFORMER_MASKS, _MAX_MASKS = 12, 3, 96
-_OCCLUDED = 8  # for an entity or an extracted answer
-_ANSWER_STEPS = 4
-_STEPS, _MIN_STEPS, _MAX_STEPS = 32, 4, 256
-
-
-class Choice(NamedTuple):
-    """An explainer's class, and its settings."""
-
-    kind: Any
-    settings: tuple[tuple[str, Any], ...] = ()
-    n_occluded: int = 0  # words of which the effect is measured afterwards, for each target
-    n_steps: int = 0  # of integrated gradients, with which the scores are then averaged
 
 
 @public("skxai")
@@ -65,6 +39,10 @@ class AutoExplainer(Explainer):
     saturate as a probability does. Logits have a part that is common to all classes, so the
     difference between the target's logit and the others' is explained.
 
+    `explain` then checks the scores. It deletes every word of a text of up to 40 words in turn, or
+    the five strongest of a longer one, and asks the model again; see ``Explanation.deletions``. On
+    a transformer, those deletions and some masked texts also improve the scores.
+
     Parameters
     ----------
     estimator : estimator
@@ -73,9 +51,14 @@ class AutoExplainer(Explainer):
     budget : "auto" or int, default="auto"
         The maximum number of model evaluations for one document. The original text, each perturbed
         text and each LRP pass count as one. A larger budget is slower and gives steadier scores.
-        ``"auto"`` is 4 for each class that is explained on a transformer, and on other networks 13
-        for each, or 256 in all for up to 31 words. It is 10 for an entity, and 14 for an
-        extracted answer. On a model that shows only outputs it is from 512 to 4,096.
+        The deletions get at most half of it. Beside them, ``"auto"`` gives a transformer up to 51
+        for each class that is explained, or 4 on a long text or a pair. Other networks get 13 for
+        each class, or 256 in all for up to 31 words. An entity gets 10, an extracted answer 14, and
+        a model that shows only outputs from 512 to 4,096.
+    check : "auto" or bool, default="auto"
+        Whether to delete words. With ``"auto"``, `explain` does and `transform` does not, which
+        keeps vectors cheap. A transformer's vectors are then made from LRP averaged over three
+        masks, and differ from the scores of `explain`. True and False hold for both methods.
     random_state : int, RandomState instance or None, default=0
         Seeds the masks. Once fitted, the same text always gets the same scores.
     output : {"summary", "attributions"}, default="summary"
@@ -93,7 +76,8 @@ class AutoExplainer(Explainer):
     Attributes
     ----------
     explainer_ : explainer
-        The choice, fitted, for a document of the typical length of those given to `fit`.
+        The choice, fitted, for a document of the typical length of those given to `fit`. By
+        itself it deletes no words, and corrects no scores.
     estimator_ : estimator
         The model that is explained.
     vocabulary_ : dict of str to int
@@ -110,6 +94,7 @@ class AutoExplainer(Explainer):
     ('LRPExplainer', (4, 5))
     """
 
+    check: bool | str = False
     _seed = 0
 
     def __init__(
@@ -117,6 +102,7 @@ class AutoExplainer(Explainer):
         estimator: Any,
         *,
         budget: int | str = "auto",
+        check: bool | str = "auto",
         random_state: Any = 0,
         output: str = "summary",
         prefit: bool | str = "auto",
@@ -125,6 +111,7 @@ class AutoExplainer(Explainer):
     ) -> None:
         self.estimator = estimator
         self.budget = budget
+        self.check = check
         self.random_state = random_state
         self.output = output
         self.prefit = prefit
@@ -158,21 +145,28 @@ class AutoExplainer(Explainer):
 
     def _check_settings(self) -> None:
         check_budget(self.budget, smallest=1, largest=max_passes(PassCost.FULL))
+        check_choice("check", self.check, ["auto", True, False])
 
     def _check_model(self, adapter: Adapter) -> None:
         super()._check_model(adapter)
-        self._make(adapter, self._choose(adapter, _LONG))._check_settings()
+        self._make(adapter, choose(adapter, _LONG, 1, self._budget))._check_settings()
 
     def _learn(self, adapter: Adapter, inputs: Inputs) -> None:
         self._seed = int(check_random_state(self.random_state).randint(2**31))
-        lengths = [document.n_words for document in adapter.read(inputs[:_N_MEASURED])]
-        self.explainer_ = self._make(adapter, self._choose(adapter, int(np.median(lengths))))
+        documents = sorted(adapter.read(inputs[:_N_MEASURED]), key=lambda one: one.n_words)
+        typical = documents[(len(documents) - 1) // 2]
+        self.explainer_ = self._make(adapter, self._choose(adapter, typical))
         self.explainer_.vocabulary_ = self.vocabulary_
         self.explainer_._fitted_names = self._fitted_names
 
-    def _choose(self, adapter: Adapter, n_words: int, n_targets: int = 1) -> Choice:
-        budget = None if isinstance(self.budget, str) else int(self.budget)
-        return choose(adapter, n_words, n_targets, budget)
+    @property
+    def _budget(self) -> int | None:
+        return None if isinstance(self.budget, str) else int(self.budget)
+
+    def _choose(self, adapter: Adapter, document: Document, n_targets: int = 1) -> Choice:
+        if self.check:
+            return choose_with_check(adapter, document, n_targets, self._budget)
+        return choose(adapter, document.n_words, n_targets, self._budget)
 
     def _make(self, adapter: Adapter, choice: Choice) -> Any:
         explainer = choice.kind(self.estimator, contrastive=needs_contrast(adapter))
@@ -182,44 +176,77 @@ class AutoExplainer(Explainer):
         return explainer
 
     def _plan(self, adapter: Adapter) -> Plan:
-        def plan_for(n_words: int) -> Plan:
-            return self._make(adapter, self._choose(adapter, n_words))._plan(adapter)
-
         def count_passes(document: Document) -> int:
-            choice = self._choose(adapter, document.n_words)
-            n_corrections = min(choice.n_occluded, document.n_words) + choice.n_steps
-            return plan_for(document.n_words).passes_for(document) + n_corrections
+            choice = self._choose(adapter, document)
+            of_method = self._make(adapter, choice)._plan(adapter).passes_for(document)
+            return of_method + choice.extra_passes(adapter, document.n_words)
 
-        longest = plan_for(_LONG)
-        if not longest.is_slow:
-            return longest
-        return Plan(longest.pass_cost, count_passes, advise(lower("budget")))
+        longest = self._make(adapter, choose(adapter, _LONG, 1, self._budget))._plan(adapter)
+        if longest.is_slow:
+            return Plan(longest.pass_cost, count_passes, advise(lower("budget")))
+        # A model that is fast enough for that predicts a batch of deletions in next to no time.
+        return Plan(PassCost.NEGLIGIBLE, count_passes) if self.check else longest
+
+    def _transform(self, X: Any) -> Any:
+        if self.check != "auto":
+            return super()._transform(X)
+        # `copy.copy` would drop the adapter, and the model would be verified anew.
+        self.__dict__.setdefault("_adapters", AdapterCache())
+        unchecked = object.__new__(type(self))
+        vars(unchecked).update(vars(self), check=False)
+        return unchecked._transform(X)
+
+    def _rows(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
+        may_differ = self._budget is not None or adapter.pass_cost() is PassCost.TRANSFORMER
+        if self.check == "auto" and may_differ:
+            return None
+        return super()._rows(adapter, documents, scores)
 
     def _explain(
         self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
+        choices = [
+            self._choose(adapter, document, len(asked))
+            for document, asked in zip(documents, questions, strict=True)
+        ]
         is_contrast = needs_contrast(adapter)
-        rows_by_choice = defaultdict(list)
-        for row, (document, asked) in enumerate(zip(documents, questions, strict=True)):
-            rows_by_choice[self._choose(adapter, document.n_words, len(asked))].append(row)
-        by_row: dict[int, list[Explanation]] = {}
-        for choice, rows in rows_by_choice.items():
-            chosen_questions = [
-                [Question(column, against, is_contrast) for column, against, *_ in questions[row]]
-                for row in rows
-            ]
-            explainer = self._make(adapter, choice)
-            chosen_documents = [documents[row] for row in rows]
-            explanations = explainer._explain(adapter, chosen_documents, chosen_questions)
-            for row, document, asked in zip(rows, chosen_documents, chosen_questions, strict=True):
-                found = list(islice(explanations, len(asked)))
-                if choice.n_occluded and document.n_words:
-                    found = add_occlusion(adapter, document, asked, found, choice.n_occluded)
-                if choice.n_steps and document.n_words:
-                    found = add_path_gradients(adapter, document, asked, found, choice.n_steps)
+        questions = [
+            [Question(*one[:2], is_contrast or choice.is_contrast) for one in asked]
+            for asked, choice in zip(questions, choices, strict=True)
+        ]
+        by_document = self._score(adapter, documents, questions, choices)
+        by_document = add_deletions(adapter, by_document, [one.n_deletions for one in choices])
+        for choice, results in zip(choices, by_document, strict=True):
+            for result in results:
+                why = result.why
+                if choice.is_refined:
+                    why = refine(adapter, result, choice.n_samples, self._seed)
+                yield _name_rival(why, adapter.task.labels)
+
+    def _score(
+        self,
+        adapter: Adapter,
+        documents: list[Document],
+        questions: Questions,
+        choices: list[Choice],
+    ) -> list[list[Result]]:
+        """Run each method once, on all the documents for which it was chosen."""
+        rows_by_method = defaultdict(list)
+        for row, choice in enumerate(choices):
+            rows_by_method[Choice(choice.kind, choice.settings)].append(row)
+        by_row: dict[int, list[Result]] = {}
+        for method, rows in rows_by_method.items():
+            results = self._make(adapter, method)._results(
+                adapter, [documents[row] for row in rows], [questions[row] for row in rows]
+            )
+            for row in rows:
+                found, choice = list(islice(results, len(questions[row]))), choices[row]
+                if choice.n_occluded and documents[row].n_words:
+                    found = add_occlusion(adapter, found, choice.n_occluded)
+                if choice.n_steps and documents[row].n_words:
+                    found = add_path_gradients(adapter, found, choice.n_steps)
                 by_row[row] = found
-        labels = adapter.task.labels
-        return (_name_rival(why, labels) for row in sorted(by_row) for why in by_row[row])
+        return [by_row[row] for row in range(len(documents))]
 
 
 def _name_rival(why: Explanation, labels: list[Any]) -> Explanation:
@@ -251,7 +278,9 @@ def explain(
 ) -> Explanation | Explanations:
     """Say why a fitted model gives its answer, with the method that suits it best.
 
-    Each call checks the model anew. For many calls, fit an :class:`AutoExplainer` once.
+    The scores are checked by deleting words and asking the model again: every word of a text of up
+    to 40 words, and the five strongest of a longer one. The results are in ``deletions``. Each call
+    also checks the model anew. For many calls, fit an :class:`AutoExplainer` once.
 
     Parameters
     ----------
@@ -269,7 +298,7 @@ def explain(
     budget : "auto" or int, default="auto"
         The maximum number of model evaluations for one document. The original text, each perturbed
         text and each LRP pass count as one. A larger budget is slower and gives steadier scores.
-        ``"auto"`` chooses a budget that is fast for this kind of model.
+        The deletions get at most half of it. ``"auto"`` chooses a budget that suits the model.
 
     Returns
     -------
@@ -284,6 +313,8 @@ def explain(
     >>> why = skxai.explain(make_svm().fit(X, y), "A bad, bad film")
     >>> why.prediction, why.tokens[why.scores.argmax()], why.method
     ('negative', 'bad', 'LRP')
+    >>> [(deletion.text, deletion.prediction) for deletion in why.deletions]
+    [('A', 'negative'), ('bad', 'negative'), ('bad', 'negative'), ('film', 'negative')]
     """
     if not is_fitted(estimator):
         raise NotFittedError("The model is not fitted. Call its fit(X, y) first.")
@@ -293,51 +324,3 @@ def explain(
     explainer = _OneCall(estimator, budget=budget).fit(texts)
     explanations = explainer.explain(texts, target=target, against=against)
     return explanations[0] if isinstance(X, str) else explanations
-
-
-def choose(adapter: Adapter, n_words: int, n_targets: int, budget: int | None) -> Choice:
-    """Choose a method for one document. Without a `budget`, stay fast for this kind of model."""
-    if isinstance(adapter, Linear):  # its relevances are exact; the intercept belongs to no word
-        return Choice(LRPExplainer, (("bias_factor", 0),))
-    has_rules, is_transformer = has_relevance(adapter), adapter.pass_cost() is PassCost.TRANSFORMER
-    if not has_rules and not (isinstance(adapter, Network) and adapter.has_gradients()):
-        return _shapley(adapter, budget or "auto")
-    n_passes = budget or (0 if is_transformer else _SHORT_TEXT_PASSES)
-    n_needed = min(_PASSES_PER_WORD * n_words, 2 ** min(n_words, 20))
-    if n_passes > max(n_needed, SMALLEST_BUDGET):
-        return _shapley(adapter, n_passes)
-    if has_rules:
-        # Each target has perturbed texts of its own.
-        n_each = (
-            None if budget is None else max(budget - 1 - adapter.n_setup_passes, 0) // n_targets
-        )
-        if adapter.task.has_spans and adapter.task.has_classes:
-            return _corrected_lrp(adapter, n_each)
-        n_masks = _TRANSFORMER_MASKS if is_transformer else _MASKS
-        n_masks = n_masks if n_each is None else min(n_each, _MAX_MASKS)
-        return Choice(LRPExplainer, (("bias_factor", 0), ("n_masks", n_masks)))
-    n_steps = _STEPS if budget is None else min(budget - 2 - adapter.n_setup_passes, _MAX_STEPS)
-    if n_steps < _MIN_STEPS:
-        return _shapley(adapter, n_passes)
-    return Choice(IntegratedGradientsExplainer, (("n_steps", n_steps),))
-
-
-def _corrected_lrp(adapter: Adapter, n_passes: int | None) -> Choice:
-    n_steps = _ANSWER_STEPS if isinstance(adapter.task, Extraction) else 0
-    n_passes = _OCCLUDED + n_steps if n_passes is None else n_passes
-    n_steps = n_steps if n_passes >= _OCCLUDED + n_steps else 0
-    return Choice(LRPExplainer, n_occluded=n_passes - n_steps, n_steps=n_steps)
-
-
-def _shapley(adapter: Adapter, budget: int | str) -> Choice:
-    response = "auto" if adapter.scale("score") is Scale.LABEL else "score"
-    return Choice(ShapleyExplainer, (("budget", budget), ("response", response)))
-
-
-def needs_contrast(adapter: Adapter) -> bool:
-    """Tell whether the classes' scores share a term that has no effect on the prediction."""
-    if not adapter.task.classes_compete or adapter.task.n_outputs < 2:
-        return False
-    scale = adapter.scale("score")
-    # A linear model with log-odds is naive Bayes, for which LRP explains the joint log-likelihood.
-    return scale.has_common_offset or (scale is Scale.LOG_ODDS and isinstance(adapter, Linear))

@@ -1,0 +1,6 @@
+"""The explainer that chooses a method, and checks its scores by deleting words."""
+
+from skxai._explainers.auto.choice import needs_contrast
+from skxai._explainers.auto.explainer import AutoExplainer, explain
+
+__all__ = ["AutoExplainer", "explain", "needs_contrast"]
