@@ -102,6 +102,8 @@ def settings_for(method: str, adapter: Adapter, y: Any, seed: int) -> dict[str, 
     settings: dict[str, Any] = {"random_state": seed}
     if method == "ei" and adapter.pass_cost() is PassCost.TRANSFORMER:
         settings["search"] = "guided"
+    if method == "auto" and adapter.pass_cost() is PassCost.TRANSFORMER:
+        settings["check"] = False
     if not adapter.task.has_classes:
         settings["threshold"] = float(np.median(y))
     return settings

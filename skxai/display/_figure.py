@@ -1,7 +1,7 @@
 """Heatmaps as matplotlib figures."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rich.cells import cell_len, chop_cells
@@ -139,7 +139,7 @@ def _footer(heatmap: Heatmap) -> list[Piece]:
     return pieces
 
 
-def _flow(pieces: list[tuple[Piece, int | None]], n_columns: int, line: float) -> list[_Box]:
+def _flow(pieces: Sequence[tuple[Piece, int | None]], n_columns: int, line: float) -> list[_Box]:
     """Place pieces from a line on, breaking lines at spaces."""
     boxes, column, n_columns = [], 0, max(n_columns, 2)
     for piece, phrase in pieces:

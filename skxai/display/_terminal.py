@@ -13,7 +13,7 @@ _STYLES = {
     "unknown": "underline",
     "masked": "strike",
     "removed": "bold underline2",
-    "flips": "bold underline",
+    "flips": "bold underline2",
     "explained": "bold underline",
     "unread": "dim italic",
 }

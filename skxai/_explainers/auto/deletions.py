@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 import numpy as np
+from scipy.special import expit
 
 from skxai._adapters import Adapter, Document, Linear, Predictions, shortened_inputs
 from skxai._explainers.results import Result
@@ -107,8 +108,8 @@ def _ask_again(adapter: Adapter, documents: list[Document]) -> Predictions:
 
 def _effects(adapter: Adapter, result: Result, outputs: Array) -> Array:
     answer, response = result.answer, _response(adapter)
-    if result.scale is Scale.PROBABILITY:  # the log-odds were infinite
-        outputs, response = adapter.scale(response).probabilities(outputs), "probability"
+    if result.scale is Scale.PROBABILITY:  # Shapley values met infinite log-odds
+        outputs, response = expit(outputs), "probability"
     with np.errstate(invalid="ignore"):
         effects = answer.target.log_odds_of(answer.outputs) - answer.target.log_odds_of(outputs)
     effects[np.isnan(effects)] = np.inf  # a span and its rival have both been deleted

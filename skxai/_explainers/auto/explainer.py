@@ -155,7 +155,10 @@ class AutoExplainer(Explainer):
         self._seed = int(check_random_state(self.random_state).randint(2**31))
         documents = sorted(adapter.read(inputs[:_N_MEASURED]), key=lambda one: one.n_words)
         typical = documents[(len(documents) - 1) // 2]
-        self.explainer_ = self._make(adapter, self._choose(adapter, typical))
+        choice = self._choose(adapter, typical)
+        if choice.is_refined:  # its settings are no good without the refinement
+            choice = choose(adapter, typical.n_words, 1, self._budget)
+        self.explainer_ = self._make(adapter, choice)
         self.explainer_.vocabulary_ = self.vocabulary_
         self.explainer_._fitted_names = self._fitted_names
 
@@ -193,7 +196,7 @@ class AutoExplainer(Explainer):
         # `copy.copy` would drop the adapter, and the model would be verified anew.
         self.__dict__.setdefault("_adapters", AdapterCache())
         unchecked = object.__new__(type(self))
-        vars(unchecked).update(vars(self), check=False)
+        unchecked.__dict__.update(vars(self), check=False)
         return unchecked._transform(X)
 
     def _rows(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:

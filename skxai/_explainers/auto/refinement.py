@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from skxai._adapters import Adapter, Masks
+from skxai._adapters import Adapter
 from skxai._explainers.auto.surrogate import Surrogate, with_unit_size
 from skxai._explainers.results import Result
 from skxai._explanation import Explanation
+from skxai._tasks import Scale
 from skxai._utils import Array, random_for
 
 
@@ -28,6 +29,7 @@ class Strategy(NamedTuple):
     masks_per_word: float
     max_masks: int
     n_rounds: int
+    sorts_rounds: bool  # whether a round has masks of like sizes, whose texts need little padding
     from_top: float  # the share of masks that hide the top of a ranking; the others keep only that
     most_hidden: float  # the largest share of the words that the former hide
     deletion_noise: float  # a variance, on the surrogate's scale
@@ -35,9 +37,9 @@ class Strategy(NamedTuple):
 
 
 # These were chosen on development texts. docs/benchmarks.md has the results on test texts.
-_WITH_MASK_TOKEN = Strategy(2, 2.0, 48, 5, 0.75, 0.9, 0.15, 1.5)
-# Where masking a word is deleting it, the deletions say more, and keeping few words is cheap.
-_WITHOUT_MASK_TOKEN = Strategy(0, 1.5, 24, 3, 0.35, 0.5, 0.04, 1.0)
+_FOR_MASK_TOKEN = Strategy(2, 2.0, 48, 5, False, 0.75, 0.9, 0.15, 1.5)
+_FOR_PROMPT = Strategy(0, 2.0, 40, 4, False, 0.85, 0.9, 0.15, 1.5)
+_FOR_ENCODER = Strategy(0, 1.5, 24, 3, True, 0.35, 0.5, 0.04, 1.0)
 _MOST_KEPT = 0.6  # the largest share of the words, in a mask that keeps only the top
 _NOISE_PER_WORD = 0.03
 _N_DRAWS = 10  # for one mask; the first one that was not tried before is taken
@@ -48,8 +50,10 @@ _LEAST_SCORE = 0.3  # as a share of a clear effect
 
 
 def strategy_for(adapter: Adapter) -> Strategy:
-    """Choose by what takes an excluded word's place."""
-    return _WITHOUT_MASK_TOKEN if adapter.excludes_by_deleting else _WITH_MASK_TOKEN
+    """Tell a classifier with a mask token from a prompted model and from a sentence encoder."""
+    if not adapter.excludes_by_deleting:
+        return _FOR_MASK_TOKEN
+    return _FOR_PROMPT if adapter.scale("score") is Scale.LOG_PROBABILITY else _FOR_ENCODER
 
 
 def refine(adapter: Adapter, result: Result, n_masks: int, seed: int) -> Explanation:
@@ -111,7 +115,7 @@ class _Search:
         """Spread the masks' places for `_cut` evenly, and divide them into rounds."""
         places = (np.arange(n_masks) + self.random.random(n_masks)) / n_masks
         n_rounds = min(self.strategy.n_rounds, n_masks)
-        if self.adapter.excludes_by_deleting:  # texts of like lengths need less padding
+        if self.strategy.sorts_rounds:
             return np.array_split(places, n_rounds)[::-1]
         return [places[first::n_rounds] for first in range(n_rounds)]
 
@@ -139,7 +143,10 @@ class _Search:
         if not masks:
             return
         new = np.array(masks)
-        [outputs] = self.adapter.masked_outputs([Masks(self.answer.document, new)], "score")
+        # These masks share too little of a prompt for `masked_outputs` to gain from its cache.
+        outputs = self.adapter.predict(
+            list(map(self.answer.document.without, new)), "score"
+        ).outputs
         self.masks = np.vstack([self.masks, new])
         self.falls = np.r_[self.falls, self.whole - self.answer.target.log_odds_of(outputs)]
         self.noise = np.r_[self.noise, _NOISE_PER_WORD * (1 + new.sum(axis=1))]
