@@ -295,7 +295,7 @@ def test_settings_as_people_give_them():
         baseline.explain([TEXT])
     assert baseline.fit(zoo.X).explain([TEXT])[0].method == "tfidf baseline"
     [why] = ExternalExplainer(model, zoo.word_lengths, method="EI").fit([TEXT]).explain([TEXT])
-    assert "EI: score" in why.to_html()
+    assert "Unit: score." in why.to_html()
     with pytest.raises(ValueError, match="Interactions need the effects of spans"):
         why.interactions()
     external = ExternalExplainer(model, zoo.word_lengths, method="counterfactual").fit([TEXT])
