@@ -25,7 +25,7 @@ def beside_lime():
     for key, name in _NAMES.items():
         case = paired.CASES[key]
         model, texts = case.model(), case.documents()[:10]
-        ours = _seconds_of(AutoExplainer(model), texts)
+        ours = _seconds_of(AutoExplainer(model, check=False), texts)
         theirs = _seconds_of(ExternalExplainer(model, rivals.lime), texts)
         yield faster(f"`AutoExplainer`, {name}", ours, "LIME", theirs, 20, len(texts))
 

@@ -100,6 +100,8 @@ def print_table(key):
     auto = judge(case, skxai.AutoExplainer(case.model()))
     print("| `AutoExplainer` |", " | ".join(map(_number, auto.mean(axis=1))), "|", flush=True)
     others = {"LRP": judge(case, skxai.LRPExplainer(case.model()))}
+    if key in ("distilbert", "intents", "prompt"):
+        others["`check=False`"] = judge(case, skxai.AutoExplainer(case.model(), check=False))
     if key in ("posts", "sst", "films", "imdb"):
         others["EI"] = judge(case, skxai.EIExplainer(case.model()))
     others.update({name: judge_peer(key, name) for name in case.peers})
