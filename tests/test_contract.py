@@ -257,6 +257,8 @@ def test_labels_reach_the_matrix_only_through_the_model(method):
 
 def test_attributions_sum_the_scores_of_each_word(case):
     explainer = clone(case.explainer).set_params(output="attributions").fit(case.X(zoo.X[:40]))
+    if case.method == "auto" and case.name.startswith(("bert", "sentence", "prompt")):
+        explainer.set_params(check=True)  # by default, only `explain` corrects those scores
     text = ["The plot was good and the cast was good"]
     matrix, names = explainer.transform(case.X(text)), explainer.get_feature_names_out()
     assert sparse.issparse(matrix)
