@@ -85,7 +85,7 @@ def test_a_split_column_is_honoured(reviews):
     assert runs()["svm-lrp"].data.metrics["accuracy"] == expected
     model = tracking.load_model(f"runs:/{runs()['svm'].info.run_id}/model")
     assert model.score(zoo.X[90:], zoo.LABELS[90:]) == expected
-    assert "LRP: " in skxai("explain svm-lrp good").output
+    assert "(LRP)" in skxai("explain svm-lrp good").output
 
 
 @pytest.mark.slow

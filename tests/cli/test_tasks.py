@@ -65,8 +65,8 @@ def test_a_run_with_two_text_columns_and_a_file_of_test_rows(model):
         zip(["subject", "body"], zoo.PAIRS[90], strict=True)
     )
     shown = skxai(f"explain {model}-ei 'A superb cast' 'It was dull'").output.replace("[", "")
-    assert "subject:\nA" in shown
-    assert "body:\nIt" in shown
+    assert "| subject:\n| A" in shown
+    assert "| body:\n| It" in shown
     assert "reads 2 texts a document" in skxai(f"explain {model}-ei alone").stderr
 
 
