@@ -7,15 +7,13 @@ import numpy as np
 
 from skxai._adapters import inspect_model
 from skxai._editor.draft import Draft
-from skxai._explainers import AutoExplainer, MaskingExplainer
+from skxai._explainers import TRIAL_TEXT, AutoExplainer, MaskingExplainer
 from skxai._explanation import Explanation
 from skxai._tasks import Span, spans_in
 from skxai._text import Parts, join_segments
 from skxai._utils import Array
 from skxai.audit._internal import edited_versions
 from skxai.display._internal import Heatmap, listed, position_names
-
-_TRIAL_TEXT = "It is not a good one."
 
 
 class _Predictor(MaskingExplainer):
@@ -39,13 +37,13 @@ class Editor:
         self.fewest_texts = len(self.columns) or 1
         self.most_texts = len(self.columns) or 1 + adapter.takes_segments
         try:
-            self.heatmap(Draft((_TRIAL_TEXT,) * self.fewest_texts), "")
+            self.heatmap(Draft((TRIAL_TEXT,) * self.fewest_texts), "")
         except Exception as error:  # a model of pairs may refuse one text in any way
             if self.fewest_texts == self.most_texts:
                 raise
             self.fewest_texts = 2
             try:
-                self.heatmap(Draft((_TRIAL_TEXT,) * 2), "")
+                self.heatmap(Draft((TRIAL_TEXT,) * 2), "")
             except Exception:
                 raise error from None
 
@@ -142,7 +140,7 @@ class Editor:
         if not self.fewest_texts <= n_texts <= self.most_texts:
             raise ValueError(f"The model does not read {n_texts} text(s) at once.")
         if n_texts not in self._fitted:
-            X = self._as_X([(_TRIAL_TEXT,) * n_texts])
+            X = self._as_X([(TRIAL_TEXT,) * n_texts])
             self._fitted[n_texts] = _Predictor(self.model).fit(X), AutoExplainer(self.model).fit(X)
         return self._fitted[n_texts]
 

@@ -1,7 +1,7 @@
 """The explainers: what they all share, and then a file or a folder for each method."""
 
 from skxai._explainers import protocol
-from skxai._explainers.auto import AutoExplainer, explain, needs_contrast
+from skxai._explainers.auto import TRIAL_TEXT, AutoExplainer, explain, needs_contrast
 from skxai._explainers.base import MethodInfo
 from skxai._explainers.baseline import BaselineExplainer
 from skxai._explainers.counterfactual import CounterfactualExplainer
@@ -25,6 +25,7 @@ from skxai._explainers.shapley import ShapleyExplainer
 from skxai._explainers.units import Units
 
 __all__ = [
+    "TRIAL_TEXT",
     "AutoExplainer",
     "BaselineExplainer",
     "CounterfactualExplainer",

@@ -93,12 +93,13 @@ def disagreement(why: Explanation) -> str:
     for deletion in sorted(tried, key=lambda deletion: -abs(deletion.effect)):
         score, effect = why.scores[deletion.start : deletion.stop].sum(), deletion.effect
         is_visible = abs(score) > _VISIBLE * top_score
+        is_darkest = is_visible and abs(score) == top_score
         if is_visible and score * effect < 0 and abs(effect) > _CLEAR_EFFECT * size:
             opposite.append(_name(why, deletion))
         elif abs(score) <= _PALE * top_score and abs(effect) > _LARGE_EFFECT * size:
             pale.append(_name(why, deletion))
-        elif abs(score) == top_score > 0 and deletion not in flipping:
-            idle += [_name(why, deletion)] * bool(effect / score < _NEXT_TO_NOTHING)
+        elif is_darkest and effect / score < _NEXT_TO_NOTHING and deletion not in flipping:
+            idle.append(_name(why, deletion))
     findings = []
     if opposite:
         findings.append(
@@ -117,7 +118,7 @@ def disagreement(why: Explanation) -> str:
 
 
 def _either(words: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return listed(words, "or")
 
 
 def _name(why: Explanation, deletion: Deletion) -> str:

@@ -153,7 +153,8 @@ class Heatmap:
         groups = []
         for label, sign in zip(self.rivals[::-1], (1, -1), strict=True):
             named = [f"{' '.join(t.split())} {abs(s):.3g}" for t, s in top if s * sign > 0]
-            groups += [f"{', '.join(named)} (for {label})"] * bool(named)
+            if named:
+                groups.append(f"{', '.join(named)} (for {label})")
         return f"Strongest: {'; '.join(groups)}"
 
     @cached_property

@@ -114,9 +114,9 @@ def _label(why: Explanation, label: Any) -> str:
     return f"label {label}" if is_position else str(label)
 
 
-def listed(items: list[str]) -> str:
+def listed(items: list[str], conjunction: str = "and") -> str:
     """Join items as a sentence does."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def _percentage(probability: float) -> str:

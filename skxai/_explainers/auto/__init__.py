@@ -1,6 +1,6 @@
 """The explainer that chooses a method, and checks its scores by deleting words."""
 
 from skxai._explainers.auto.choice import needs_contrast
-from skxai._explainers.auto.explainer import AutoExplainer, explain
+from skxai._explainers.auto.explainer import TRIAL_TEXT, AutoExplainer, explain
 
-__all__ = ["AutoExplainer", "explain", "needs_contrast"]
+__all__ = ["TRIAL_TEXT", "AutoExplainer", "explain", "needs_contrast"]

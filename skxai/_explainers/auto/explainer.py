@@ -23,7 +23,7 @@ from skxai._tasks import Question, Questions
 from skxai._utils import Array, check_choice
 
 _N_MEASURED = 25  # documents, whose median length is taken as typical
-_TRIAL_TEXT = "It is not a good one."
+TRIAL_TEXT = "It is not a good one."
 _LONG = 10_000  # words; no budget allows several passes for each of so many
 
 
@@ -267,7 +267,7 @@ class _OneCall(AutoExplainer):
         if isinstance(self.budget, str):
             return super()._trial_inputs(inputs)
         # With an explicit budget, checks must not spend passes on the user's text.
-        return inputs.edited([0], [(_TRIAL_TEXT,) * len(inputs.parts[0])])
+        return inputs.edited([0], [(TRIAL_TEXT,) * len(inputs.parts[0])])
 
     def _check_outputs(self, adapter: Adapter, inputs: Inputs) -> None:
         super()._check_outputs(adapter, inputs if isinstance(self.budget, str) else inputs[:1])
