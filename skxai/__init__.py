@@ -26,6 +26,7 @@ from skxai._explainers import (
     SensitivityExplainer,
     ShapleyExplainer,
     explain,
+    explain_partitions,
 )
 from skxai._explanation import Deletion, Explanation, Explanations, Phrase
 from skxai._report import Report, make_report
@@ -61,5 +62,6 @@ __all__ = [
     "__version__",
     "cite",
     "explain",
+    "explain_partitions",
     "make_report",
 ]

@@ -9,12 +9,13 @@ import numpy as np
 from skxai._saved import Versioned, public
 from skxai._tasks import Span
 from skxai._top_words import rank_words
-from skxai._utils import Array, check_choice, check_count
+from skxai._utils import Array, check_choice, check_count, object_array
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _NOTEBOOK_LIMIT = 20
+_FRAME_COLUMNS = "document token start stop score unknown target prediction method".split()
 
 
 @public("skxai")
@@ -406,15 +407,22 @@ class Explanations(Versioned, Sequence[Explanation]):
         """
         import pandas as pd
 
-        rows = [
-            (document, token, start, stop, score, unknown, why.target, why.prediction, why.method)
-            for document, why in enumerate(self)
-            for token, (start, stop), score, unknown in zip(
-                why.tokens, why.offsets.tolist(), why.scores, why.unknown, strict=True
-            )
-        ]
-        columns = "document token start stop score unknown target prediction method"
-        frame = pd.DataFrame(rows, columns=columns.split())
+        if not self:
+            return pd.DataFrame(columns=_FRAME_COLUMNS)
+        documents = np.repeat(np.arange(len(self)), [len(why.scores) for why in self])
+        starts, stops = np.concatenate([why.offsets for why in self]).T
+        of_words = {
+            "document": documents,
+            "token": [token for why in self for token in why.tokens],
+            "start": starts,
+            "stop": stops,
+            "score": np.concatenate([why.scores for why in self]),
+            "unknown": np.concatenate([why.unknown for why in self]),
+        }
+        frame = pd.DataFrame(of_words)
+        for name in ("target", "prediction", "method"):
+            values = pd.Series(object_array([getattr(why, name) for why in self])).infer_objects()
+            frame[name] = values.array.take(documents)
         if any(why.segments for why in self):
             frame["segment"] = [name for why in self for name in why._word_segments()]
         if any(why.errors is not None for why in self):

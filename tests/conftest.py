@@ -61,3 +61,15 @@ def workspace(tmp_path, monkeypatch, empty_database):
     mlflow.set_tracking_uri(None)
     os.environ.clear()
     os.environ.update(before)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """Give the client of a Dask cluster of two processes."""
+    distributed = pytest.importorskip("distributed")
+    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", **settings) as local,
+        distributed.Client(local) as client,
+    ):
+        yield client

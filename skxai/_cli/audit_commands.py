@@ -47,6 +47,7 @@ _result_options = options.together(
         metavar="N",
         help="Seeds the samples.  [default: 0]",
     ),
+    options.jobs_option,
 )
 _audit_options = options.together(
     click.argument("file", type=options.EXISTING),

@@ -25,6 +25,7 @@ class AuditJob:
     train: Path | None
     accept: list[str]
     seed: int
+    n_jobs: int | None
     device: str | None
     classes: str | None
     reading: dict[str, Any]
@@ -54,7 +55,9 @@ class AuditJob:
         with progress_bar("report", 2) as progress:
             progress.step("explaining and judging")
             sample = n_documents, self.seed
-            comparisons = compare(explainers, test.X, test.y, None, *sample, limit_cost=True)
+            comparisons = compare(
+                explainers, test.X, test.y, None, *sample, limit_cost=True, n_jobs=self.n_jobs
+            )
             progress.step("looking for shortcuts")
             title = f"{Path(name).name} on {self.file.name}"
             X_train, y_train, training_sources, _ = training or (None,) * 4
@@ -124,6 +127,7 @@ class AuditJob:
         if training is not None:
             settings |= {"X_train": training.X, "y_train": training.y}
         settings |= {"accept": self.accept, "random_state": self.seed, "baseline": old}
+        settings["n_jobs"] = self.n_jobs
         found = check_model(
             model, test.X, test.y, budget="auto" if budget is None else budget, **settings
         )
@@ -155,7 +159,9 @@ class AuditJob:
         reader = Reader(inspect_model(model), self.reading)
         X_old, X_new = reader.read_texts(old), reader.read_texts(self.file)
         settings: dict[str, Any] = {"budget": "auto" if budget is None else budget}
-        found = find_drift(model, X_old.X, X_new.X, random_state=self.seed, **settings)
+        found = find_drift(
+            model, X_old.X, X_new.X, random_state=self.seed, n_jobs=self.n_jobs, **settings
+        )
         print_drift(found)
         counts = {"n_drifted": found["suspect"].sum(), "n_relied_on": found["relied_on"].sum()}
         result = {
@@ -177,7 +183,8 @@ class AuditJob:
 
     def _arguments(self, test: Documents, training: Documents | None, budget: int | None) -> Any:
         X_train = None if training is None else training.X
-        return test.X, test.y, X_train, self.accept, "auto" if budget is None else budget, self.seed
+        settings = self.accept, "auto" if budget is None else budget, self.seed, self.n_jobs
+        return test.X, test.y, X_train, *settings
 
     def _explainer(self, method: str, adapter: Adapter, test: Documents) -> Any:
         settings = settings_for(method, adapter, test.y, self.seed)

@@ -26,6 +26,7 @@ from skxai._cli.options import (
     decimal_option,
     device_option,
     encoding_option,
+    jobs_option,
     label_option,
     layout_options,
     store_option,
@@ -131,6 +132,7 @@ def demo(store: str | None) -> None:
     metavar="N",
     help="Seeds the split and the training.  [default: 0]",
 )
+@jobs_option
 @layout_options
 @decimal_option
 @click.option("--experiment", metavar="NAME", help="The MLflow experiment.  [default: FILE's name]")
@@ -146,6 +148,7 @@ def run(
     accept: Path | None,
     max_tokens: int | None,
     seed: int,
+    n_jobs: int | None,
     experiment: str | None,
     store: str | None,
     **reading: Any,
@@ -181,7 +184,7 @@ def run(
         from skxai._cli.job import TrainingJob
 
         job = TrainingJob(data, store, experiment or name, embeddings, max_tokens, seed, encoder)
-        job.drop, job.accept = drop, accepted
+        job.drop, job.accept, job.n_jobs = drop, accepted, n_jobs
         job.run(list(dict.fromkeys(models)), list(dict.fromkeys(explainers)))
 
 
@@ -191,8 +194,9 @@ def run(
 @click.option(
     "--output",
     "-o",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write to a .html, .jsonl, .csv or .parquet file.  [default: the terminal]",
+    type=click.Path(path_type=Path),
+    help="Write to a .html, .jsonl, .csv or .parquet file or, without a suffix, to a folder of "
+    "Parquet parts.  [default: the terminal]",
 )
 @click.option(
     "--explainer",
@@ -240,6 +244,8 @@ def run(
 @click.option(
     "--check/--no-check", default=None, help="Whether auto checks its scores by deleting words."
 )
+@jobs_option
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 @device_option
 @classes_option
 @text_option
@@ -252,6 +258,8 @@ def explain(
     explainer: str | None,
     target: str | None,
     against: str | None,
+    n_jobs: int | None,
+    scheduler: str | None,
     device: str | None,
     classes: str | None,
     store: str | None,
@@ -263,30 +271,48 @@ def explain(
     or a Hugging Face model's folder or name (owner/model). Loading a model runs its code, so
     use only those that you trust.
 
-    FILE is a table as for run, a .txt file with one text for each line, or a folder of text files.
-    For a model of pairs, type one TEXT after the other. A row that cannot be explained is named
-    and skipped, and the exit code is then 1.
+    FILE is a table as for run, a folder of Parquet parts, a .txt file with one text for each line,
+    or a folder of text files. For a model of pairs, type one TEXT after the other. A row that
+    cannot be explained is named and skipped, and the exit code is then 1.
+
+    If the output is a folder and the job is stopped, the same command goes on from its finished
+    parts.
     """
-    from skxai._cli.explain import TextExplainer, check_output, open_texts, show
+    from skxai._cli.explain import Skips, TextExplainer, check_output, is_folder, open_texts, show
+    from skxai._cli.large_jobs import LargeJob, make_stamp
     from skxai._cli.loading import SETTINGS, Loading, load_explainer
     from skxai._cli.saving import save
 
+    if n_jobs is not None and scheduler is not None:
+        raise click.UsageError(
+            "--jobs is for this machine, and --scheduler for a cluster. Use one."
+        )
     with short_messages():
         check_output(output)
+        question = {"target": target, "against": against}
+        options = {**reading, **question, "explainer": explainer, "classes": classes}
         settings = {name: reading.pop(name) for name in SETTINGS}
         try:
             loaded = load_explainer(model, Loading(store, device, classes), explainer, settings)
         except (ValueError, OSError):
             open_texts(texts, output, reading)  # if the two are swapped, this says so best
             raise
-        job = TextExplainer(loaded, target=target, against=against)
-        heatmaps = job.heatmaps(open_texts(texts, output, reading, job.segments))
-        if output is None:
-            show(heatmaps)
+        job, skips = TextExplainer(loaded, **question), Skips()
+        large = LargeJob(job, skips, n_jobs, scheduler)
+        if output is not None and is_folder(output):
+            stamp = make_stamp(model, store, texts, options)
+            large.write_parts(large.shards(texts, output, reading), output, stamp)
         else:
-            save(heatmaps, output, is_whole=lambda: not job.n_skipped)
-        if job.n_skipped:
-            raise ValueError(f"{job.n_skipped:,} text(s) could not be explained, as listed above.")
+            if scheduler is None and n_jobs in (None, 1):
+                heatmaps = job.heatmaps(open_texts(texts, output, reading, job.segments), skips.add)
+            else:
+                heatmaps = large.heatmaps(large.shards(texts, output, reading))
+            if output is None:
+                show(heatmaps)
+            else:
+                save(heatmaps, output, is_whole=lambda: not skips.count)
+        if skips.count:
+            raise ValueError(f"{skips.count:,} text(s) could not be explained, as listed above.")
 
 
 @main.command()

@@ -1,6 +1,6 @@
 """Explaining new texts with a saved model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -25,27 +25,63 @@ Texts = Iterator[tuple[str, TextOrSegments]]  # where each stands, and the docum
 
 def check_output(output: Path | None) -> None:
     """Refuse a format that cannot be written."""
-    if output is not None and output.suffix.lower() not in WRITERS:
-        raise ValueError(f"The output's name must end in one of {', '.join(WRITERS)}.")
+    if output is not None and not is_folder(output) and output.suffix.lower() not in WRITERS:
+        raise ValueError(
+            f"The output's name must end in one of {', '.join(WRITERS)}, or have no suffix for a "
+            "folder of Parquet parts."
+        )
 
 
-def open_texts(
-    given: Sequence[str], output: Path | None, reading: dict[str, Any], segments: Names = ()
-) -> Texts:
+def is_folder(output: Path | None) -> bool:
+    """Tell whether the output is a folder of parts."""
+    return output is not None and (not output.suffix or output.is_dir())
+
+
+def find_file(given: Sequence[str], output: Path | None) -> Path | None:
     """Take one argument for a file if there is one. Otherwise each is a segment of one document."""
     if len(given) > 1:
-        return iter([("", dict(enumerate(given)))])
+        return None
     [argument], path = given, Path(given[0])
     if not argument or not _exists(path):
         # A sentence may end in a file's name, but a few words that do are a mistyped path.
         if extension_of(path) in EXTENSIONS and len(path.name.split()) <= 3:
             raise FileNotFoundError(f"There is no file at {argument}.")
-        return iter([("", argument)])
+        return None
     if output is not None and output.exists() and output.samefile(path):
         raise ValueError(f"The output would replace the texts in {argument}. Choose another name.")
-    columns = list(reading["text"]) or [name for name in segments if isinstance(name, str)]
-    texts = read_texts(path, **{**reading, "text": columns or None})
+    if output is not None and is_folder(output) and output.resolve().is_relative_to(path.resolve()):
+        raise ValueError(f"The output would become a part of {argument}. Choose another folder.")
+    return path
+
+
+def with_columns(reading: dict[str, Any], segments: Names) -> dict[str, Any]:
+    """Read the columns that the model names, unless the user has named some."""
+    columns = list(reading["text"] or ()) or [name for name in segments if isinstance(name, str)]
+    return {**reading, "text": columns or None}
+
+
+def open_texts(
+    given: Sequence[str], output: Path | None, reading: dict[str, Any], segments: Names = ()
+) -> Texts:
+    """Return the documents of a file, or the one that was typed."""
+    path = find_file(given, output)
+    if path is None:
+        return iter([("", given[0] if len(given) == 1 else dict(enumerate(given)))])
+    texts = read_texts(path, **with_columns(reading, segments))
     return chain([next(texts)], texts)  # a fault in the file's head shows at once
+
+
+class Skips:
+    """Names each document that is skipped, and counts them."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def add(self, message: str) -> None:
+        """Report one."""
+        self.count += 1
+        console = Console(stderr=True)
+        console.print(printable(message), markup=False, highlight=False, soft_wrap=True)
 
 
 class TextExplainer:
@@ -63,10 +99,11 @@ class TextExplainer:
             for role, name in classes.items()
             if name is not None
         }
-        self.n_skipped = self._n_failures = 0
+        self._n_failures = 0
 
-    def heatmaps(self, texts: Texts) -> Iterator[Heatmap]:
-        """Yield the heatmap of each document that has one."""
+    def heatmaps(self, texts: Texts, on_skip: Callable[[str], None]) -> Iterator[Heatmap]:
+        """Yield the heatmap of each document that has one, and report each of the others."""
+        self._n_failures = 0
         least = _BATCH_CHARACTERS // _BATCH_DOCUMENTS
         failure = None
 
@@ -83,11 +120,13 @@ class TextExplainer:
 
         for pending in batches(until_failure(), size, _BATCH_CHARACTERS):
             while pending:
-                pending = yield from self._explain(pending)
+                pending = yield from self._explain(pending, on_skip)
         if failure is not None:
             raise failure
 
-    def _explain(self, batch: list[tuple[str, TextOrSegments]]) -> Any:
+    def _explain(
+        self, batch: list[tuple[str, TextOrSegments]], on_skip: Callable[[str], None]
+    ) -> Any:
         """Yield heatmaps up to a document that fails, and return the others that are left."""
         sources, documents = zip(*batch, strict=True)
         try:
@@ -102,24 +141,23 @@ class TextExplainer:
             if row is None:
                 raise
             self._n_failures = 0 if finished else self._n_failures
-            self._skip(sources[row], error)
+            on_skip(self._describe_failure(sources[row], error))
             return batch[len(finished) : row] + batch[row + 1 :]
         self._n_failures = 0
         yield from map(Heatmap, explanations, sources)
         return []
 
-    def _skip(self, source: str, error: Any) -> None:
+    def _describe_failure(self, source: str, error: Any) -> str:
+        """Say why a document is skipped, or raise if the job should not go on."""
         reason = error.row_problem
-        self.n_skipped, self._n_failures = self.n_skipped + 1, self._n_failures + 1
+        self._n_failures += 1
         if not source:
             raise ValueError(f"The text{reason}") from error
         if self._n_failures >= _MAX_FAILURES:
             raise ValueError(
                 f"{_MAX_FAILURES} texts in a row failed. The last was {source}{reason}"
             )
-        Console(stderr=True).print(
-            printable(f"Skipped {source}{reason}"), markup=False, highlight=False, soft_wrap=True
-        )
+        return f"Skipped {source}{reason}"
 
     def _as_X(self, documents: Sequence[TextOrSegments]) -> Any:
         """Put documents in the form that the model reads, with its own names for their segments."""

@@ -7,8 +7,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from skxai._explanation import Explanation
 from skxai._text import encodable
 from skxai.display._internal import Heatmap, as_record, as_rows, column_names, stream_html
+
+Numbered = tuple[int, str, Explanation]  # with its document's number, and its place in the input
 
 # The first row groups are small, so that a nearly full disk still keeps some.
 _FIRST_GROUPS, _ROWS_A_GROUP = (1000, 10_000), 50_000
@@ -39,7 +42,7 @@ def write_csv(header: list[str], rows: Iterable[Iterable[Any]], path: Path) -> N
 
 
 def _write_csv(heatmaps: Iterator[Heatmap], path: Path) -> None:
-    write_csv(*_table(heatmaps), path)
+    write_csv(*_table(_numbered(heatmaps)), path)
 
 
 def _csv_cell(cell: Any) -> Any:
@@ -49,9 +52,16 @@ def _csv_cell(cell: Any) -> Any:
 
 
 def _write_parquet(heatmaps: Iterator[Heatmap], path: Path) -> None:
+    tables = arrow_tables(_numbered(heatmaps))
+    if (first := next(tables, None)) is not None:
+        _write_row_groups(chain([first], tables), first.schema, path)
+
+
+def arrow_tables(numbered: Iterator[Numbered]) -> Iterator[Any]:
+    """Yield tables of one schema with a row for each word."""
     import pyarrow as pa
 
-    header, rows = _table(heatmaps)
+    header, rows = _table(numbered)
     first = next(rows, None)
     if first is None:
         return
@@ -63,17 +73,18 @@ def _write_parquet(heatmaps: Iterator[Heatmap], path: Path) -> None:
     types = [whole, text, text, whole, whole, number, pa.bool_(), text, number, label, predicted]
     schema = pa.schema(zip(header, [*types, text, text], strict=False))
 
-    def tables() -> Iterator[Any]:
-        sizes = iter(_FIRST_GROUPS)
-        remaining = chain([first], rows)
-        while group := list(islice(remaining, next(sizes, _ROWS_A_GROUP))):
-            columns = [
-                [encodable(cell) if isinstance(cell, str) else cell for cell in cells]
-                for cells in zip(*group, strict=True)
-            ]
-            yield pa.table(columns, schema=schema)
+    sizes, remaining = iter(_FIRST_GROUPS), chain([first], rows)
+    while group := list(islice(remaining, next(sizes, _ROWS_A_GROUP))):
+        yield pa.table(list(map(_arrow_column, zip(*group, strict=True), schema)), schema=schema)
 
-    _write_row_groups(tables(), schema, path)
+
+def _arrow_column(cells: tuple[Any, ...], field: Any) -> Any:
+    import pyarrow as pa
+
+    try:
+        return pa.array(cells, field.type)
+    except UnicodeEncodeError:  # half of a surrogate pair, which is too rare to look for first
+        return pa.array([cell and encodable(cell) for cell in cells], field.type)
 
 
 def _write_row_groups(tables: Iterator[Any], schema: Any, path: Path) -> None:
@@ -107,17 +118,27 @@ def _claim(file: Any, start: int, n_bytes: int) -> None:
         file.seek(position)
 
 
-def _table(heatmaps: Iterator[Heatmap]) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
+def _numbered(heatmaps: Iterator[Heatmap]) -> Iterator[Numbered]:
+    """Keep one unit for a whole table, which has no column for it.
+
+    A heatmap turns all percentages of a regressor into differences, but only some of a classifier.
+    """
+    for document, heatmap in enumerate(heatmaps):
+        is_regressor = heatmap.why.target is None
+        yield document, heatmap.source, heatmap.why if is_regressor else heatmap.original
+
+
+def _table(numbered: Iterator[Numbered]) -> tuple[list[str], Iterator[tuple[Any, ...]]]:
     """Return the names of the columns, and a row for each word."""
-    first = next(heatmaps, None)
+    first = next(numbered, None)
     if first is None:
         return [], iter(())
     rows = (
-        (document, heatmap.source, *row)
-        for document, heatmap in enumerate(chain([first], heatmaps))
-        for row in as_rows(heatmap.why)
+        (document, source, *row)
+        for document, source, why in chain([first], numbered)
+        for row in as_rows(why)
     )
-    return ["document", "source", *column_names(first.why)], rows
+    return ["document", "source", *column_names(first[2])], rows
 
 
 WRITERS: dict[str, Callable[[Iterator[Heatmap], Path], None]] = {

@@ -35,7 +35,9 @@ def inspect_file(test_file: Path | None, encoder: str | None, **settings: Any) -
         progress.step("inspecting")
         of_test = {} if test is None else {"X_test": test.X, "y_test": test.y}
         choices = {"encoder": encoder, "task": task or "auto", "random_state": settings["seed"]}
-        found = inspect_data(training.X, training.y, **of_test, **choices)
+        found = inspect_data(
+            training.X, training.y, **of_test, **choices, n_jobs=settings["n_jobs"]
+        )
     test_sources = [] if test is None else test.sources
     subject = file.name if test_file is None else f"{file.name}, beside {test_file.name}"
     found = with_data_page(found, subject, training.sources, test_sources)

@@ -69,6 +69,7 @@ class TrainingJob:
     encoder: str | None = None
     drop: Sequence[str] = ()
     accept: Sequence[str] = ()
+    n_jobs: int | None = None
     sizes: dict[str, dict[str, int]] = field(default_factory=dict)  # by model, for its factory
     remarks: list[str] = field(default_factory=list, init=False)
     findings: list[str] = field(default_factory=list, init=False)
@@ -145,6 +146,7 @@ class TrainingJob:
                 n_documents=_N_JUDGED,
                 limit_cost=True,
                 seed=self.seed,
+                n_jobs=self.n_jobs,
             )
             # All explainers take the same sample, so the slowest one sets its size.
             if any(self._is_slow(method, evaluation) for method in methods):

@@ -79,7 +79,7 @@ def load_generator(name: str, where: Loading, settings: dict[str, Any]) -> Gener
 def _default_method(name: str, settings: dict[str, Any]) -> str:
     """Take EI, which serves all models. On a transformer it would take minutes a text."""
     asks_for_ei = any(settings.get(setting) is not None for setting in _EI_SETTINGS)
-    return "auto" if _is_hugging_face(Path(name)) and not asks_for_ei else "ei"
+    return "auto" if is_hugging_face(Path(name)) and not asks_for_ei else "ei"
 
 
 def _configure(explainer: Any, settings: dict[str, Any]) -> None:
@@ -113,7 +113,7 @@ def _load(name: str, where: Loading) -> Any:
 
 
 def _read(name: str, store: str | None, device: str | None) -> Any:
-    if _is_hugging_face(Path(name)):
+    if is_hugging_face(Path(name)):
         return _load_hugging_face(name, device)
     if device is not None:
         raise ValueError("--device is for a Hugging Face name or folder.")
@@ -130,7 +130,7 @@ def _read(name: str, store: str | None, device: str | None) -> Any:
         ) from error
 
 
-def _is_hugging_face(path: Path) -> bool:
+def is_hugging_face(path: Path) -> bool:
     """Take a folder with a configuration, or "owner/model" unless it looks like a mistyped path."""
     if path.exists():
         return any((path / name).is_file() for name in ("config.json", "adapter_config.json"))

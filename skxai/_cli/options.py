@@ -56,6 +56,22 @@ classes_option = click.option(
     metavar="A,B",
     help="The classes of an MLflow pyfunc model that returns only labels.",
 )
+
+
+def _refuse_zero(_: click.Context, __: Any, n_jobs: int | None) -> int | None:
+    if n_jobs == 0:
+        raise click.BadParameter("it must be a number of processes, or -1 for one on each core.")
+    return n_jobs
+
+
+jobs_option = click.option(
+    "--jobs",
+    "n_jobs",
+    type=int,
+    metavar="N",
+    callback=_refuse_zero,
+    help="The number of processes; -1 takes one for each core.  [default: 1]",
+)
 accept_option = click.option(
     "--accept",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),

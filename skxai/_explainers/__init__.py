@@ -15,6 +15,7 @@ from skxai._explainers.gradient import (
 )
 from skxai._explainers.masking import MaskingExplainer
 from skxai._explainers.matrices import stack_rows
+from skxai._explainers.partitions import explain_partitions
 from skxai._explainers.plan import check_budget, check_sizes
 from skxai._explainers.probing import probe
 from skxai._explainers.progress import listening
@@ -22,6 +23,7 @@ from skxai._explainers.questions import ask
 from skxai._explainers.results import confidences
 from skxai._explainers.runner import split_rows
 from skxai._explainers.shapley import ShapleyExplainer
+from skxai._explainers.shipping import Shipped
 from skxai._explainers.units import Units
 
 __all__ = [
@@ -37,6 +39,7 @@ __all__ = [
     "MethodInfo",
     "SensitivityExplainer",
     "ShapleyExplainer",
+    "Shipped",
     "Units",
     "ask",
     "check_budget",
@@ -44,6 +47,7 @@ __all__ = [
     "confidences",
     "estimate_relevances",
     "explain",
+    "explain_partitions",
     "listening",
     "needs_contrast",
     "probe",

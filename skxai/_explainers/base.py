@@ -275,6 +275,10 @@ class Explainer(TransformerMixin, TextEstimator):
         """Say how many forward passes a document needs. By default that is unknown."""
         return Plan(full_pass_cost(adapter), None)
 
+    def _may_sample(self) -> bool:
+        """Tell whether the scores of some documents can have standard errors."""
+        return False
+
     def _transform_chunk(self, adapter: Adapter, inputs: Inputs, questions: Questions) -> Any:
         """Return the rows of `transform` for some documents."""
         documents = adapter.read(inputs)
@@ -289,6 +293,13 @@ class Explainer(TransformerMixin, TextEstimator):
         return MatrixBuilder(adapter, self.vocabulary_, self.output).column_names()
 
     # Shared work
+
+    def _with(self, **settings: Any) -> Self:
+        """Return a copy that keeps the checked adapter, which `copy.copy` would drop."""
+        self.__dict__.setdefault("_adapters", AdapterCache())
+        copied = object.__new__(type(self))
+        copied.__dict__.update(vars(self), **settings)
+        return copied
 
     def _trial_inputs(self, inputs: Inputs) -> Inputs:
         """Choose the documents on which the model is checked."""

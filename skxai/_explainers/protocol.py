@@ -77,6 +77,16 @@ def on_model(explainer: Any, model: Any, X: Any) -> Any:
     return copied
 
 
+def with_settings(explainer: Any, **settings: Any) -> Any:
+    """Return a copy with other settings, or the explainer itself if it is not skxai's."""
+    return explainer._with(**settings) if isinstance(explainer, Explainer) else explainer
+
+
+def may_sample(explainer: Any) -> bool:
+    """Tell whether some explanations of a fitted explainer can have standard errors."""
+    return explainer._may_sample() if isinstance(explainer, Explainer) else False
+
+
 def segments_of(explainer: Any, adapter: Adapter) -> Names:
     """Return the text columns that an explainer expects; none if they are not known."""
     return adapter.text_columns or getattr(explainer, "_fitted_names", ())

@@ -153,7 +153,9 @@ class Findings:
         evaluation, context, adapter = self.evaluation, self.context, self.evaluation.adapter
         known = Predictions(evaluation.outputs[: len(self.rows)], evaluation.decisions[self.rows])
         truth = Truth(evaluation.truth[self.rows], np.ones(len(self.rows), bool))
-        probe = Probe(adapter, evaluation.inputs[self.rows], truth, known=known)
+        probe = Probe(
+            adapter, evaluation.inputs[self.rows], truth, known=known, n_jobs=evaluation.n_jobs
+        )
         training = None if self.training is None else Training([self.training])
         audit = Audit([probe], training, accept=context.accept, seed=evaluation.seed)
         raise_model_error(audit)

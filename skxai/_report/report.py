@@ -99,6 +99,7 @@ def make_report(
     n_documents: int = 200,
     title: str = "What the model decides by",
     random_state: Any = 0,
+    n_jobs: int | None = None,
 ) -> Report:
     """Find out what a model decides by, and put that on one page that works offline.
 
@@ -133,6 +134,9 @@ def make_report(
         The page's heading.
     random_state : int, RandomState instance or None, default=0
         Seeds the sample and the metrics.
+    n_jobs : int or None, default=None
+        The number of joblib's workers that explain documents and run the audit's edited texts.
+        It pays for slow models, and changes no result but the times.
 
     Returns
     -------
@@ -167,7 +171,8 @@ def make_report(
         context = replace(
             context, sources=sources, note=labelled.note, labelled_rows=labelled.rows.tolist()
         )
-    comparisons = compare(explainers, *labelled[:3], n_documents, random_state, limit_cost=True)
+    sample = n_documents, random_state
+    comparisons = compare(explainers, *labelled[:3], *sample, limit_cost=True, n_jobs=n_jobs)
     return build_report([Findings(comparison, context) for comparison in comparisons])
 
 

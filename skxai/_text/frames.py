@@ -18,9 +18,10 @@ def as_pandas(X: Any) -> Any:
     library = _library_of(X)
     is_lazy = library in _LAZY and (library != "polars" or hasattr(X, "collect"))
     if is_lazy:
+        other_way = "use explain_partitions" if library == "dask" else "pass one part at a time"
         raise TypeError(
             f"This {type(X).__name__} of {library} is lazy, and skxai needs the rows in memory. "
-            f"Call its {_LAZY[library]} first, or pass one part at a time."
+            f"Call its {_LAZY[library]} first, or {other_way}."
         )
     return X.to_pandas() if library in _EAGER else X
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -68,6 +68,7 @@ class Heatmap:
     why: Explanation
     source: str = ""  # where the text stands in the user's file
     shared_limit: float | None = None  # the end of a scale that other heatmaps have too
+    original: Explanation = field(init=False)  # before percentages are made readable
 
     def __post_init__(self) -> None:
         if not isinstance(self.why, Explanation):
@@ -75,6 +76,7 @@ class Heatmap:
                 f"A heatmap shows one Explanation, but got a {type(self.why).__name__}. Pick one, "
                 "as in explanations[0]."
             )
+        object.__setattr__(self, "original", self.why)
         object.__setattr__(self, "why", readable(self.why))
 
     @cached_property

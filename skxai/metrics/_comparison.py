@@ -125,6 +125,7 @@ def compare(
     random_state: Any,
     *,
     limit_cost: bool = False,
+    n_jobs: int | None = None,
 ) -> list[Comparison]:
     """Run all trials, with one comparison for each model."""
     if not isinstance(explainers, Mapping) or not explainers:
@@ -142,7 +143,8 @@ def compare(
     seed = draw_seed(random_state)
     # All are set up first, so that bad input is refused before any long work.
     evaluations = [
-        EvaluationSet.of(model, X, y, seed=seed, **settings) for model in models.values()
+        EvaluationSet.of(model, X, y, seed=seed, n_jobs=n_jobs, **settings)
+        for model in models.values()
     ]
     has_one_baseline = len(models) == 1 and "random" not in explainers
     comparisons = []

@@ -47,6 +47,7 @@ class EvaluationSet:
     is_limited: bool
     seed: int
     cache: DocumentCache
+    n_jobs: int | None = None  # if it is set, it replaces each explainer's own
 
     @classmethod
     def of(
@@ -59,6 +60,7 @@ class EvaluationSet:
         n_documents: int | None = None,
         limit_cost: bool = False,
         seed: int = 0,
+        n_jobs: int | None = None,
     ) -> "EvaluationSet":
         """Check the user's arguments."""
         check_count("n_documents", n_documents, or_none=True)
@@ -84,8 +86,8 @@ class EvaluationSet:
         with cache.active():  # before the shuffle, so that an error names the row of X
             check_sizes(adapter, inputs)
         rows = X if hasattr(X, "shape") or is_other_frame(X) else list(X)
-        sizes = n_sampled, n_wanted, limit_cost
-        return cls(adapter, rows, inputs, truth, truth_task, spans, order, *sizes, seed, cache)
+        sampling = order, n_sampled, n_wanted, limit_cost, seed
+        return cls(adapter, rows, inputs, truth, truth_task, spans, *sampling, cache, n_jobs)
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -126,12 +128,17 @@ class EvaluationSet:
     def explain(self, explainer: Any, rows: Sequence[int] | Array, **question: Any) -> Explanations:
         """Explain those rows."""
         with self.cache.active():
-            return protocol.explain_each(explainer, self.take(rows), **question)
+            return protocol.explain_each(self._spread(explainer), self.take(rows), **question)
 
     def vectors(self, explainer: Any, rows: Array, known: Sequence[Explanation] = ()) -> Any:
         """Return the summary vectors of those rows, whose explanations may be `known`."""
         with self.cache.active():
-            return protocol.summary_vectors(explainer, self.take(rows), known)
+            return protocol.summary_vectors(self._spread(explainer), self.take(rows), known)
+
+    def _spread(self, explainer: Any) -> Any:
+        if self.n_jobs is None:
+            return explainer
+        return protocol.with_settings(explainer, n_jobs=self.n_jobs)
 
     # What does not depend on an explainer
 

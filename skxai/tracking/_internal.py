@@ -1,6 +1,6 @@
 """What other packages of skxai may import from this one. None of it is public."""
 
-from skxai.tracking._models import find_model, log_history
+from skxai.tracking._models import find_model, identify_model, log_history
 from skxai.tracking._overview import log_dataset, runs_page, save_view
 from skxai.tracking._results import log_audit, log_citations, log_plot
 from skxai.tracking._runs import active_run, as_markdown, describe_run, start_run, write
@@ -13,6 +13,7 @@ __all__ = [
     "as_markdown",
     "describe_run",
     "find_model",
+    "identify_model",
     "latest_experiment",
     "log_audit",
     "log_citations",

@@ -1,8 +1,12 @@
 """Logging and loading models."""
 
 import json
+import logging
 import re
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +20,7 @@ from skxai._adapters import flatten, inspect_model, unwrap
 from skxai._explainers import protocol
 from skxai.tracking._runs import active_run, write
 from skxai.tracking._serving import ServedModel
+from skxai.tracking._signatures import signature_of
 from skxai.tracking._store import open_store
 
 # A pickle opens reliably only with the versions that wrote it.
@@ -37,7 +42,8 @@ def log_model(estimator: Any, *, name: str = "model") -> str:
     """Log a fitted model or explainer to the active run, with a network's training curves.
 
     ``mlflow models serve`` can serve it. It takes a list of texts or pairs, or a table, and returns
-    the predictions. An explainer also returns the scores of words and phrases.
+    the predictions. An explainer also returns the scores of words and phrases. The signature gives
+    the result's types, which ``mlflow.pyfunc.spark_udf`` needs.
 
     Parameters
     ----------
@@ -69,14 +75,37 @@ def log_model(estimator: Any, *, name: str = "model") -> str:
     model = protocol.model_of(estimator) if is_explainer else estimator
     inspect_model(model)  # raises if it is unfitted, or is not a text model
     log_history(getattr(flatten(model)[-1], "history", []))
-    return log_served(ServedModel(estimator), name).model_uri
+    return log_served(ServedModel(estimator), name, signature_of(estimator)).model_uri
 
 
-def log_served(served: ServedModel, name: str, **settings: Any) -> Any:
+def log_served(served: ServedModel, name: str, signature: Any, **settings: Any) -> Any:
     """Log an MLflow model, and return its ``ModelInfo``."""
-    return mlflow.pyfunc.log_model(
-        name=name, python_model=served, pip_requirements=_requirements(), **settings
-    )
+    with _without_advice():
+        return mlflow.pyfunc.log_model(
+            name=name,
+            python_model=served,
+            signature=signature,
+            pip_requirements=_requirements(),
+            **settings,
+        )
+
+
+@contextmanager
+def _without_advice() -> Iterator[None]:
+    """Drop two warnings about choices that are skxai's, and that a user cannot change."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return not record.getMessage().startswith("Passing a Python object as `python_model`")
+
+    logger = logging.getLogger("mlflow.pyfunc")
+    logger.addFilter(is_news)
+    try:
+        with warnings.catch_warnings():
+            # From an example, MLflow would infer a schema that refuses other forms of a request.
+            warnings.filterwarnings("ignore", ".*An input example was not provided")
+            yield
+    finally:
+        logger.removeFilter(is_news)
 
 
 def load_model(uri: str) -> Any:
@@ -122,8 +151,27 @@ def log_history(epochs: list[dict[str, Any]]) -> None:
 
 def find_model(name: str, store: str | None) -> Any:
     """Load a logged model by its URI or folder, by its run's id, or as the newest run of a name."""
+    with _naming_errors(name):
+        return load_model(_find_uri(name, store))
+
+
+def identify_model(name: str, store: str | None) -> str:
+    """Return the id of the model that `find_model` loads. A name or an alias may later move on."""
+    with _naming_errors(name):
+        return mlflow.models.get_model_info(_find_uri(name, store)).model_uuid
+
+
+@contextmanager
+def _naming_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        raise ValueError(f"The model {name} cannot be loaded: {error.message}") from error
+
+
+def _find_uri(name: str, store: str | None) -> str:
     if Path(name, "MLmodel").is_file():
-        return load_model(name)
+        return name
     uri, folder = open_store(store)
     if folder is not None and not (folder / "mlflow.db").exists():
         raise FileNotFoundError(
@@ -131,17 +179,14 @@ def find_model(name: str, store: str | None) -> Any:
             "the store's folder with --store."
         )
     mlflow.set_tracking_uri(uri)
-    try:
-        if re.match(r"(runs|models):/", name):
-            return load_model(name)
-        # Compared here and not in a query, where a name could be read as syntax.
-        runs = mlflow.search_runs(search_all_experiments=True, output_format="list")
-        saved = [run for run in runs if run.outputs and run.outputs.model_outputs]
-        for run in saved:  # the newest come first
-            if name in (run.info.run_id, run.info.run_name):
-                return load_model(f"models:/{run.outputs.model_outputs[0].model_id}")
-    except MlflowException as error:
-        raise ValueError(f"The model {name} cannot be loaded: {error.message}") from error
+    if re.match(r"(runs|models):/", name):
+        return name
+    # Compared here and not in a query, where a name could be read as syntax.
+    runs = mlflow.search_runs(search_all_experiments=True, output_format="list")
+    saved = [run for run in runs if run.outputs and run.outputs.model_outputs]
+    for run in saved:  # the newest come first
+        if name in (run.info.run_id, run.info.run_name):
+            return f"models:/{run.outputs.model_outputs[0].model_id}"
     names = list(dict.fromkeys(run.info.run_name for run in saved))[:20]
     raise ValueError(
         f"There is no file {name}, and no run of that name has a model. The runs with models are: "

@@ -19,6 +19,7 @@ import mlflow
 
 from skxai.tracking._models import log_served
 from skxai.tracking._serving import MODEL_FILE, ServedModel
+from skxai.tracking._signatures import signature_of
 
 
 class SharedModel:
@@ -40,7 +41,8 @@ class SharedModel:
     def log(self, estimator: Any) -> None:
         """Log the model itself, or one of its explainers, to the active run."""
         served = ServedModel._without_model(estimator, self.model)
-        info = log_served(served, "model", artifacts={MODEL_FILE: str(self._pickle)})
+        artifacts = {MODEL_FILE: str(self._pickle)}
+        info = log_served(served, "model", signature_of(estimator), artifacts=artifacts)
         location = urlparse(mlflow.get_logged_model(info.model_id).artifact_location)
         if location.scheme == "file" and not location.netloc:
             self._link(Path(url2pathname(location.path), "artifacts", self._pickle.name))

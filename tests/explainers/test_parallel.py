@@ -1,8 +1,5 @@
 """Chunks, joblib's processes and a Dask cluster all give the results of one process."""
 
-import os
-from pathlib import Path
-
 import joblib
 import numpy as np
 import pytest
@@ -12,41 +9,9 @@ from sklearn.svm import LinearSVC
 from skxai import EIExplainer, FunctionTextModel, LRPExplainer
 from tests import zoo
 from tests.cases import slow
+from tests.workers import Traveller
 
 X = [text[:60] for text in zoo.X] * 5
-
-
-class Traveller:
-    """A model that writes down where it arrives, and can kill the first worker that calls it."""
-
-    def __init__(self, folder, *, kills=False):
-        self.folder, self.kills, self.home = Path(folder), kills, os.getpid()
-
-    def __setstate__(self, state):
-        vars(self).update(state)
-        if os.getpid() != self.home:
-            with (self.folder / "arrivals").open("a") as file:
-                print(os.getpid(), file=file)
-        self.calls = 0
-
-    def __call__(self, texts):
-        if self.kills and os.getpid() != self.home:
-            self.calls += 1
-            if self.calls == 2:  # midway through the worker's share
-                try:
-                    (self.folder / "killed").touch(exist_ok=False)
-                    os._exit(1)
-                except FileExistsError:
-                    pass
-        return [len(text) + text.count("good") for text in texts]
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    distributed = pytest.importorskip("distributed")
-    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with distributed.LocalCluster(host="127.0.0.1", **settings) as local, distributed.Client(local):
-        yield
 
 
 def assert_same_in_parallel(explainer):

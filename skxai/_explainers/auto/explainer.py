@@ -9,7 +9,7 @@ from typing import Any, Self
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
-from skxai._adapters import Adapter, AdapterCache, Document, Inputs, PassCost, is_fitted
+from skxai._adapters import NO_DOCUMENTS, Adapter, Document, Inputs, PassCost, is_fitted
 from skxai._explainers.auto.choice import Choice, choose, choose_with_check, needs_contrast
 from skxai._explainers.auto.deletions import add_deletions
 from skxai._explainers.auto.refinement import refine
@@ -17,6 +17,7 @@ from skxai._explainers.auto.span_corrections import add_occlusion, add_path_grad
 from skxai._explainers.base import Explainer, MethodInfo
 from skxai._explainers.plan import Plan, advise, check_budget, lower, max_passes
 from skxai._explainers.results import Result
+from skxai._explainers.shapley import ShapleyExplainer
 from skxai._explanation import Explanation, Explanations
 from skxai._saved import public
 from skxai._tasks import Question, Questions
@@ -193,11 +194,13 @@ class AutoExplainer(Explainer):
     def _transform(self, X: Any) -> Any:
         if self.check != "auto":
             return super()._transform(X)
-        # `copy.copy` would drop the adapter, and the model would be verified anew.
-        self.__dict__.setdefault("_adapters", AdapterCache())
-        unchecked = object.__new__(type(self))
-        unchecked.__dict__.update(vars(self), check=False)
-        return unchecked._transform(X)
+        return self._with(check=False)._transform(X)
+
+    def _may_sample(self) -> bool:
+        adapter, _ = self._adapt(NO_DOCUMENTS)
+        # Shapley values are chosen for all texts or for short ones, and are exact for the shortest.
+        choices = (choose(adapter, n_words, 1, self._budget) for n_words in (1, _LONG))
+        return any(choice.kind is ShapleyExplainer for choice in choices)
 
     def _rows(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
         may_differ = self._budget is not None or adapter.pass_cost() is PassCost.TRANSFORMER

@@ -122,6 +122,9 @@ class ShapleyExplainer(Explainer):
     def _learn(self, adapter: Adapter, inputs: Inputs) -> None:
         self._seed = int(check_random_state(self.random_state).randint(2**31))
 
+    def _may_sample(self) -> bool:
+        return True
+
     def _plan(self, adapter: Adapter) -> Plan:
         def count_passes(document: Document) -> int:
             n_units = self._units(document).n_units

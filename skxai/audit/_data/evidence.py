@@ -8,6 +8,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
+from sklearn.utils.parallel import Parallel, delayed
 
 from skxai._tasks import Task
 from skxai._utils import Array
@@ -25,8 +26,16 @@ class Evidence:
     """Out-of-fold estimates for labelled texts. A group of duplicates stays in one fold."""
 
     def __init__(
-        self, task: Task, truth: Array, texts: list[str], groups: Array, vectors: Any, seed: int
+        self,
+        task: Task,
+        truth: Array,
+        texts: list[str],
+        groups: Array,
+        vectors: Any,
+        seed: int,
+        n_jobs: int | None = None,
     ) -> None:
+        self.n_jobs = n_jobs
         self.task, self.truth, self.groups = task, truth, groups
         self.targets = task.indicator(truth).astype(float) if task.has_classes else truth[:, None]
         self.folds = _folds(groups, truth, seed)
@@ -44,9 +53,13 @@ class Evidence:
         """Return each row's scores, and the weights (n_folds, n_outputs, n_features)."""
         scores = np.zeros(self.targets.shape)
         weights = np.zeros((N_FOLDS, self.task.n_outputs, features.shape[1]), np.float32)
-        for fold in np.unique(self.folds):
-            is_held = self.folds == fold
-            weights[fold], intercepts = fit(features[~is_held], self.targets[~is_held])
+        folds = np.unique(self.folds)
+        fitted = Parallel(self.n_jobs)(
+            delayed(fit)(features[self.folds != fold], self.targets[self.folds != fold])
+            for fold in folds
+        )
+        for fold, (fold_weights, intercepts) in zip(folds, fitted, strict=True):
+            is_held, weights[fold] = self.folds == fold, fold_weights
             scores[is_held] = features[is_held] @ weights[fold].T + intercepts
         return scores, weights
 

@@ -96,6 +96,7 @@ def inspect_data(
     probabilities: Any = None,
     task: str = "auto",
     random_state: Any = 0,
+    n_jobs: int | None = None,
 ) -> DataInspection:
     """Find repeated rows, wrong labels and traits that give a class away. It needs no model.
 
@@ -124,6 +125,8 @@ def inspect_data(
         unless most of them are rare.
     random_state : int, RandomState instance or None, default=0
         Seeds the folds, and the sample of 10,000 rows in which traits are sought.
+    n_jobs : int or None, default=None
+        The number of joblib's workers that fit the folds' models. The result does not depend on it.
 
     Returns
     -------
@@ -164,7 +167,9 @@ def inspect_data(
     ranked, of_labels = label_table(None, texts, pd.DataFrame()), "No labels were given."
     if labels is not None:
         vectors = _encode(encoder, [texts[row] for row in labels.rows])
-        ranked, of_labels = judge_labels(labels, texts, repeats.groups, vectors, given, seed)
+        ranked, of_labels = judge_labels(
+            labels, texts, repeats.groups, vectors, given, seed, n_jobs
+        )
         n_missing = len(texts) - len(labels.rows)
         of_labels += f" The labels were read as {_KINDS[labels.task.name]}"
         of_labels += f", and {n_missing:,} are missing." if n_missing else "."

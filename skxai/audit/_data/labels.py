@@ -31,7 +31,13 @@ class Doubts(NamedTuple):
 
 
 def judge_labels(
-    labels: Labels, texts: list[str], groups: Array, vectors: Any, given: Array | None, seed: int
+    labels: Labels,
+    texts: list[str],
+    groups: Array,
+    vectors: Any,
+    given: Array | None,
+    seed: int,
+    n_jobs: int | None,
 ) -> tuple["pd.DataFrame", str]:
     """Return every row with the likeliest mistake first, and the result in words."""
     import pandas as pd
@@ -42,7 +48,7 @@ def judge_labels(
     if len(firsts) < N_FOLDS or len(np.unique(truth, axis=0)) < 2:
         reason = f"that takes {N_FOLDS} different texts, and two different labels"
         return label_table(labels, texts, pd.DataFrame()), f"The labels were not tested: {reason}."
-    evidence = Evidence(task, truth, [texts[row] for row in rows], groups, vectors, seed)
+    evidence = Evidence(task, truth, [texts[row] for row in rows], groups, vectors, seed, n_jobs)
     estimates = evidence.estimates if given is None else given
     doubts = _doubts(task, truth, estimates)
     rare = _rare_classes(task, truth[firsts]) if given is None else []

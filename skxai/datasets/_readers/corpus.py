@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from skxai._messages import Message, Option
 from skxai._utils import check_choice
 from skxai.datasets._readers.files import naming_errors
 from skxai.datasets._readers.folders import find_split_tables
+from skxai.datasets._readers.parts import find_parts, partition_keys
 from skxai.datasets._readers.records import Columns, Record, read_records
 from skxai.datasets._readers.sheet import Layout
 from skxai.datasets._readers.table import column_names
@@ -50,9 +52,9 @@ def read_corpus(
     ----------
     path : str or path
         A CSV, TSV, JSON, JSON Lines, Parquet, xlsx or fastText file, with ``.gz`` if it is gzipped.
-        Or a folder laid out as ``label/file`` or ``split/label/file``, or one that holds tables
-        named train, test and perhaps dev. The exports of Label Studio, Prodigy, spaCy and chat
-        fine-tuning are recognised by their keys.
+        Or a folder: of Parquet parts, laid out as ``label/file`` or ``split/label/file``, or with
+        tables named train, test and perhaps dev. The exports of Label Studio, Prodigy, spaCy and
+        chat fine-tuning are recognised by their keys.
     text : str, int, list of them or None, default=None
         A column's name, in any letter case, or its number from 1. In nested records it may be a
         JMESPath, such as ``"data.text"``. None looks for a usual name such as "text", and then for
@@ -116,9 +118,10 @@ def read_corpus(
     records = []
     for part in parts:
         part_notes = notes.setdefault(part.name, [])
+        part_layout = replace(layout, partition_keys=partition_keys(Path(part.name)))
         with naming_errors(part.name):
             found, new_records = read_records(
-                part.path, part.name, columns, task, layout, part_notes
+                part.path, part.name, columns, task, part_layout, part_notes
             )
         if part is parts[0]:
             columns = found  # the other files must have the same columns
@@ -136,7 +139,10 @@ def _list_parts(
     main: Path, test: str | os.PathLike[str] | None, notes: list[str]
 ) -> list[_CorpusFile]:
     tables = find_split_tables(main, notes) if main.is_dir() else {}
-    parts = [_CorpusFile(main / path, path.as_posix(), split) for path, split in tables.items()]
+    splits: dict[Path, str | None] = {**tables}
+    if main.is_dir() and not tables:
+        splits = dict.fromkeys(find_parts(main, notes), None if test is None else "train")
+    parts = [_CorpusFile(main / path, path.as_posix(), split) for path, split in splits.items()]
     if test is None:
         return parts or [_CorpusFile(main, main.name, None)]
 
@@ -151,7 +157,11 @@ def _list_parts(
     if test_name == main.name:
         test_name = f"{test_path.resolve().parent.name}/{test_name}"
     training_parts = parts or [_CorpusFile(main, main.name, "train")]
-    return [*training_parts, _CorpusFile(test_path, test_name, "test")]
+    test_parts = [
+        _CorpusFile(test_path / path, f"{test_name}/{path.as_posix()}", "test")
+        for path in (find_parts(test_path, notes) if test_path.is_dir() else ())
+    ]
+    return training_parts + (test_parts or [_CorpusFile(test_path, test_name, "test")])
 
 
 def _assign_split(record: Record, file_split: str | None) -> Record:

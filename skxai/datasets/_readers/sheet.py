@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 Row = tuple[int, list[Any]]  # its line in the file, from 1, and its cells
+TextOrSegments = str | dict[Any, str]
 
 NUMBER = re.compile(r"[-+−]?(?:\d[\d.,'’ ]*|[.,]\d+)(?:[eE][-+]?\d+)?")
 
@@ -21,6 +22,8 @@ class Layout:
     # The columns that were named. Empty leaves them to be found, and None wants no labels.
     texts: tuple[str, ...] = ()
     labels: tuple[str, ...] | None = None
+    # In a folder of Parquet parts, the columns that a file's path gives.
+    partition_keys: dict[str, str] = field(default_factory=dict)
 
 
 class Sheet(NamedTuple):

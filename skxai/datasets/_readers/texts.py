@@ -15,11 +15,11 @@ from skxai.datasets._readers.files import naming_errors, read_sheet
 from skxai.datasets._readers.folders import files_in, find_split_tables, read_document
 from skxai.datasets._readers.header import MAX_TITLE_ROWS, USUAL_NAMES, plain_name
 from skxai.datasets._readers.labelled_lines import read_labelled_lines
-from skxai.datasets._readers.sheet import Layout, as_text, cell_at
+from skxai.datasets._readers.parquet import count_rows
+from skxai.datasets._readers.parts import RowRange, find_parts
+from skxai.datasets._readers.sheet import Layout, TextOrSegments, as_text, cell_at
 from skxai.datasets._readers.sniffing import find_separator, read_head, split_head
 from skxai.datasets._readers.table import Table, column_names
-
-TextOrSegments = str | dict[Any, str]
 
 _HEAD_ROWS = 1000  # the header and the text column are inferred from these
 
@@ -45,6 +45,8 @@ def read_texts(
             documents = _read_file(path, path.name, asked, layout, notes)
         elif tables := find_split_tables(path, notes):
             documents = _read_tables(path, list(tables), asked, layout, notes)
+        elif ranges := _row_ranges(path, asked, layout, notes):
+            documents = chain.from_iterable(ranges)
         else:
             documents = _read_folder(path, asked, encoding, notes)
         reported: set[str] = set()
@@ -52,6 +54,34 @@ def read_texts(
             _report(path, notes, reported)
             yield document
         _report(path, notes, reported)
+
+
+def find_row_ranges(path: Path, *, text: Sequence[str] | None = None, **_: Any) -> list[RowRange]:
+    """Return the rows of a Parquet file or of each part in a folder; nothing for other input."""
+    asked = column_names(text)
+    notes: list[str] = []
+    with naming_errors(path.name):
+        if path.is_dir() and find_split_tables(path, []):
+            return []
+        ranges = _row_ranges(path, asked, Layout(texts=tuple(asked)), notes)
+    _report(path, notes, set())
+    return ranges
+
+
+def _row_ranges(path: Path, asked: list[str], layout: Layout, notes: list[str]) -> list[RowRange]:
+    if path.is_dir():
+        parts = find_parts(path, notes)
+        files = [(path / part, part.as_posix(), size) for part, size in parts.items()]
+    else:
+        is_parquet = extension_of(path) == ".parquet"
+        files = [(path, path.name, count_rows(path))] if is_parquet else []
+    if not files:
+        return []
+    # The first part decides the columns for all, since a guess could differ between parts.
+    table = Table(read_sheet(files[0][0], layout, notes), asked, None, notes, n_rows=_HEAD_ROWS)
+    found = [table.names[column] for column in _text_columns(table, asked)]
+    columns = dict(zip(asked or found, found, strict=True))
+    return [RowRange(file.resolve(), name, range(size), columns) for file, name, size in files]
 
 
 def _report(path: Path, notes: list[str], reported: set[str]) -> None:
@@ -132,14 +162,17 @@ def _read_lines(
         yield f"{name}:{number}", line.rstrip("\r\n")
 
 
+def _text_columns(table: Table, asked: list[str]) -> list[int]:
+    if columns := table.find_asked("text", asked):
+        return columns
+    usual = table.find_usual("text")
+    return [guess_text(table, []) if usual is None else usual]
+
+
 def _read_columns(
     table: Table, name: str, asked: list[str]
 ) -> Iterator[tuple[str, TextOrSegments]]:
-    columns = table.find_asked("text", asked)
-    if not columns:
-        usual = table.find_usual("text")
-        columns = [guess_text(table, []) if usual is None else usual]
-    n_empty = 0
+    columns, n_empty = _text_columns(table, asked), 0
     for line, cells in chain(table.rows, table.later_rows):
         texts = [as_text(cell_at(cells, column), line) for column in columns]
         if not any(map(str.strip, texts)):
