@@ -85,7 +85,7 @@ deletions: .venv-peers/installed
 .venv-peers/installed: pyproject.toml constraints.txt benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet --constraint constraints.txt \
-		--editable '.[vectors,transformers,sentences]' --requirement benchmarks/requirements.txt
+		--editable '.[vectors,transformers,sentences,dask]' --requirement benchmarks/requirements.txt
 	touch $@
 
 # LXT needs an older transformers. Its own requirements are for images, and would replace torch.

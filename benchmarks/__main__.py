@@ -3,7 +3,15 @@
 import sys
 from functools import partial
 
-from benchmarks import audit_speed, auto_speed, linear_speed, ratios, scale, transformer_speed
+from benchmarks import (
+    audit_speed,
+    auto_speed,
+    large_jobs,
+    linear_speed,
+    ratios,
+    scale,
+    transformer_speed,
+)
 
 BENCHMARKS = {
     "cnn-ei": ratios.cnn_ei,
@@ -15,8 +23,14 @@ BENCHMARKS = {
     "lstm-ei": ratios.lstm_ei,
     "epi": ratios.epi,
     "cnn-training": ratios.cnn_training,
-    **{f"scale-{name}": partial(scale.long_documents, name) for name in ("cnn", "svm", "lstm")},
+    **{
+        f"scale-{name}": partial(scale.long_documents, name)
+        for name in ("cnn", "svm", "plain_svm", "lstm")
+    },
     "scale-corpus": scale.large_corpus,
+    "jobs-command": large_jobs.command,
+    "jobs-dask": large_jobs.dask,
+    "jobs-cost": large_jobs.costs,
     "transformer-lrp": transformer_speed.lrp,
     "transformer-peers": transformer_speed.other_lrp,
     "transformer-guided": transformer_speed.guided,
@@ -28,6 +42,8 @@ BENCHMARKS = {
     "gradients": auto_speed.integrated_gradients,
     "audit-shortcuts": audit_speed.shortcuts,
     "audit-check": audit_speed.check,
+    "release-report": audit_speed.report_beside_release,
+    "release-run": audit_speed.run_beside_release,
     "audit-report": audit_speed.transformer_report,
 }
 

@@ -1,5 +1,6 @@
 """The time that the audit and the report take, with their default budgets."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,11 +10,17 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from benchmarks import subjects
+from benchmarks.large_jobs import run_and_watch
 from benchmarks.ratios import seconds, show
 from skxai._cli import main
 from skxai.audit import find_shortcuts
+
+RELEASE = "a65bbee"
 
 
 def _spliced_reviews(n_reviews):
@@ -69,3 +76,40 @@ def check():
     duration = _seconds_of_check(subjects.DISTILBERT, X[:500], y[:500])
     work = "`skxai check`, DistilBERT, 500 sentences"
     yield work, show(duration), "", "", "600 s", duration < 600
+
+
+def _beside_release(work, make_arguments):
+    """Run one command with the code of RELEASE, and then with today's."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, root = Path(name), Path(__file__).parents[1]
+        archive = subprocess.check_output(["git", "archive", RELEASE, "skxai"], cwd=root)
+        subprocess.run(["tar", "-x", "-C", name], input=archive, check=True)
+        command = [sys.executable, "-m", "skxai", *map(str, make_arguments(folder))]
+        old, old_size, _ = run_and_watch(command, cwd=folder)
+        shutil.rmtree(folder / "store", ignore_errors=True)
+        new, size, _ = run_and_watch(command, cwd=root)
+    cells = f"{show(new)}, {size:.0f} MB", f"{RELEASE} {show(old)}, {old_size:.0f} MB"
+    yield work, *cells, f"{new / old:.2f}x its time", "0.5x", new <= old / 2
+
+
+def report_beside_release():
+    def make_arguments(folder):
+        model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10))
+        joblib.dump(model.fit(*subjects.labelled_reviews("train")), folder / "model.joblib")
+        X, y = subjects.labelled_reviews("test")
+        pd.DataFrame({"text": X, "label": y}).to_csv(folder / "reviews.csv", index=False)
+        return "report", folder / "model.joblib", folder / "reviews.csv", "-o", folder / "page.html"
+
+    return _beside_release("`skxai report`, TF-IDF, 488 reviews", make_arguments)
+
+
+def run_beside_release():
+    def make_arguments(folder):
+        return (
+            "run",
+            subjects.data_file("20newsgroups.jsonl.gz").resolve(),
+            "--store",
+            folder / "store",
+        )
+
+    return _beside_release("`skxai run`, SVM, 20 Newsgroups", make_arguments)

@@ -72,11 +72,11 @@ def cnn_ei():
         peer = "Captum" if longest == 1 else "at Captum's rate"
         theirs = captum * len(whys[0].spans) / 400
         yield faster(f"EI, CNN, 400 words, {name}", ours, peer, theirs, target, len(texts))
-        if longest == 1:
+        if most := {1: 1.5, None: 15}.get(longest):
             predict = seconds(model.predict, texts)[0]
             times = show(ours / len(texts)), f"a prediction {show(predict / len(texts))}"
             figure = f"{ours / predict:.1f}x its time"
-            yield f"EI, CNN, 400 words, {name}", *times, figure, "1.5x", ours <= 1.5 * predict
+            yield f"EI, CNN, 400 words, {name}", *times, figure, f"{most}x", ours <= most * predict
 
 
 def _sample_posts():

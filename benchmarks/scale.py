@@ -54,12 +54,14 @@ def _pieces(texts, n_pieces, n_words):
 def long_documents(name):
     texts = (subjects.essays if name == "lstm" else subjects.posts)("test")[0][:400]
     pieces = _pieces(texts, 10, 5000)
+    if name == "plain_svm":  # one such letter changes how the offsets are found
+        pieces = [f"{piece} café" for piece in pieces]
     job = name, EIExplainer, "explain", {"max_phrase_length": 10}
     time_1, memory_1, _ = measure(*job, pieces[:1])
     if name != "lstm":  # these are quick enough to average over the same 50,000 words
         time_1 = measure(*job, pieces)[0] / 10
     time_10, memory_10, _ = measure(*job, ["".join(pieces)])
-    work = f"EI, {name.upper()}, phrases up to 10 words"
+    work = f"EI, {name.upper().replace('PLAIN_', 'scikit-learn ')}, phrases up to 10 words"
     target = "1 GB" if name == "lstm" else "1 s, 1 GB"
     is_met = memory_1 < 1024 and (time_1 < 1 or name == "lstm")
     yield f"{work}, 5,000 words", f"{show(time_1)}, {memory_1:.0f} MB", "", "", target, is_met
@@ -71,8 +73,8 @@ def long_documents(name):
         ours,
         "5,000 words",
         figure,
-        "about 10x",
-        max(growth) <= GROWTH,
+        "12x, 700 MB",
+        growth[0] <= GROWTH and memory_10 < 700,
     )
 
 

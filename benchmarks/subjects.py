@@ -11,8 +11,10 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 from pipelines import data, newsgroups, sst2
 from skxai import PromptTextModel, TransformersTextModel
@@ -152,6 +154,16 @@ def _kept(train):
 @_kept
 def svm():
     return make_svm(random_state=0).fit(*posts("train"))
+
+
+@_kept
+def plain_svm():
+    return make_pipeline(TfidfVectorizer(), LinearSVC(random_state=0)).fit(*posts("train"))
+
+
+@_kept
+def sentence_svm():
+    return make_svm(random_state=0).fit(*sentences("train"))
 
 
 @_kept

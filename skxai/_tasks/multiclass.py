@@ -13,6 +13,8 @@ from skxai._tasks.scales import log_odds_of_logits, log_probabilities
 from skxai._tasks.targets import Target
 from skxai._utils import Array
 
+_BLOCK_LOGITS = 50_000  # these fit in the CPU cache
+
 
 class Multiclass(Task):
     """The classes compete in a softmax, and a decision is the column of the predicted class."""
@@ -28,10 +30,17 @@ class Multiclass(Task):
     def probabilities(self, logits: Array) -> Array:
         """Take the softmax."""
         # Reductions over many short rows are several times as fast along the first axis.
-        by_class = np.array(logits.T, order="C")
-        by_class -= by_class.max(axis=0)
-        np.exp(by_class, out=by_class)
-        by_class /= by_class.sum(axis=0)
+        by_class = np.empty(logits.T.shape)
+        blocks = [(logits.T, by_class)]
+        if logits.ndim == 2 and logits.size > _BLOCK_LOGITS:
+            step = _BLOCK_LOGITS // logits.shape[1] + 1
+            rows = (slice(start, start + step) for start in range(0, len(logits), step))
+            blocks = [(logits[some].T, by_class[:, some]) for some in rows]
+        for source, block in blocks:
+            block[...] = source
+            block -= block.max(axis=0)
+            np.exp(block, out=block)
+            block /= block.sum(axis=0)
         return by_class.T
 
     def log_odds(self, probabilities: Array) -> Array:

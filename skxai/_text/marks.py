@@ -9,7 +9,7 @@ import regex
 
 from skxai._text.cutting import Cut, apply_cuts, merge_spans
 from skxai._text.families import FAMILIES
-from skxai._text.patterns import chunk_spans
+from skxai._text.patterns import chunk_spans, has_unspaced_script, match_spans
 
 # These name properties of a whole text, which the audit tests but nothing can cut out.
 MEASURES = "<length>", "<capitals>", "<stopwords>", "<punctuation>"
@@ -24,6 +24,8 @@ _LONG_MIX = re.compile(r"[a0]{4,}")
 _PLAIN = re.compile(r"0|a(?:[-'’]a)*|[^a0]*")  # numbers, words and rows of marks
 _BEFORE_TOKEN, _AFTER_TOKEN = "([{<\"'“‘", ")]}>\"'”’.,;:!?"
 _LONGEST_TOKEN = 100
+# Most chunks are plain words, which this passes over in one match. At the end it finds "".
+_NO_PLAIN_WORD = re.compile(r"\s*+(?:[A-Za-z]++[.,;:!?]*+(?!\S)\s*+)*+(\S*)")
 
 Occurrence = tuple[str, int, int]  # a name, and the characters that it stands for
 
@@ -49,7 +51,11 @@ def find_shapes(text: str) -> Iterator[Occurrence]:
     known = (FAMILIES[name].find(text) for name in ("<markup>", "<links>", "<addresses>"))
     blanks = (Cut(a, b, " " * (b - a)) for a, b in merge_spans(chain.from_iterable(known)))
     text = apply_cuts(text, blanks)
-    for start, stop in chunk_spans(text).tolist():
+    if has_unspaced_script(text):
+        spans = chunk_spans(text)
+    else:
+        spans = match_spans(_NO_PLAIN_WORD.finditer(text), 1)
+    for start, stop in spans.tolist():
         chunk = text[start:stop]
         if not chunk.isalpha() and len(chunk) <= _LONGEST_TOKEN and (shape := _shape_of(chunk)):
             yield shape[0], start + shape[1], start + shape[2]

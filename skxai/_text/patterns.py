@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import chain
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -28,11 +29,21 @@ _UNSPACED_CHARACTER = regex.compile(_UNSPACED)
 _CHUNK_OR_CHARACTER = regex.compile(rf"{_UNSPACED}\p{{M}}*|[^\s{_UNSPACED}]+", regex.VERSION1)
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
 _IS_ALPHANUMERIC = np.array([chr(code).isalnum() for code in range(128)])
+_IS_SPACE = np.array([chr(code).isspace() for code in range(128)])
+_OUTER_APOSTROPHE = re.compile(r"'(?:(?![A-Za-z0-9])|(?<![A-Za-z0-9]'))")
+_TO_SPACES = bytes(code if chr(code).isalnum() or chr(code) == "'" else 32 for code in range(256))
 
 
 def word_pattern(text: str) -> Any:
     """Return the pattern that matches words; ASCII text gets a simpler and faster one."""
     return _ASCII_WORD if text.isascii() else _UNICODE_WORD
+
+
+def ascii_words(text: str) -> list[str]:
+    """Return the pattern's matches in an ASCII text, several times as fast as `findall` does."""
+    if "'" in text:
+        text = _OUTER_APOSTROPHE.sub(" ", text)
+    return text.encode().translate(_TO_SPACES).decode().split()
 
 
 def word_spans(text: str) -> Array:
@@ -57,6 +68,9 @@ def has_unspaced_script(text: str) -> bool:
 
 def chunk_spans(text: str) -> Array:
     """Return the offsets of the chunks between spaces. In those scripts, each character is one."""
+    if text.isascii():
+        is_space = _IS_SPACE.take(np.frombuffer(f" {text} ".encode(), np.uint8))
+        return np.flatnonzero(is_space[1:] != is_space[:-1]).reshape(-1, 2)
     spans = match_spans(re.finditer(r"\S+", text))
     if not has_unspaced_script(text):
         return spans
@@ -66,5 +80,5 @@ def chunk_spans(text: str) -> Array:
 
 def match_spans(matches: Iterable[Any], group: int = 0) -> Array:
     """Collect the character offsets of regular expression matches, with shape (n, 2)."""
-    offsets = chain.from_iterable(match.span(group) for match in matches)
+    offsets = chain.from_iterable(map(methodcaller("span", group), matches))
     return np.fromiter(offsets, dtype=np.int64).reshape(-1, 2)

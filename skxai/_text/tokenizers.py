@@ -14,7 +14,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from skxai._text.alignment import align_tokens
-from skxai._text.patterns import word_pattern, word_spans
+from skxai._text.patterns import ascii_words, word_spans
 from skxai._utils import Array, check_count
 
 TokenizerChoice = str | Callable[[str], Iterable[str]]
@@ -54,13 +54,15 @@ class Tokenizer:
         if callable(self.kind):
             return self._spell(self._call_function(text)[: self.max_tokens])
         if self.kind == "words" and text.isascii():
-            spelled = text.lower() if self.lowercase else text
-            return word_pattern(text).findall(spelled)[: self.max_tokens]
+            return ascii_words(text.lower() if self.lowercase else text)[: self.max_tokens]
         return self.locate(text).tokens
 
     def locate(self, text: str) -> Tokens:
         """Return the tokens with their character offsets."""
         limit = self.max_tokens
+        if self.kind == "words" and text.isascii():
+            spans = word_spans(text)
+            return Tokens(self.split(text), spans[:limit], len(spans) > (limit or len(spans)))
         if callable(self.kind):
             tokens = self._call_function(text)
             spans, truncated = align_tokens(text, tokens, self._call_function)

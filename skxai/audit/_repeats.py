@@ -91,7 +91,8 @@ def _spelling(text: str) -> str:
 def _weighted_bigrams(texts: Sequence[str]) -> sparse.csr_matrix:
     """Return the weights of each text's bigrams, up to 1. Its start and its end count as words."""
     word_to_code: dict[str | None, int] = defaultdict(count().__next__)
-    codes = [np.array([word_to_code[word] for word in [None, *_words(text)]]) for text in texts]
+    code_of = word_to_code.__getitem__
+    codes = [np.fromiter(map(code_of, [None, *_words(text)]), np.int64) for text in texts]
     firsts = np.concatenate(codes)
     _, columns = np.unique(firsts * len(word_to_code) + np.roll(firsts, -1), return_inverse=True)
     bounds = np.cumsum([0, *map(len, codes)])

@@ -15,8 +15,10 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from skxai.models._cnn_grid import grid_logits, pays_off
+
 # A long document is processed a few filters at a time, with this many responses in memory.
-_BLOCK_RESPONSES = 4_000_000
+_BLOCK_RESPONSES = 10_000_000
 # This many features fit in the CPU cache.
 _BLOCK_FEATURES = 400_000
 
@@ -38,12 +40,12 @@ class ConvolutionSpans:
         filters_at_once = max(_BLOCK_RESPONSES // len(ids), 16)
         by_filter = self.projections, self.bias, self.output.weight
         blocks = [tensor.split(filters_at_once, dim=-1) for tensor in by_filter]
-        # Rows are summed in the order in which `_maxima` yields them, and are sorted at the end.
+        # Rows are summed in the order in which they are yielded, and are sorted at the end.
         logits = self.output.bias.repeat(len(spans) + 1, 1)
         for projections, bias, weight in zip(*blocks, strict=True):
             row_order, n_done = [], 0
-            for rows, features in self._maxima(projections, word_rows, bias, spans):
-                logits[n_done : n_done + len(rows)] += _matmul(features, weight)
+            for rows, added in self._logits_added(projections, word_rows, bias, weight, spans):
+                logits[n_done : n_done + len(rows)] += added
                 row_order.append(rows)
                 n_done += len(rows)
         return torch.empty_like(logits).index_copy_(0, torch.cat(row_order), logits)
@@ -55,10 +57,10 @@ class ConvolutionSpans:
             self._buffers[name] = self.projections.new_empty(size)
         return self._buffers[name][:size].view(shape)
 
-    def _maxima(
-        self, projections: Tensor, word_rows: Tensor, bias: Tensor, spans: Tensor
+    def _logits_added(
+        self, projections: Tensor, word_rows: Tensor, bias: Tensor, weight: Tensor, spans: Tensor
     ) -> Iterator[tuple[Tensor, Tensor]]:
-        """Yield (rows of the result, features after ReLU). Each block overwrites the last."""
+        """Yield some rows of the result, and what these filters add to their logits."""
         _, window, n_filters = projections.shape
         n_words = len(word_rows)
         n_windows = n_words - window + 1
@@ -80,7 +82,7 @@ class ConvolutionSpans:
         after[n_windows:] = 0
         _running_maximum(before.view(side, side, -1))
         _running_maximum(after.view(side, side, -1), reverse=True)
-        yield spans.new_zeros(1), after[:1]
+        yield spans.new_zeros(1), _matmul(after[:1], weight)
 
         starts, stops = spans.T
         lengths = stops - starts
@@ -112,7 +114,7 @@ class ConvolutionSpans:
                         is_kept = (position < start) | (position >= start + length)
                         response = response + term[windows] * is_kept[:, None]
                     best.clamp_min_(response)
-                yield rows, best
+                yield rows, _matmul(best, weight)
 
         # A window that overlaps a longer span keeps only its head or only its tail. Heads are
         # added to `before` and tails to `after`.
@@ -122,11 +124,17 @@ class ConvolutionSpans:
         for cut in reversed(range(1, window)):
             tail = terms[-1].add_(terms[cut] if cut < window - 1 else bias)
             after[cut : cut + n_windows].clamp_min_(tail)
-        yield from best_of_both_sides(lengths == window - 1)
+        for rows, best in best_of_both_sides(lengths == window - 1):
+            yield rows, _matmul(best, weight)
 
         # A window that lies inside the span responds with the bias alone.
         before.clamp_min_(bias)
-        yield from best_of_both_sides(lengths >= window)
+        long = torch.nonzero(lengths >= window)[:, 0]
+        if pays_off(starts[long], stops[long]):
+            yield long + 1, grid_logits(before, after, starts[long], stops[long], weight)
+            return
+        for rows, best in best_of_both_sides(lengths >= window):
+            yield rows, _matmul(best, weight)
 
 
 def _matmul(features: Tensor, weight: Tensor) -> Tensor:

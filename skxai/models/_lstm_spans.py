@@ -51,7 +51,7 @@ class UnmaskedRun:
         """Take the `weight` (n_logits, hidden_size) of the output layer."""
         self.embedding, self.layers, self.ids, self.pooling = embedding, layers, ids, pooling
         self.weight = weight / len(ids) if pooling == "mean" else weight
-        self.states = all_states(layers, embedding(ids))
+        self.states = all_states(layers, self._inputs, len(ids))
         distinct_ids, rows = F.pad(ids, (0, 1), value=MASK_ID).unique(return_inverse=True)
         self.word_rows, self.mask_row = rows[:-1], rows[-1]
         self.vectors = embedding(distinct_ids)
@@ -89,8 +89,10 @@ class UnmaskedRun:
 
     @cached_property
     def _gradients(self) -> States:
-        of_top = self.counts[:, None, None] * self.weight
-        return state_gradients(self.layers, self.embedding(self.ids), self.states, of_top)
+        return state_gradients(self.layers, self._inputs, self.states, self.counts, self.weight)
+
+    def _inputs(self, words: slice) -> Tensor:
+        return self.embedding(self.ids[words])
 
     def _through_spans(self, spans: Tensor) -> tuple[States, Tensor]:
         """Return the states of each masked run after its span, and its pooled outputs so far."""

@@ -1,11 +1,16 @@
 """Every state of an LSTM's run over one document, and how the logits depend on each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+# The gates of this many words are in memory at once.
+_BLOCK_WORDS = 1024
+
+Inputs = Callable[[slice], Tensor]  # gives the vectors of some words
 
 
 class States(NamedTuple):
@@ -14,7 +19,7 @@ class States(NamedTuple):
     outputs: Tensor
     cells: Tensor
 
-    def at(self, places: Tensor) -> "States":
+    def at(self, places: Tensor | slice) -> "States":
         """Select along the second axis."""
         return States(self.outputs[:, places], self.cells[:, places])
 
@@ -46,34 +51,56 @@ class ProjectedLayer:
         return torch.stack(outputs, dim=1), (output[None], cell[None])
 
 
-def all_states(layers: Any, inputs: Tensor) -> States:
+def all_states(layers: Any, inputs: Inputs, n_words: int) -> States:
     """Return the states before each word and after the last: (n_layers, n_words + 1, size).
 
     The fused kernel keeps only the last cell, so the others are rebuilt from the gates.
     """
-    outputs, forget_gates, written = [], [], []
-    for layer in layers:
-        layer_outputs = F.pad(layer(inputs[None])[0][0], (0, 0, 1, 0))
-        input_gate, forget, candidate, _ = _gates(layer, inputs, layer_outputs)
-        outputs.append(layer_outputs)
-        forget_gates.append(forget)
-        written.append(input_gate * candidate)
-        inputs = layer_outputs[1:]
-    cells = F.pad(torch.stack(written, dim=1), (0, 0, 0, 0, 1, 0))
-    cell_at = cells.unbind()
-    for step, forget in enumerate(torch.stack(forget_gates, dim=1)):
-        cell_at[step + 1].addcmul_(forget, cell_at[step])
-    return States(torch.stack(outputs), cells.transpose(0, 1))
+    shape = len(layers), n_words + 1, layers[0].hidden_size
+    outputs, cells = (layers[0].weight_hh_l0.new_zeros(shape) for _ in range(2))
+    for start in range(0, n_words, _BLOCK_WORDS):
+        words, around = slice(start, start + _BLOCK_WORDS), slice(start, start + _BLOCK_WORDS + 1)
+        layer_inputs, forget_gates = inputs(words), []
+        block_outputs, block_cells = outputs[:, around], cells[:, around]
+        for depth, layer in enumerate(layers):
+            state = tuple(
+                part[depth, None, :1].contiguous() for part in (block_outputs, block_cells)
+            )
+            block_outputs[depth, 1:] = layer(layer_inputs[None], state)[0][0]
+            input_gate, forget, candidate, _ = _gates(layer, layer_inputs, block_outputs[depth])
+            block_cells[depth, 1:] = input_gate * candidate
+            forget_gates.append(forget)
+            layer_inputs = block_outputs[depth, 1:]
+        cell_at = block_cells.unbind(1)
+        for step, forget in enumerate(torch.stack(forget_gates, dim=1)):
+            cell_at[step + 1].addcmul_(forget, cell_at[step])
+    return States(outputs, cells)
 
 
-def state_gradients(layers: Any, inputs: Tensor, states: States, of_top: Tensor) -> States:
+def state_gradients(
+    layers: Any, inputs: Inputs, states: States, counts: Tensor, weight: Tensor
+) -> States:
     """Return the gradients of the logits with respect to the states, through all later words.
 
-    `of_top` (n_words, n_logits, size) is the direct gradient for each output of the top layer. The
-    result has the shape (n_layers, n_words + 1, n_logits, size).
+    The logits are ``weight @ (counts @ top_outputs)``. The result has the shape
+    (n_layers, n_words + 1, n_logits, size).
     """
-    by_output, by_cell = of_top.new_zeros(2, len(layers), len(inputs) + 1, *of_top.shape[1:])
-    from_above = of_top
+    gradients = States(*weight.new_zeros(2, len(layers), len(counts) + 1, *weight.shape))
+    for start in reversed(range(0, len(counts), _BLOCK_WORDS)):
+        words, around = slice(start, start + _BLOCK_WORDS), slice(start, start + _BLOCK_WORDS + 1)
+        of_top = counts[words, None, None] * weight
+        _fill_gradients(layers, inputs(words), states.at(around), of_top, gradients.at(around))
+    return gradients
+
+
+def _fill_gradients(
+    layers: Any, inputs: Tensor, states: States, of_top: Tensor, gradients: States
+) -> None:
+    """Go back through some words, from the gradients after the last of them.
+
+    `of_top` (n_words, n_logits, size) is the direct gradient for each output of the top layer.
+    """
+    (by_output, by_cell), from_above = gradients, of_top
     for depth in reversed(range(len(layers))):
         layer, outputs, cells = layers[depth], states.outputs[depth], states.cells[depth]
         layer_inputs = states.outputs[depth - 1, 1:] if depth else inputs
@@ -101,7 +128,6 @@ def state_gradients(layers: Any, inputs: Tensor, states: States, of_top: Tensor)
             cell = torch.mul(cell, kept, out=old_cell)
         if depth:
             from_above = by_gate.flatten(2) @ layer.weight_ih_l0
-    return States(by_output, by_cell)
 
 
 def _backwards(*tensors: Tensor) -> Iterator[tuple[Tensor, ...]]:

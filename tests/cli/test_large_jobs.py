@@ -14,6 +14,9 @@ import pytest
 from filelock import FileLock
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from skxai import EIExplainer, FunctionTextModel, tracking
 from skxai._adapters import PassCost
@@ -69,12 +72,12 @@ def test_any_input_to_any_output(given, output):
 
 @pytest.mark.parametrize("output", ["out", "out.parquet"])
 def test_a_table_has_one_unit_also_where_a_heatmap_changes_it(output):
-    model = zoo.model("cnn")
-    joblib.dump(model, "cnn.joblib")
-    explained = EIExplainer(model).fit(TEXTS).explain(TEXTS, target="low")
-    assert any(Heatmap(why).why.unit != why.unit for why in explained)
-    skxai(f"explain cnn.joblib texts --target low -o {output}")
-    assert_allclose(pd.read_parquet(output)["score"], explained.to_frame()["score"], 1e-3, 1e-2)
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=1000)).fit(TEXTS, [0, 1] * 18)
+    joblib.dump(model, "sure.joblib")
+    explained = EIExplainer(model).fit(TEXTS).explain(TEXTS, target=0)
+    assert len({Heatmap(why).why.unit for why in explained}) == 2
+    skxai(f"explain sure.joblib texts --target 0 -o {output}")
+    assert_allclose(pd.read_parquet(output)["score"], explained.to_frame()["score"])
 
 
 def test_all_parts_are_read_by_the_columns_of_the_first():

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from skxai import EIExplainer
 from skxai._adapters import Deletions, adapt
 from skxai.models import make_cnn, make_lstm, make_svm
+from skxai.models._cnn_grid import grid_logits
 from tests import zoo
 from tests.cases import slow
 
@@ -133,6 +134,36 @@ def test_linear(tfidf, task, X, settings):
 def test_all_spans_of_a_document_that_takes_many_blocks(name, path):
     text = " ".join(" ".join(zoo.X).split()[:110])
     assert_equals_brute_force(zoo.model(name), path, [text], max_phrase_length=None)
+
+
+@given(
+    shape=st.tuples(st.integers(1, 9), st.integers(1, 9)),
+    n_values=st.sampled_from([2, 5, 1000]),
+    seed=st.integers(0, 99),
+)
+def test_the_table_of_differences_equals_the_product(shape, n_values, seed):
+    random = torch.Generator().manual_seed(seed)
+    before, after = (torch.randint(n_values, (n, 6), generator=random).float() for n in shape)
+    starts, stops = (torch.randint(n, (12,), generator=random) for n in shape)
+    weight = torch.randn(3, 6, generator=random)
+    expected = torch.maximum(before[starts], after[stops]) @ weight.T
+    assert_allclose(
+        grid_logits(before, after, starts, stops, weight), expected, atol=1e-6 * n_values
+    )
+
+
+@pytest.mark.parametrize("window", [1, 2, 3])
+def test_all_spans_of_a_convolution_from_the_table_of_differences(window, monkeypatch):
+    monkeypatch.setattr("skxai.models._cnn_grid._FEWEST_SPANS", 1)
+    monkeypatch.setattr("skxai._tasks.multiclass._BLOCK_LOGITS", 50)
+    cnn = net(make_cnn, "classification", window=window, n_filters=40)
+    assert_equals_brute_force(cnn, "convolution", zoo.X[:2], max_phrase_length=None)
+
+
+def test_recurrent_states_are_carried_from_block_to_block(monkeypatch):
+    monkeypatch.setattr("skxai.models._lstm_states._BLOCK_WORDS", 7)
+    model = net(make_lstm, "regression", hidden_size=4, n_layers=2, pooling="sum")
+    assert_equals_brute_force(model, "recurrent", [" ".join(zoo.X[:4])], max_phrase_length=2)
 
 
 def test_a_long_document_is_taken_in_blocks_of_filters_and_spans(monkeypatch):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skxai._text import Tokenizer
-from skxai._text.patterns import _ASCII_WORD, _UNICODE_WORD, word_spans
+from skxai._text.patterns import _ASCII_WORD, _UNICODE_WORD, chunk_spans, word_spans
 
 
 def slices(tokenizer, text):
@@ -91,3 +91,9 @@ def test_nltk_reads_a_text_once_and_hands_out_passes(monkeypatch):
     assert len(slices(Tokenizer("nltk"), text)) == 5
     monkeypatch.setattr("skxai._text.tokenizers._nltk_spans", None)
     assert slices(Tokenizer("nltk", max_tokens=2), text) == ["Read", "me"]
+
+
+@given(st.text("aB1' ._\n\x1c-", max_size=20))
+def test_the_shortcuts_for_ascii_equal_the_patterns(text):
+    assert Tokenizer(lowercase=False).split(text) == _UNICODE_WORD.findall(text)
+    assert chunk_spans(text).tolist() == [list(one.span()) for one in re.finditer(r"\S+", text)]

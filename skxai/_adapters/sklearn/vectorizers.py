@@ -131,13 +131,13 @@ class VectorizerView:
             return self.vectorizer._tokenizer().locate(text)
         if self.pattern is not None:
             processed = self.preprocess(text)
-            if self.kind != "word":
+            if self.kind == "word":
+                # A list of the matches would set off the garbage collector again and again.
+                spans = match_spans(self.pattern.finditer(processed), self.pattern.groups)
+            else:
                 spans = chunk_spans(processed)
-                chunks = [processed[start:stop] for start, stop in spans.tolist()]
-                return Tokens(chunks, self._in_original(text, spans))
-            matches = list(self.pattern.finditer(processed))
-            spans = self._in_original(text, match_spans(matches, self.pattern.groups))
-            return Tokens([match[self.pattern.groups] or "" for match in matches], spans)
+            tokens = list(map(processed.__getitem__, map(slice, *spans.T.tolist())))
+            return Tokens(tokens, self._in_original(text, spans))
         tokens = self._tokenize(text)
         return Tokens(tokens, *align_tokens(text, tokens, self._tokenize))
 
@@ -145,15 +145,20 @@ class VectorizerView:
         """Undo the shift of offsets that lower-casing and stripping accents cause."""
         if text.isascii():
             return spans
-        sizes = {character: len(self.preprocess(character)) for character in set(text)}
-        ends = np.cumsum([sizes[character] for character in text])
-        starts = np.searchsorted(ends, spans[:, 0], side="right")
-        stops = np.searchsorted(ends, spans[:, 1], side="left") + 1
-        # An accent that was stripped belongs to the letter before it.
-        for index, stop in enumerate(stops.tolist()):
-            while stop < len(text) and not sizes[text[stop]] and unicodedata.combining(text[stop]):
-                stop += 1
-            stops[index] = stop
+        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        others = np.flatnonzero(codes > 127)
+        distinct, inverse = np.unique(codes[others], return_inverse=True)
+        characters = list(map(chr, distinct.tolist()))
+        sizes, is_accent = np.ones(len(text), np.int64), np.zeros(len(text), bool)
+        sizes[others] = np.take([len(self.preprocess(one)) for one in characters], inverse)
+        starts, stops = spans.T
+        if (sizes[others] != 1).any():
+            ends = np.cumsum(sizes)
+            starts, stops = ends.searchsorted(starts, "right"), ends.searchsorted(stops) + 1
+            # An accent that was stripped belongs to the letter before it.
+            is_accent[others] = np.take(list(map(unicodedata.combining, characters)), inverse) > 0
+            bounds = np.append(np.flatnonzero(~is_accent | (sizes > 0)), len(text))
+            stops = bounds[bounds.searchsorted(np.minimum(stops, len(text)))]
         return np.where((spans[:, :1] < spans[:, 1:]), np.column_stack([starts, stops]), -1)
 
     def entries(self, text: str, tokens: list[str]) -> Entries:

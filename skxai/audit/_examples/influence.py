@@ -14,7 +14,7 @@ M = inverse(I + B @ B.T) is 1 - leverage. Either inverse gives the other, by Woo
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -25,7 +25,17 @@ from skxai._utils import Array
 
 _LARGEST_INVERSE = 2000  # beyond this many rows and features, no inverse is formed
 _NEGLIGIBLE = 1e-3  # a row whose leverage is below this is left out of the Hessian
-_N_PROBES, _N_ROUGH_PROBES = 64, 16  # random vectors, from which the diagonal is then estimated
+
+
+class _Accuracy(NamedTuple):
+    """The settings of the iterative solution, which stands in for a large inverse."""
+
+    n_probes: int  # random vectors, from which the diagonal is estimated
+    tolerance: float
+    dtype: type
+
+
+_PRECISE, _ROUGH = _Accuracy(64, 1e-5, np.float64), _Accuracy(16, 2e-3, np.float32)
 
 
 class Influence:
@@ -39,7 +49,7 @@ class Influence:
         is_active = curvatures * (row_norms(features, squared=True) + 1) > _NEGLIGIBLE
         roots = sparse.diags(np.sqrt(curvatures[is_active]))
         rows = roots @ self._with_constant(features[is_active])
-        self._solve, diagonal = _inverse(rows, _N_ROUGH_PROBES if is_rough else _N_PROBES)
+        self._solve, diagonal = _inverse(rows, _ROUGH if is_rough else _PRECISE)
         self._factors = weights.copy()
         self._factors[is_active] /= diagonal
 
@@ -56,7 +66,7 @@ class Influence:
         return np.hstack([features, column])
 
 
-def _inverse(rows: Any, n_probes: int) -> tuple[Callable[[Array], Array], Array]:
+def _inverse(rows: Any, accuracy: _Accuracy) -> tuple[Callable[[Array], Array], Array]:
     """Return the function that multiplies by the inverse of H, and the diagonal of M."""
     n_rows, n_features = rows.shape
     if n_rows <= min(n_features, _LARGEST_INVERSE):
@@ -69,21 +79,31 @@ def _inverse(rows: Any, n_probes: int) -> tuple[Callable[[Array], Array], Array]
             for some in (rows[start : start + n_features] for start in range(0, n_rows, n_features))
         ]
         return small.__matmul__, 1 - np.concatenate(leverages)
-    probes = np.random.default_rng(0).choice([-1.0, 1.0], (n_rows, n_probes))
-    estimates = np.mean(probes * _solved(rows, probes), axis=1)  # Hutchinson's estimator
+    probes = np.random.default_rng(0).choice([-1.0, 1.0], (n_rows, accuracy.n_probes))
+    rows = rows.astype(accuracy.dtype)
+    estimates = np.mean(probes * _solved(rows, accuracy, probes), axis=1)  # Hutchinson's estimator
     lowest = 1 / (2 + row_norms(rows[:, :-1], squared=True))
     # Woodbury's identity would magnify the error of an iterative solution, so H is solved itself.
-    return partial(_solved, rows.T), np.clip(estimates, lowest, 1)
+    return partial(_solved_where_used, rows, accuracy), np.clip(estimates, lowest, 1)
 
 
-def _solved(factor: Any, vectors: Array) -> Array:
+def _solved_where_used(rows: Any, accuracy: _Accuracy, vectors: Array) -> Array:
+    """Multiply by the inverse of H, which is the identity for the features that no row has."""
+    used = np.unique(rows.indices) if sparse.issparse(rows) else slice(None)
+    solved = vectors.copy()
+    solved[used] = _solved(rows[:, used].T, accuracy, vectors[used])
+    return solved
+
+
+def _solved(factor: Any, accuracy: _Accuracy, vectors: Array) -> Array:
     """Multiply by the inverse of I + factor @ factor.T, with conjugate gradients."""
 
     def multiply(flat: Array) -> Array:
         return flat + np.ravel(factor @ (factor.T @ flat.reshape(vectors.shape)))
 
-    operator = LinearOperator((vectors.size, vectors.size), multiply, dtype=float)
-    return cg(operator, vectors.ravel(), rtol=1e-5)[0].reshape(vectors.shape)
+    operator = LinearOperator((vectors.size, vectors.size), multiply, dtype=accuracy.dtype)
+    solved, _ = cg(operator, vectors.ravel().astype(accuracy.dtype), rtol=accuracy.tolerance)
+    return solved.reshape(vectors.shape)
 
 
 def _inverted(gram: Array) -> Array:
