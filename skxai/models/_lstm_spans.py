@@ -24,6 +24,9 @@ _BLOCK_STEPS = 8
 # words.
 _SPANS_FOR_GRADIENTS, _WORDS_FOR_GRADIENTS = 0.2, 40
 _MAX_GRADIENT_SIZE = 40_000_000
+# After the correction, about this share of the squared gap is left. It is the sigmoid's largest
+# second derivative.
+_CURVATURE = 0.1
 # Word vectors are projected once, in advance, if they are this many times as long as the state.
 _WIDE = 1.5
 
@@ -69,7 +72,9 @@ class UnmaskedRun:
 
     def logit_changes(self, spans: Tensor, tolerance: float) -> Tensor:
         """Return what masking each span adds to the logits, with shape (n_spans, n_logits)."""
-        stop_gap = tolerance**0.5 if self._gradients_pay_off(len(spans)) else tolerance
+        stop_gap = (
+            (tolerance / _CURVATURE) ** 0.5 if self._gradients_pay_off(len(spans)) else tolerance
+        )
         changes = self.top.new_empty(len(spans), len(self.weight))
         for block in torch.argsort(spans[:, 0], stable=True).split(_RUNS_AT_ONCE):
             states, pooled = self._through_spans(spans[block])

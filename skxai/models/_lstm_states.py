@@ -1,6 +1,6 @@
 """Every state of an LSTM's run over one document, and how the logits depend on each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import torch
@@ -71,9 +71,9 @@ def all_states(layers: Any, inputs: Inputs, n_words: int) -> States:
             block_cells[depth, 1:] = input_gate * candidate
             forget_gates.append(forget)
             layer_inputs = block_outputs[depth, 1:]
-        cell_at = block_cells.unbind(1)
-        for step, forget in enumerate(torch.stack(forget_gates, dim=1)):
-            cell_at[step + 1].addcmul_(forget, cell_at[step])
+        cell_at = _for_small_steps(block_cells.transpose(0, 1))
+        for step, forget in enumerate(_for_small_steps(torch.stack(forget_gates, dim=1))):
+            cell_at[step + 1] += forget * cell_at[step]
     return States(outputs, cells)
 
 
@@ -111,28 +111,30 @@ def _fill_gradients(
         cell_to_gates = torch.stack([*slopes, input_gate * (1 - candidate**2)], dim=1)
         output_to_gate = tanh_cells * output_gate * (1 - output_gate)
         by_gate = of_top.new_empty(*of_top.shape[:2], 4, of_top.shape[2])
-        steps = zip(
-            _backwards(from_above, output_to_cell, cell_to_gates, output_to_gate, forget),
-            _backwards(by_gate[:, :, :3], by_gate[:, :, 3], by_gate.flatten(2)),
-            _backwards(by_output[depth, :-1], by_cell[depth, :-1]),
-            strict=True,
-        )
-        output, cell = by_output[depth, -1], by_cell[depth, -1]
-        for factors, (by_cell_gates, by_output_gate, gates), (old_output, old_cell) in steps:
-            above, to_cell, to_gates, to_gate, kept = factors
-            output = output + above
-            cell = torch.addcmul(cell, output, to_cell)
-            torch.mul(cell[:, None], to_gates, out=by_cell_gates)
-            torch.mul(output, to_gate, out=by_output_gate)
-            output = torch.mm(gates, layer.weight_hh_l0, out=old_output)
-            cell = torch.mul(cell, kept, out=old_cell)
+        factors = from_above, output_to_cell, cell_to_gates, output_to_gate, forget
+        results = by_gate, by_output[depth], by_cell[depth]
+        _go_back(*map(_for_small_steps, (*factors, layer.weight_hh_l0, *results)))
         if depth:
             from_above = by_gate.flatten(2) @ layer.weight_ih_l0
 
 
-def _backwards(*tensors: Tensor) -> Iterator[tuple[Tensor, ...]]:
-    """Yield each word's rows of these tensors, from the last word to the first."""
-    return zip(*(tensor.unbind()[::-1] for tensor in tensors), strict=True)
+def _go_back(*arrays: Any) -> None:
+    """Fill in one layer's gradients, from the last word to the first. It takes either library."""
+    above, to_cell, to_gates, to_output_gate, forget, weight, by_gate, by_output, by_cell = arrays
+    by_all_gates = by_gate.reshape(*by_gate.shape[:2], -1)
+    for word in reversed(range(len(above))):
+        output = by_output[word + 1] + above[word]
+        cell = by_cell[word + 1] + output * to_cell[word]
+        by_gate[word, :, :3] = cell[:, None] * to_gates[word]
+        by_gate[word, :, 3] = output * to_output_gate[word]
+        by_output[word] = by_all_gates[word] @ weight
+        by_cell[word] = cell * forget[word]
+
+
+def _for_small_steps(tensor: Tensor) -> Any:
+    """Return a NumPy view if there is one, since a call on a short vector then costs far less."""
+    has_view = tensor.is_cpu and tensor.dtype in (torch.float32, torch.float64)
+    return tensor.detach().numpy() if has_view else tensor
 
 
 def _gates(layer: Any, inputs: Tensor, outputs: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:

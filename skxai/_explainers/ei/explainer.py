@@ -1,7 +1,9 @@
 """Exclusion-Inclusion."""
 
+import gc
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -355,10 +357,12 @@ class EIExplainer(Explainer):
         effects = table[found.starts, found.lengths - 1].tolist()
         first_units, extra_units = np.nonzero(~np.isnan(table))
         name = answer.target.name(adapter.scale(response))
+        with _without_garbage_collection():
+            chosen = tuple(map(Phrase, starts.tolist(), stops.tolist(), effects, texts))
         is_blank = document.n_words > 0 and not len(starts)
         return {
             "scores": units.divide_among_words(scores * factor),
-            "phrases": map(Phrase, starts.tolist(), stops.tolist(), effects, texts),
+            "phrases": chosen,
             "spans": units.word_spans(
                 np.column_stack([first_units, first_units + extra_units + 1])
             ),
@@ -381,6 +385,18 @@ class EIExplainer(Explainer):
         return (
             f"Only the {n_scored:,} most promising spans were scored; other words show no effect."
         )
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Pause it, since thousands of new phrases would make it walk through the whole process."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _saturation_note(answer: Answer) -> str:
