@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from skxai._saved import public
-from skxai._utils import check_choice, check_count
+from skxai._utils import Array, check_choice, check_count
 from skxai.models._base_module import SpanScorer, TextModule
 from skxai.models._lstm_spans import UnmaskedRun, state_tolerance
 
@@ -108,17 +108,28 @@ class LSTMModule(TextModule):
 
     def _span_logits(self, ids: Tensor, spans: Tensor) -> Tensor:
         """Return the logits of the whole document (row 0), and with each span masked."""
+        runs, whole, tolerance = self._unmasked_runs(ids)
+        logits = whole.repeat(len(spans) + 1, 1)
+        by_direction = [spans, len(ids) - spans.flip(1)]
+        for run, run_spans in zip(runs, by_direction, strict=False) if len(spans) else ():
+            logits[1:] += run.logit_changes(run_spans, tolerance)
+        return logits
+
+    def _subset_logits(self, ids: Array, is_kept: Array) -> Tensor:
+        """Return (n_masks, n_outputs) for one document, given `is_kept` (n_masks, n_ids)."""
+        device = self.output.bias.device
+        runs, whole, tolerance = self._unmasked_runs(torch.tensor(ids, device=device))
+        is_masked = torch.as_tensor(~is_kept, device=device)
+        pairs = zip(runs, [is_masked, is_masked.flip(1)], strict=False)
+        return whole + sum(run.subset_changes(masks, tolerance) for run, masks in pairs)
+
+    def _unmasked_runs(self, ids: Tensor) -> tuple[list[UnmaskedRun], Tensor, float]:
+        """Return the run of each direction, the document's logits, and the states' tolerance."""
         weights = self.output.weight.split(self.forward_layers[0].hidden_size, dim=1)
         runs = [UnmaskedRun(self.embedding, self.forward_layers, ids, self.pooling, weights[0])]
-        spans_by_run = [spans]
         if self.reverse_layers:
             settings = self.reverse_layers, ids.flip(0), self.pooling, weights[1]
             runs.append(UnmaskedRun(self.embedding, *settings))
-            spans_by_run.append(len(ids) - spans.flip(1))
         whole = self.output.bias + sum(run.logits for run in runs)
         n_summed_states = len(ids) if self._sums_words else 1
-        tolerance = state_tolerance(whole, self.output.weight * n_summed_states)
-        logits = whole.repeat(len(spans) + 1, 1)
-        for run, run_spans in zip(runs, spans_by_run, strict=True) if len(spans) else ():
-            logits[1:] += run.logit_changes(run_spans, tolerance)
-        return logits
+        return runs, whole, state_tolerance(whole, self.output.weight * n_summed_states)

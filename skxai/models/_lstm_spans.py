@@ -83,6 +83,19 @@ class UnmaskedRun:
             )
         return changes
 
+    def subset_changes(self, is_masked: Tensor, tolerance: float) -> Tensor:
+        """Do the same for masks (n_masks, n_words) whose words lie close together."""
+        n_words, masks = len(self.ids), is_masked.byte()
+        starts, stops = masks.argmax(dim=1), n_words - masks.flip(1).argmax(dim=1)
+        width = int(((stops - starts) * is_masked.any(dim=1)).max().clamp(min=1))
+        steps = starts[:, None] + torch.arange(width, device=starts.device)
+        states, pooled = self._branch_off(starts)
+        states, pooled = self._advance(
+            states, pooled, steps, is_masked=is_masked.gather(1, steps.clamp(max=n_words - 1))
+        )
+        stops = (starts + width).clamp(max=n_words)
+        return self._until_converged(states, pooled, stops, tolerance, tolerance)
+
     def _gradients_pay_off(self, n_spans: int) -> bool:
         n_words, n_logits = len(self.ids), len(self.weight)
         return (
@@ -99,15 +112,19 @@ class UnmaskedRun:
     def _inputs(self, words: slice) -> Tensor:
         return self.embedding(self.ids[words])
 
+    def _branch_off(self, starts: Tensor) -> tuple[States, Tensor]:
+        """Return the states and the pooled outputs of masked runs that start at these words."""
+        states = self.states.at(starts)
+        if self.pooling == "max":
+            return states, self.best_before[starts]
+        return states, torch.zeros_like(states.cells[0])
+
     def _through_spans(self, spans: Tensor) -> tuple[States, Tensor]:
         """Return the states of each masked run after its span, and its pooled outputs so far."""
         starts, span_to_start = spans[:, 0].unique(return_inverse=True)
         lengths = spans[:, 1] - spans[:, 0]
         longest = torch.zeros_like(starts).scatter_reduce(0, span_to_start, lengths, "amax")
-        states = self.states.at(starts)
-        pooled = (
-            self.best_before[starts] if self.pooling == "max" else torch.zeros_like(states.cells[0])
-        )
+        states, pooled = self._branch_off(starts)
         after_span, pooled_after = states.at(span_to_start), pooled[span_to_start]
         for length in range(1, int(longest.max()) + 1):
             active = torch.nonzero(longest >= length)[:, 0]
@@ -161,11 +178,12 @@ class UnmaskedRun:
         return changes
 
     def _advance(
-        self, states: States, pooled: Tensor, steps: Tensor, *, is_masked: bool = False
+        self, states: States, pooled: Tensor, steps: Tensor, *, is_masked: Tensor | bool = False
     ) -> tuple[States, Tensor]:
         """Read the words at (n_runs, n_steps). Steps past the end are ignored."""
         words, is_inside = steps.clamp(max=len(self.ids) - 1), steps < len(self.ids)
-        rows = self.mask_row.expand_as(words) if is_masked else self.word_rows[words]
+        is_masked = torch.as_tensor(is_masked, device=words.device)
+        rows = torch.where(is_masked, self.mask_row, self.word_rows[words])
         outputs = rows if self.projected else self.vectors[rows]
         ends = []
         for depth, layer in enumerate([self.projected or self.layers[0], *self.layers[1:]]):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from skxai import EIExplainer
-from skxai._adapters import Deletions, adapt
+from skxai._adapters import Deletions, Masks, adapt
 from skxai.models import make_cnn, make_lstm, make_svm
 from skxai.models._cnn_grid import grid_logits
 from tests import zoo
@@ -158,6 +158,22 @@ def test_all_spans_of_a_convolution_from_the_table_of_differences(window, monkey
     monkeypatch.setattr("skxai._tasks.multiclass._BLOCK_LOGITS", 50)
     cnn = net(make_cnn, "classification", window=window, n_filters=40)
     assert_equals_brute_force(cnn, "convolution", zoo.X[:2], max_phrase_length=None)
+
+
+@pytest.mark.parametrize("pooling", ["last", "max", "mean"])
+@pytest.mark.parametrize("bidirectional", [False, True])
+def test_recurrent_subsets_of_nearby_words(pooling, bidirectional):
+    model = net(make_lstm, "classification", pooling=pooling, bidirectional=bidirectional)
+    adapter, inputs = adapt(model, [" ".join(zoo.X[:20])])
+    [document] = adapter.read(inputs)
+    excluded = np.zeros((5, document.n_words), bool)
+    for row, words in enumerate([[0, 2], [40, 41, 44], [-3, -1], [-1]]):
+        excluded[row, words] = True
+    masks = Masks(document, excluded)
+    [fast] = adapter._fast_masked_outputs([masks], "score")
+    [brute] = adapter.brute_force().masked_outputs([masks], "score")
+    assert_allclose(fast, brute, atol=1e-4)
+    assert_allclose(fast - fast[-1], brute - brute[-1], atol=0.02 * np.ptp(brute, axis=0).max())
 
 
 def test_recurrent_states_are_carried_from_block_to_block(monkeypatch):

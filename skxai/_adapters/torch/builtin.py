@@ -24,6 +24,8 @@ from skxai._utils import Array
 from skxai.models import CNNModule, LSTMModule
 from skxai.models._internal import MASK_ID
 
+_LOCAL_PARTS = 50
+
 
 class BuiltinAdapter(TorchAdapter):
     """A `WordEncoder` and the skorch network after it."""
@@ -126,7 +128,8 @@ class BuiltinAdapter(TorchAdapter):
         if spans := all_of_kind(requests, Spans):
             return self._span_outputs(spans, response)
         if self.is_recurrent():
-            return None
+            is_served = len(requests) == 1 and _are_local(requests[0])
+            return iter([self._subset_outputs(requests[0], response)]) if is_served else None
         if deletions := all_of_kind(requests, Deletions):
             return self._deletion_outputs(deletions, response)
         # Masks of several documents are faster in one batch, through `_fast_outputs`.
@@ -159,8 +162,7 @@ class BuiltinAdapter(TorchAdapter):
         return self._respond(logits, response)
 
     def _subset_outputs(self, masks: Masks, response: str) -> Array:
-        """Let a CNN skip the windows that no mask changes."""
-        assert isinstance(self.module, CNNModule)
+        """Let a CNN skip the windows that no mask changes, and an LSTM the words far from them."""
         ids, blocks = self._filled_ids(masks.document), [np.empty((0, self.task.n_outputs))]
         for kept in masks.kept_blocks():
             is_kept = np.ones((len(kept), len(ids)), bool)
@@ -188,3 +190,12 @@ class BuiltinAdapter(TorchAdapter):
         """Return the ids, with the mask after a document that is too short for the module."""
         ids = self._masked_ids(document)
         return ids if len(ids) >= self.min_length else np.pad(ids, (0, self.min_length - len(ids)))
+
+
+def _are_local(masks: Masks) -> bool:
+    """Tell whether each mask lies within a small part of its text, as those of a phrase do."""
+    widest = masks.document.n_words // _LOCAL_PARTS
+    if not masks.is_matrix or not widest:
+        return False
+    extents = (np.ptp(words) for words in map(np.flatnonzero, masks) if len(words))  # type: ignore[arg-type]
+    return all(extent < widest for extent in extents)
