@@ -111,7 +111,7 @@ def top_terms(
             seen.add(text)
             terms, score = found[stop - start > 1], sign * why.scores[start:stop].sum()
             if text not in terms or score > terms[text].best:
-                example = Excerpt.of(row, why.text, why.offsets[start, 0], why.offsets[stop - 1, 1])
+                example = _excerpt(row, why, why.offsets[start, 0], why.offsets[stop - 1, 1])
                 term = terms.setdefault(text, Term(text, example, score))
                 term.example, term.best = example, score
             terms[text].weight += strength
@@ -122,6 +122,13 @@ def top_terms(
         sorted(top, key=lambda term: -term.count) for top in (words[:n_terms], phrases)
     )
     return words, phrases
+
+
+def _excerpt(row: int, why: "Explanation", start: int, stop: int) -> Excerpt:
+    """Take the surroundings of some characters from their own segment alone."""
+    segments = ((first, after) for _, first, after in why.segments if first <= start < after)
+    first, after = next(segments, (0, len(why.text)))
+    return Excerpt.of(row, why.text[first:after], start - first, stop - first)
 
 
 def _strong_spans(why: "Explanation", sign: int) -> Iterator[tuple[float, int, int]]:

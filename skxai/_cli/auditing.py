@@ -96,7 +96,7 @@ class AuditJob:
             progress.step("editing texts")
             changes = find_changes(*models, *self._arguments(test, training, budget))
             progress.step("drawing heatmaps")
-            comparison = build_comparison(changes, test.sources)
+            comparison = build_comparison(changes, test.sources, [old, new])
         say(f"\n{comparison.summary}\n")
         print_terms(comparison.terms)
         predictions = comparison.predictions.assign(

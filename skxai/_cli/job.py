@@ -218,7 +218,9 @@ class TrainingJob:
 
     def _context(self, name: str) -> Context:
         data, train = self.data, self.data.train
-        origin = f"the test rows of {data.name} ({data.how})"
+        files = {source.rpartition(":")[0] for source in data.test.sources}
+        file = files.pop() if len(files) == 1 else ""  # with --test, it is not the data's name
+        origin = f"the test rows of {file or data.name} ({data.how})"
         names = name, origin, data.test.sources, train.sources
         title, places = f"{name} on {data.name}", data.test.rows.tolist()
         return Context(title, train.X, train.y, self.accept, *names, places=places)

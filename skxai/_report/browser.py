@@ -1,19 +1,17 @@
 """The data behind the document browser, within a budget of bytes."""
 
-import json
-import zlib
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from skxai._explainers import confidences
-from skxai._report.causes import counterfactuals, training_rows
+from skxai._report.causes import causes
 from skxai._report.findings import Findings
 from skxai._report.neighbours import map_of, nearest
 from skxai._report.views import heatmap_data
 from skxai._tasks import Scale
-from skxai._text import encodable, join_segments
+from skxai.display._internal import as_json, compressed, list_entry
 
 _MAX_DOCUMENTS, _N_SCORES = 20_000, 5
 _START = 200  # characters; all that a document shows if there is no room for more
@@ -33,17 +31,18 @@ def packed_data(findings: Findings, sets: list[Any], n_bytes: int) -> bytes:
         "total": len(findings.evaluation),
         "tolerance": decisions.tolerance,
         "isMultilabel": findings.evaluation.task.labels_are_independent,
+        "hasTraining": findings.training is not None and findings.context.y_train is not None,
         "sets": sets,
     }
     pieces = _pieces(findings, shared)
-    ends = np.cumsum([len(_as_json(piece)) for _, piece in pieces])
+    ends = np.cumsum([len(as_json(piece)) for _, piece in pieces])
     allowed = min(int(ends[-1]), _RATIO * n_bytes)
     while True:
         documents: dict[int, JSONObject] = {}
         for row, piece in pieces[: np.searchsorted(ends, allowed, "right")]:
             documents.setdefault(row, {}).update(piece)
         listed = _in_order(documents, findings.context.places)
-        packed = zlib.compress(_as_json({**shared, "documents": listed}), 4)
+        packed = compressed({**shared, "documents": listed})
         if len(packed) <= n_bytes or not allowed:
             return packed
         allowed = int(allowed * 0.97 * max(n_bytes, 0) / len(packed))
@@ -59,17 +58,18 @@ def _pieces(findings: Findings, shared: JSONObject) -> list[tuple[int, JSONObjec
     evaluation, decisions = findings.evaluation, findings.decisions
     details, sample = _details(findings), evaluation.sample.tolist()
     wrong = decisions.wrong_rows.tolist()
-    first = list(dict.fromkeys([*findings.cited_rows, *sample, *findings.mistake_explanations]))
+    first = list(dict.fromkeys([*findings.key_rows, *sample, *findings.mistake_explanations]))
     counted = [*first, *wrong, *findings.rows.tolist(), *evaluation.order.tolist()]
     rows = list(dict.fromkeys(counted))[:_MAX_DOCUMENTS]
-    texts = {row: encodable(join_segments(evaluation.inputs.parts[row])) for row in rows}
     shared["unit"], scores = _scores(findings, rows)
+
+    def text(row: int, limit: int | None = None) -> JSONObject:
+        name = findings.context.document_name(evaluation.X, row)
+        return list_entry(name, evaluation.inputs.parts[row], limit)
 
     def entry(row: int) -> JSONObject:
         return {
-            "name": encodable(findings.context.document_name(evaluation.X, row)),
-            "text": texts[row][:_START],
-            "cut": len(texts[row]) > _START,
+            **text(row, _START),
             "truth": decisions.truth[row],
             "predicted": decisions.predicted[row],
             "labels": decisions.describe_row(row),
@@ -78,7 +78,7 @@ def _pieces(findings: Findings, shared: JSONObject) -> list[tuple[int, JSONObjec
         }
 
     def whole(row: int) -> JSONObject:
-        return {"text": texts[row], "cut": False, **details.get(row, {})}
+        return {**text(row), **details.get(row, {})}
 
     # A text of megabytes must not take the place of all others.
     is_listed, first_ones = set(rows), {row for row in first if findings.sizes[row] < 200_000}
@@ -98,16 +98,11 @@ def _pieces(findings: Findings, shared: JSONObject) -> list[tuple[int, JSONObjec
 def _details(findings: Findings) -> dict[int, JSONObject]:
     """Return the heatmaps of each document that has any, and what goes with them."""
     details, sample = heatmap_data(findings), findings.evaluation.sample.tolist()
-    mistakes = list(findings.mistake_explanations)
-    others = [row for row in sample if row not in findings.mistake_explanations]
     by_trial = [nearest(findings, trial) for trial in findings.trials]
-    for key, found in {
-        "counterfactual": counterfactuals(findings, mistakes, others),
-        "training": training_rows(findings, [*mistakes[:400], *others]),
-        "nearest": {row: [of_trial[row] for of_trial in by_trial] for row in sample},
-    }.items():
-        for row, value in found.items():
-            details[row][key] = value
+    for row, found in causes(findings).items():
+        details[row]["causes"] = found
+    for row in sample:
+        details[row]["nearest"] = [of_trial[row] for of_trial in by_trial]
     return details
 
 
@@ -119,7 +114,7 @@ def _scores(findings: Findings, rows: list[int]) -> tuple[str, dict[int, JSONObj
     if scale is Scale.PREDICTION:
         errors = evaluation.decisions - evaluation.truth
         values = np.c_[evaluation.truth, evaluation.decisions, errors][rows].tolist()
-        rounded = ([float(f"{value:.4g}") for value in three] for three in values)
+        rounded = ([float(f"{value:.7g}") for value in three] for three in values)
         return "", {row: {"values": three} for row, three in zip(rows, rounded, strict=True)}
     if scale is Scale.LABEL:
         return "", {}
@@ -138,10 +133,6 @@ def _scores(findings: Findings, rows: list[int]) -> tuple[str, dict[int, JSONObj
         confidence = outputs[ranked[0]]
         if scale is not Scale.PROBABILITY and evaluation.task.classes_compete:
             confidence -= outputs[ranked[:2][-1]]
-        scores = [(group, round(float(outputs[group]), 3)) for group in groups]
-        records[row] = {"scores": scores, "confidence": round(float(confidence), 3)}
+        scores = [(group, round(float(outputs[group]), 6)) for group in groups]
+        records[row] = {"scores": scores, "confidence": round(float(confidence), 6)}
     return scale.value, records
-
-
-def _as_json(data: Any) -> bytes:
-    return json.dumps(data, separators=(",", ":")).encode()

@@ -4,6 +4,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from skxai._explainers import needs_contrast
 from skxai._tasks import Mistake
 from skxai._utils import Array, shorten
 from skxai.metrics._internal import EvaluationSet
@@ -79,11 +80,33 @@ class Decisions:
         mistakes = self.task.mistakes(evaluation.truth[rows], evaluation.decisions[rows], limit)
         return [mistake._replace(rows=rows[mistake.rows]) for mistake in mistakes]
 
-    def question(self, row: int) -> dict[str, Any]:
-        """Return the arguments of `explain` that ask why a document is wrong."""
-        return self.task.mistake_question(
-            self.evaluation.truth[row], self.evaluation.decisions[row]
-        )
+    def questions(self, row: int) -> list[dict[str, Any]]:
+        """Return the arguments of `explain` that ask why a document is wrong, for each mistake."""
+        both = self.evaluation.truth[[row]], self.evaluation.decisions[[row]]
+        questions = [mistake.question for mistake in self.task.mistakes(*both, None)]
+        # With two opposite scores, a contrast would only show the same heatmap doubled.
+        is_doubled = self.task.is_binary and not needs_contrast(self.evaluation.adapter)
+        return [{}] if is_doubled else questions
+
+    @cached_property
+    def n_given_no_label(self) -> int:
+        """The number of mistakes in which a multi-label model gives no label."""
+        rows = self.wrong_rows.tolist() if self.task.labels_are_independent else []
+        return sum(not self.predicted[row] for row in rows)
+
+    @cached_property
+    def worst_rows(self) -> list[int]:
+        """The mistakes, first those of which the model is surest, or with the largest error."""
+        evaluation, task = self.evaluation, self.task
+        places = evaluation.order.argsort()[self.wrong_rows]
+        places = places[places < len(evaluation.outputs)]
+        rows = evaluation.order[places]
+        if task.has_classes:
+            response = evaluation.adapter.unsaturated_response
+            sizes = task.margins(evaluation.outputs[places], response).max(axis=1)
+        else:
+            sizes = task.errors(evaluation.truth[rows], evaluation.decisions[rows])
+        return rows[(-sizes).argsort(kind="stable")].tolist()
 
     def _groups(self, decisions: Array) -> list[Groups]:
         if not self.task.has_classes:

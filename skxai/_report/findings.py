@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -44,6 +45,8 @@ _QUICK_CHARACTERS, _SLOW_CHARACTERS, _TRANSFORMER_CHARACTERS = 3_000_000, 150_00
 _MAX_GROUPS, _FEWEST_A_GROUP = 200, 5
 _EDITS_DIVISOR = 3  # the edits get a third as much as the search for shortcuts
 _N_TERMS, _N_CONFUSED = 8, 50
+_N_KEY_ROWS = 50  # of each of the two kinds
+_MOST_QUESTIONS = 8  # wrong labels of one document
 
 ExplainedSample = list[tuple[int, Explanation]]  # each with its row
 
@@ -175,6 +178,14 @@ class Findings:
         in_test_texts = [found for found in self.audit.suspects if not found.is_training]
         return [int(self.rows[row]) for found in in_test_texts for row in found.example_rows]
 
+    @cached_property
+    def key_rows(self) -> list[int]:
+        """What a reader opens first: the documents behind a suspect, and the worst mistakes."""
+        in_test_texts = [found for found in self.audit.suspects if not found.is_training]
+        changed = [self.rows[found.experiment.changed_rows()].tolist() for found in in_test_texts]
+        of_suspects = [*self.cited_rows, *chain.from_iterable(changed)][:_N_KEY_ROWS]
+        return list(dict.fromkeys([*of_suspects, *self.decisions.worst_rows[:_N_KEY_ROWS]]))
+
     # Explanations by the main explainer
 
     def affordable(self, rows: Iterable[int]) -> list[int]:
@@ -186,9 +197,9 @@ class Findings:
         listed = listed[self.sizes[listed] <= allowance // 4]
         return listed[np.cumsum(self.sizes[listed] + 50) <= allowance].tolist()
 
-    def explain(self, rows: list[int], **question: Any) -> dict[int, Explanation]:
+    def explain(self, rows: list[int]) -> dict[int, Explanation]:
         """Explain those rows with the main explainer."""
-        explanations = self.evaluation.explain(self.main.explainer, rows, **question)
+        explanations = self.evaluation.explain(self.main.explainer, rows)
         return dict(zip(rows, explanations, strict=True))
 
     @cached_property
@@ -206,28 +217,35 @@ class Findings:
             if row not in known and fewest < _FEWEST_A_GROUP:
                 counts.update(groups)
                 ranked.append((fewest, len(ranked), row))
-        more = [*self.cited_rows, *(row for *_, row in sorted(ranked))]
+        more = [*self.cited_rows, *self.key_rows, *(row for *_, row in sorted(ranked))]
         return known | self.explain(self.affordable(row for row in more if row not in known))
 
     @cached_property
-    def mistake_explanations(self) -> dict[int, Explanation]:
-        """Why each mistake was made, as far as the allowance goes; first the commonest kinds."""
+    def mistake_explanations(self) -> dict[int, list[Explanation]]:
+        """Why each mistake was made, as far as the allowance goes. Each wrong label has its own."""
         decisions = self.decisions
         can_contrast = protocol.info_of(self.main.explainer).can_contrast
         common = [mistake.rows[:_N_CONFUSED].tolist() for mistake in decisions.mistakes()]
         in_turn = [rows[place] for place in range(_N_CONFUSED) for rows in common if rows[place:]]
-        found, waiting = {}, defaultdict(list)
-        for row in self.affordable([*in_turn, *decisions.wrong_rows.tolist()]):
-            question = decisions.question(row)
-            if not can_contrast:
-                question.pop("against", None)
-            if row in self.explanations and self._answers(self.explanations[row], question):
-                found[row] = self.explanations[row]
-            else:
-                waiting[tuple(question)].append((row, question))
+        key_rows = [row for row in self.key_rows if decisions.outcomes[row] != "right"]
+        first = chain.from_iterable(zip(in_turn, key_rows, strict=False))
+        rows = self.affordable([*first, *key_rows, *in_turn, *decisions.wrong_rows.tolist()])
+        found: dict[int, list[Explanation]] = {row: [] for row in rows}
+        waiting = defaultdict(list)
+        for row in rows:
+            for question in decisions.questions(row)[:_MOST_QUESTIONS]:
+                if not can_contrast:
+                    question.pop("against", None)
+                if row in self.explanations and self._answers(self.explanations[row], question):
+                    found[row].append(self.explanations[row])
+                else:
+                    waiting[tuple(question)].append((row, question))
         for arguments, asked in waiting.items():
             values = {name: [question[name] for _, question in asked] for name in arguments}
-            found |= self.explain([row for row, _ in asked], **values)
+            rows = [row for row, _ in asked]
+            explanations = self.evaluation.explain(self.main.explainer, rows, **values)
+            for row, why in zip(rows, explanations, strict=True):
+                found[row].append(why)
         return found
 
     def _answers(self, why: Explanation, question: dict[str, Any]) -> bool:
@@ -274,14 +292,15 @@ class Findings:
         return list(map(self._confusion, self.decisions.mistakes()))
 
     def _confusion(self, mistake: Mistake) -> Confusion:
-        known, target = self.mistake_explanations, mistake.question.get("target")
-        rows = [row for row in mistake.rows[:_N_CONFUSED].tolist() if row in known]
-        explained = {row: known[row] for row in rows}
-        if target is not None:  # a document may have several wrong labels
-            others = [row for row in rows if known[row].target != target]
-            explained |= self.explain(others, target=target)
+        target = mistake.question.get("target")  # a document may have several wrong labels
+        explained = [
+            (row, why)
+            for row in mistake.rows[:_N_CONFUSED].tolist()
+            for why in self.mistake_explanations.get(row, ())
+            if target is None or why.target == target
+        ]
         sign = mistake.sign if _is_signed(self.main) else 1
-        return Confusion(mistake, len(rows), top_terms(explained.items(), _N_TERMS, sign=sign)[0])
+        return Confusion(mistake, len(explained), top_terms(explained, _N_TERMS, sign=sign)[0])
 
 
 def _is_baseline(trial: Trial) -> bool:

@@ -1,16 +1,14 @@
 """Putting the sections and the browser's data on one page."""
 
-from collections.abc import Iterable
-from typing import Any
-
 from skxai._explainers import protocol
 from skxai._report import figures
-from skxai._report.answers import answers
+from skxai._report.answers import answers, subject
 from skxai._report.browser import packed_data
 from skxai._report.findings import Findings
 from skxai._report.reliance import ranked_terms
 from skxai.display._internal import (
     COLOURS,
+    DocumentSets,
     data_element,
     interactive_style,
     make_environment,
@@ -22,24 +20,12 @@ _MAX_BYTES = 9_500_000
 _SCRIPTS = "document.js", "browser.js", "plots.js", "start.js"
 
 
-class DocumentSets:
-    """The sets of documents that the page counts, so that a button can open each."""
-
-    def __init__(self) -> None:
-        self.listed: list[dict[str, Any]] = []
-
-    def add(self, title: str, rows: Iterable[int]) -> int:
-        """Note a set, and return its number."""
-        self.listed.append({"title": title, "rows": sorted(map(int, rows))})
-        return len(self.listed) - 1
-
-
 def render_page(models: list[Findings], title: str) -> str:
     """Return the page. The browser gets the bytes that the other sections leave."""
     sets = [DocumentSets() for _ in models]
     environment = make_environment(__package__)
     environment.globals.update(figures=figures, colours=COLOURS, describe=protocol.description_of)
-    environment.globals.update(answers=answers, ranked_terms=ranked_terms)
+    environment.globals.update(answers=answers, subject=subject, ranked_terms=ranked_terms)
     style = interactive_style(__package__, "report.css")
     template = environment.get_template("web/report.html")
     page = writable(template.render(models=models, sets=sets, title=title, style=style))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from skxai._explainers import protocol
 from skxai._report import tables
-from skxai._report.answers import answers
+from skxai._report.answers import answers, subject
 from skxai._report.context import Context
 from skxai._report.findings import Findings
 from skxai._report.page import render_page
@@ -180,7 +180,10 @@ def build_report(models: list[Findings]) -> Report:
     """Make the report from trials that have been run."""
     comparisons, context = [model.comparison for model in models], models[0].context
     shortcuts, terms = term_tables(models)
-    paragraphs = ["\n".join([*answers(model).values(), model.audit.scope]) for model in models]
+    paragraphs = [
+        "\n".join([subject(model), *map(str, answers(model)), model.audit.scope])
+        for model in models
+    ]
     page = render_page(models, context.title)
     more = (
         tables.joined(models, one) for one in (tables.mistakes, tables.confusions, tables.slices)

@@ -22,7 +22,9 @@ def heatmap_data(findings: Findings) -> dict[int, dict[str, Any]]:
     for place, trial in enumerate(findings.trials):
         of_trial = [*_of_sample(findings, trial)]
         if trial is findings.main:  # why a mistake was made is shown first
-            of_trial[:0] = [*findings.mistake_explanations.items(), *findings.explanations.items()]
+            mistakes = findings.mistake_explanations.items()
+            of_mistakes = [(row, why) for row, explanations in mistakes for why in explanations]
+            of_trial[:0] = [*of_mistakes, *findings.explanations.items()]
         for row, why in of_trial:
             listed = by_row[row][place]
             if all((why.target, why.against) != (other.target, other.against) for other in listed):
@@ -66,6 +68,10 @@ def _packed(findings: Findings, by_trial: list[list[Explanation]]) -> dict[str, 
 
 
 def _view(findings: Findings, why: Explanation) -> dict[str, Any]:
+    return {"groups": groups_of(findings, why), **heatmap_view(why)}
+
+
+def groups_of(findings: Findings, why: Explanation) -> list[int]:
+    """Return the columns of a heatmap's target and of what that is set against, if it has them."""
     asked = [label for label in (why.target, why.against) if label is not None]
-    groups = findings.evaluation.task.columns_of(asked, "An explanation").tolist()
-    return {"groups": groups, **heatmap_view(why)}
+    return findings.evaluation.task.columns_of(asked, "An explanation").tolist()

@@ -199,7 +199,3 @@ class Task:
     def mistakes(self, truth: Array, decisions: Array, limit: int | None) -> list[Mistake]:
         """List the commonest kinds of mistake among decisions that are all wrong."""
         raise NotImplementedError
-
-    def mistake_question(self, truth: Any, decision: Any) -> dict[str, Any]:
-        """Return the arguments of `explain` that ask why one decision is wrong."""
-        return {}

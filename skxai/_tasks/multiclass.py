@@ -125,11 +125,7 @@ class Multiclass(Task):
         mistakes = []
         for (true, predicted), _ in counts.most_common(limit):
             rows = np.flatnonzero((truth == true) & (decisions == predicted))
-            mistakes.append(
-                Mistake(true, predicted, "", rows, self.mistake_question(true, predicted))
-            )
+            # The model may lack the true class, and then cannot be asked about it.
+            question = {"against": self.labels[true]} if true < self.n_outputs else {}
+            mistakes.append(Mistake(true, predicted, "", rows, question))
         return mistakes
-
-    def mistake_question(self, truth: Any, decision: Any) -> dict[str, Any]:
-        """Contrast the predicted class with the true one, if the model has that class."""
-        return {"against": self.labels[truth]} if truth < self.n_outputs else {}

@@ -123,11 +123,6 @@ class Multilabel(Task):
                     mistakes.append(Mistake(None, column, "", rows, question))
         return sorted(mistakes, key=lambda mistake: -len(mistake.rows))
 
-    def mistake_question(self, truth: Any, decision: Any) -> dict[str, Any]:
-        """Ask about a false positive, or else about a false negative."""
-        extra, missed = decision & ~truth, truth & ~decision
-        return {"target": self.labels[(extra if extra.any() else missed).argmax()]}
-
 
 def _threshold(response: str) -> float:
     return 0.5 if response == "probability" else 0.0

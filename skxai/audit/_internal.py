@@ -6,7 +6,7 @@ from skxai.audit._check import with_page
 from skxai.audit._comparison import build_comparison, find_changes
 from skxai.audit._data import with_data_page
 from skxai.audit._edits import EDIT_NAMES, choose_edits, edited_versions, edits_table, run_edits
-from skxai.audit._examples import Example, OtherRowsError, Ranking, TrainingSet
+from skxai.audit._examples import Example, Examples, OtherRowsError, Ranking, TrainingSet
 from skxai.audit._pages import render
 from skxai.audit._probe import Probe, Truth
 from skxai.audit._repeats import Repeats
@@ -19,6 +19,7 @@ __all__ = [
     "EDIT_NAMES",
     "Audit",
     "Example",
+    "Examples",
     "Finding",
     "OtherRowsError",
     "Probe",

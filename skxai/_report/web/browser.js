@@ -18,27 +18,33 @@ function ordersOf(model) {
   return orders;
 }
 
+const without = (groups, others) => groups.filter((group) => !others.includes(group));
+// For each filter of classes or labels, those that a document has in that role.
+const GROUPS = {
+  truth: (doc) => doc.truth,
+  predicted: (doc) => doc.predicted,
+  missed: (doc) => without(doc.truth, doc.predicted),
+  extra: (doc) => without(doc.predicted, doc.truth),
+};
+
 function matching(model) {
-  const { truth, predicted, outcome } = state, set = model.sets[state.set];
-  const rows = set && new Set(set.rows);
-  const allows = (wanted, groups) => wanted === "" || groups.includes(Number(wanted));
-  return model.documents.filter(
+  const allows = (wanted, groups) => wanted === "" || (wanted === "none" ? !groups.length : groups.includes(Number(wanted)));
+  const { outcome } = state;
+  return inOpenedSet(model).filter(
     (doc) =>
-      (!rows || rows.has(doc.row)) && allows(truth, doc.truth) && allows(predicted, doc.predicted) &&
+      Object.entries(GROUPS).every(([name, groupsOf]) => allows(state[name], groupsOf(doc))) &&
       (outcome === "" || outcome === doc.outcome || (outcome === "wrong" && doc.outcome !== "right")),
   );
 }
 
 function describeMatches(model, matches) {
-  const set = model.sets[state.set], n = model.documents.length, nCut = model.documents.filter((doc) => doc.cut).length;
+  const n = model.documents.length;
   const figure = model.unit && (isProbability(model) ? "the top probability" : model.isMultilabel ? "the top score" : "the margin over the next class");
   return [
-    matches.length ? `${count(matches.length)} of ${count(n)} documents match.` : "No document matches.",
-    set && `Only those are listed where ${isolated(set.title)}.`,
+    ...describeList(model, matches),
     matches.length && figure && `The confidence is ${figure}.`,
     n < model.total && `The page had room for ${count(n)} of the ${count(model.total)} documents, and took mistakes first.`,
-    nCut && state.search && `Of ${count(nCut)} documents, only the start is searched.`,
-  ].filter(Boolean).join(" ");
+  ];
 }
 
 function caption(model, doc) {
@@ -50,14 +56,15 @@ function caption(model, doc) {
 // Returns the function that shows the state.
 function setUpBrowser(model, root, id) {
   const field = (name) => root.querySelector(`[name=${name}]`), orders = ordersOf(model);
-  for (const name of ["truth", "predicted"]) {
-    const present = new Set(model.documents.flatMap((doc) => doc[name]));
-    setOptions(field(name), [["", "any"], ...[...model.groups.entries()].filter(([group]) => present.has(group))]);
+  for (const [name, groupsOf] of Object.entries(GROUPS)) {
+    const present = new Set(model.documents.flatMap(groupsOf));
+    const none = model.isMultilabel ? [["none", "no label"]] : [];
+    setOptions(field(name), [["", "any"], ...none, ...[...model.groups.entries()].filter(([group]) => present.has(group))]);
   }
   setOptions(field("order"), Object.entries(orders).map(([key, [text]]) => [key, text]));
   for (const name of ["explainer", "view"]) field(name).oninput = () => change({ [name]: field(name).value });
   return setUpList(root, id, {
-    fields: ["truth", "predicted", "outcome", "order"],
+    fields: [...Object.keys(GROUPS), "outcome", "order"],
     select: () => matching(model).sort((orders[state.order] ?? orders[""])[1]),
     describe: (matches) => describeMatches(model, matches),
     caption: (doc) => caption(model, doc),

@@ -1,6 +1,7 @@
 // All that the page says of one document.
 
 const percentage = (share) => (share > 0.995 ? ">99%" : share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+const keyOf = (view) => view.groups.join("-");
 const isProbability = (model) => model.unit === "probability";
 
 function confidenceOf(model, doc) {
@@ -19,10 +20,11 @@ function about(model, doc) {
 function scoreBars(model, doc) {
   if (!doc.scores) return [];
   const values = doc.scores.map(([, value]) => value);
-  const [low, high] = isProbability(model) ? [0, 1] : [Math.min(0, ...values), Math.max(1e-9, ...values)];
-  const at = (value) => (100 * (value - low)) / (high - low);
+  // Scores have no natural zero, so their bars start a little below the lowest.
+  const [lowest, highest] = [Math.min(...values), Math.max(...values)];
+  const [low, high] = isProbability(model) ? [0, 1] : [lowest - ((highest - lowest) / 8 || 1), highest];
   const rows = doc.scores.map(([group, value]) => {
-    const place = `margin-inline-start:${at(Math.min(value, 0))}%;width:${Math.abs(at(value) - at(0))}%`;
+    const place = `width:${(100 * (value - low)) / (high - low)}%`;
     const style = `${place};${doc.predicted.includes(group) ? "" : "background:#888"}`;
     return make(
       "tr",
@@ -36,11 +38,11 @@ function scoreBars(model, doc) {
   return [make("table", { class: "scores" }, rows), make("p", { class: "note" }, unit)];
 }
 
-function counterfactual(doc) {
-  const found = doc.counterfactual;
-  let sentence = "This page had no budget left to search it. CounterfactualExplainer can.";
+function counterfactual(doc, found, question) {
+  const goal = doc.values ? (doc.outcome === "right" ? "makes the prediction wrong" : "makes the prediction right") : question.goal;
+  let sentence = "This page does not search every document, and left this one out. CounterfactualExplainer can search it.";
   if (found?.after === null) {
-    sentence = `No removal within the limit was found that makes the prediction ${!doc.values ? "change" : doc.outcome === "right" ? "wrong" : "right"}.`;
+    sentence = ["No removal of up to ", count(found.limit), " words was found that ", goal, "."];
   } else if (found) {
     const removed = found.phrases.map((span) => make("mark", {}, bdi(wordsOf(doc).span(...span))));
     sentence = ["Without ", withCommas(removed), ", the prediction is ", bold(found.after), `, which is ${found.outcome}.`];
@@ -48,12 +50,17 @@ function counterfactual(doc) {
   return [make("h3", {}, "What it hangs on ", make("small", {}, "the counterfactual")), make("p", { class: "counterfactual" }, sentence)];
 }
 
-function trainingRows(model, { training, values }) {
-  if (!training) return [];
-  const score = values ? "the prediction" : ["the score of ", bdi(model.groups[training.target])];
+function trainingRows(model, training, question) {
+  if (!training) {
+    const reason = model.hasTraining
+      ? "This page does not trace every document, and left this one out. audit.training_examples can trace it."
+      : "The training texts and their labels were not given, so the rows that taught this are not known.";
+    return [make("h3", {}, "The training rows that taught it"), make("p", { class: "untraced" }, reason)];
+  }
+  const { score } = question, [moves, verb] = training.sign > 0 ? ["fall", "adds to "] : ["rise", "takes from "];
   const [title, ...meaning] = {
-    effect: ["The training rows that taught it ", "each with about how far ", score, " would fall if the model were trained without it"],
-    contribution: ["The training rows that taught it ", "each with what it adds to ", score],
+    effect: ["The training rows that taught it ", "each with about how far ", score, ` would ${moves} if the model were trained without it`],
+    contribution: ["The training rows that taught it ", "each with what it ", verb, score],
     similarity: ["The nearest training rows ", "by their words, from 0 to 1; they need not have taught it"],
   }[training.by];
   const heading = [title, make("small", {}, ...meaning)];
@@ -61,22 +68,48 @@ function trainingRows(model, { training, values }) {
     make(
       "li",
       {},
-      [bdi(name), ", labelled ", bold(label), `: ${training.by === "contribution" ? signed(amount) : amount}.`],
+      [bdi(name), ", labelled ", bold(label), `: ${amount}.`],
       words.length ? [" It shares ", withCommas(words.map((word) => make("mark", {}, bdi(word)))), "."] : [],
       make("span", { class: "example", dir: "auto" }, text),
     ),
   );
-  return [make("h3", {}, heading), items.length ? make("ol", { class: "training" }, items) : make("p", {}, "No row speaks for it.")];
+  return [make("h3", {}, heading), items.length ? make("ol", { class: "training" }, items) : make("p", {}, "No row moves it that way.")];
 }
 
 function nearestDocuments(model, pairs) {
   const buttons = (pairs ?? []).filter(([row]) => model.byRow.has(row)).map(([row, cosine]) => {
     const other = model.byRow.get(row);
-    return make("button", { "data-open": JSON.stringify({ row }) }, `${cosine.toFixed(2)} · `, bold(other.labels[0]), " · ", bdi(oneLine(other.text)));
+    return make("button", { "data-open": JSON.stringify({ row }) }, `${cosine.toFixed(2)} · `, bold(other.labels[0]), " · ", bdi(oneLine(withBreaks(other))));
   });
   if (!buttons.length) return [];
   const heading = make("h3", {}, "Documents with similar explanations ", make("small", {}, "their similarity up to 1, and true label"));
   return [heading, make("div", { class: "nearest" }, buttons)];
+}
+
+// Returns the words for a heatmap's question, whose `groups` are its target and what that is set against.
+function wordsForQuestion(model, doc, groups) {
+  if (!groups.length) return { asked: "Why this prediction?", score: "the prediction" };
+  const [target, against] = groups.map((group) => isolated(model.groups[group])), isGiven = doc.predicted.includes(groups[0]);
+  if (against) {
+    return { asked: `Why ${target} rather than ${against}?`, score: `the margin of ${target} over ${against}`, goal: `makes the prediction ${against}` };
+  }
+  const goal = !model.isMultilabel ? "changes the prediction" : isGiven ? `removes ${target}` : `adds ${target}`;
+  return { asked: isGiven ? `Why ${target}?` : `Why not ${target}?`, score: `the score of ${target}`, goal };
+}
+
+// Returns the counterfactual and the training rows, which exist for a document's main questions.
+function causesOf(model, doc, view) {
+  const causes = doc.causes?.[keyOf(view)], question = wordsForQuestion(model, doc, view.groups);
+  const main = doc.views[model.main][0];
+  if (causes || !main || keyOf(view) === keyOf(main)) {
+    return [counterfactual(doc, causes?.counterfactual, question), trainingRows(model, causes?.training, question)];
+  }
+  const back = make("button", {}, wordsForQuestion(model, doc, main.groups).asked);
+  back.onclick = () => {
+    change({ explainer: model.main, view: keyOf(main) });
+    shown("[name=view]").focus();
+  };
+  return make("p", { class: "elsewhere" }, "A counterfactual and training rows were sought only for the main question: ", back);
 }
 
 // Fills the article, with the chosen explainer and question if the document has them.
@@ -86,22 +119,29 @@ function showDocument(model, article, doc, patterns) {
   put(".about", about(model, doc));
   part(".choice").hidden = !doc.views;
   if (!doc.views) {
-    const missing = doc.cut ? "The page had room only for the start of this document." : "The page had no budget for a heatmap of this document.";
-    put(".document", [textBox(doc.text), make("p", { class: "note" }, `${missing} skxai.explain makes one for any text.`)]);
+    const missing = doc.cut ? "The page had room only for the start of this document." : "This page does not explain every document, and left this one out.";
+    put(".document", [textBox(doc.text), make("p", { class: "note" }, `${missing} skxai.explain gives the heatmap of any text.`)]);
   } else {
     const offered = [...model.explainers.entries()].filter(([index]) => doc.views[index].length);
     const explainer = offered.some(([index]) => String(index) === state.explainer) ? state.explainer : model.main;
-    const views = doc.views[explainer], key = (view) => view.groups.join("-");
-    const view = views.find((other) => key(other) === state.view) ?? views[0];
-    const question = ({ groups }) => groups.map((group) => isolated(model.groups[group])).join(" rather than ");
+    // A filter for a wrong label asks about that label.
+    const views = doc.views[explainer], filtered = model.isMultilabel && [state.missed, state.extra].find((group) => model.groups[group]);
+    const ofMain = doc.views[model.main].slice(0, 1).map(keyOf);
+    const view = [state.view, filtered, ...ofMain].map((key) => views.find((other) => keyOf(other) === key)).find(Boolean) ?? views[0];
     setOptions(part("[name=explainer]"), offered);
-    setOptions(part("[name=view]"), views.map((other) => [key(other), `Why ${question(other)}?`]));
+    setOptions(part("[name=view]"), views.map((other) => [keyOf(other), wordsForQuestion(model, doc, other.groups).asked]));
     part("[name=explainer]").value = explainer;
-    part("[name=view]").value = key(view);
-    const isWhyWrong = doc.outcome !== "right" && view === doc.views[model.main][0];
+    part("[name=view]").value = keyOf(view);
+    const causes = doc.causes?.[keyOf(view)], isWhyWrong = causes?.isMistake;
     const heading = make("h3", {}, isWhyWrong ? "Why was it wrong? " : "", isWhyWrong ? make("small", {}, bdi(view.title)) : bdi(view.title));
-    const causes = [counterfactual(doc), trainingRows(model, doc), nearestDocuments(model, doc.nearest?.[explainer])];
-    put(".document", [heading, heatmap(doc, view), causes]);
+    const isLacking = filtered && !views.some((other) => keyOf(other) === filtered);
+    put(".document", [
+      isLacking ? make("p", { class: "note" }, "This explainer has no heatmap of ", bold(model.groups[filtered]), " for this document.") : [],
+      heading,
+      heatmap({ ...doc, counterfactual: causes?.counterfactual }, view),
+      causesOf(model, doc, view),
+      nearestDocuments(model, doc.nearest?.[explainer]),
+    ]);
   }
   markHits(part(".text"), patterns);
 }

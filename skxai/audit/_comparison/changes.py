@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from skxai._adapters import Steps
 from skxai._tasks import Task
-from skxai._utils import Array
+from skxai._utils import Array, quote, shorten
 from skxai.audit._probe import Probe
 from skxai.audit._quality import Quality
 from skxai.audit._shortcuts import Audit
@@ -38,12 +39,54 @@ class ChangedPredictions:
     @cached_property
     def rows(self) -> Array:
         """The documents whose prediction changed."""
-        old, new = self.predictions
+        return np.flatnonzero(self._differ(*self.predictions))
+
+    def _differ(self, old: list[Any], new: list[Any]) -> Array:
         if not self.new.task.has_classes:
-            return np.flatnonzero(np.abs(np.subtract(new, old)) > REGRESSION_MOVE * np.std(old))
+            return np.abs(np.subtract(new, old)) > REGRESSION_MOVE * np.std(self.predictions[0])
         # Two multi-label models may list their labels in different orders.
         pairs = zip(map(_as_set, old), map(_as_set, new), strict=True)
-        return np.flatnonzero([before != after for before, after in pairs])
+        return np.array([before != after for before, after in pairs], bool)
+
+    @cached_property
+    def intercepts(self) -> tuple[Array, Array] | None:
+        """Those of the old and the new model, if both are linear and have the same outputs."""
+        old, new = _intercepts(self.old), _intercepts(self.new)
+        if old is None or new is None or self.old.task.labels != self.new.task.labels:
+            return None
+        return (
+            (old, new)
+            if self.old.adapter.scale("score") is self.new.adapter.scale("score")
+            else None
+        )
+
+    @cached_property
+    def intercept_rows(self) -> Array:
+        """The changed documents that would keep their prediction under the old intercepts."""
+        if self.intercepts is None or not len(self.rows):
+            return self.rows[:0]
+        (old, new), task = self.intercepts, self.new.task
+        sums, decisions = self.new.adapter.predict(self.new.inputs[self.rows], "score")
+        if not np.array_equal(task.decide(sums, "score"), decisions):  # a threshold was tuned
+            return self.rows[:0]
+        undone = list(map(task.prediction, task.decide(sums - new + old, "score")))
+        return self.rows[~self._differ([self.predictions[0][row] for row in self.rows], undone)]
+
+    @property
+    def intercept_note(self) -> str:
+        """A sentence on the intercept that moved most, if the intercepts explain any change."""
+        if self.intercepts is None or not len(self.intercept_rows):
+            return ""
+        old, new = self.intercepts
+        column = int((new - old if self.new.task.is_binary else np.abs(new - old)).argmax())
+        label = self.new.task.labels[column]
+        name = (
+            "The intercept" if label is None else f"The intercept of {quote(shorten(str(label)))}"
+        )
+        return (
+            f"{name} moved from {old[column]:z.3g} to {new[column]:z.3g}. With the old intercepts, "
+            f"{len(self.intercept_rows):,} of the {len(self.rows):,} changes would not happen."
+        )
 
     @cached_property
     def outcomes(self) -> list[str]:
@@ -98,7 +141,16 @@ class ChangedPredictions:
     def summary(self) -> str:
         """The whole result in a few sentences."""
         audit = self.audit
-        return f"{self.headline} {audit.outcome} {audit.scope} {audit.label_note}".rstrip()
+        parts = self.headline, self.intercept_note, audit.outcome, audit.scope, audit.label_note
+        return " ".join(filter(None, parts))
+
+
+def _intercepts(probe: Probe) -> Array | None:
+    adapter = probe.adapter
+    head = adapter.linear_head() if isinstance(adapter, Steps) else None
+    if head is None or (adapter.task.has_classes and head.sum_scale is not adapter.scale("score")):
+        return None
+    return head.intercepts
 
 
 def _as_set(prediction: Any) -> set[Any]:

@@ -156,9 +156,9 @@ def find_changes(
 
 
 def build_comparison(
-    changes: ChangedPredictions, sources: Sequence[str] | None = None
+    changes: ChangedPredictions, sources: Sequence[str] | None = None, names: Sequence[str] = ()
 ) -> ModelComparison:
-    """Make the result. `sources` name the documents on the page."""
+    """Make the result. On the page, `sources` name the documents, and `names` the two models."""
     terms = findings_table(changes.audit)
-    page = render_comparison(changes, terms, sources)
+    page = render_comparison(changes, terms, sources, names)
     return ModelComparison(changes.table(), terms, changes.summary, page)

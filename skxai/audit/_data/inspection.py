@@ -21,7 +21,7 @@ from skxai.audit._data.arguments import (
 from skxai.audit._data.duplicates import Agreement, duplicates_table, overlap_table
 from skxai.audit._data.giveaways import find_giveaways
 from skxai.audit._data.labels import judge_labels, label_table
-from skxai.audit._pages import render
+from skxai.audit._data.page import render_inspection
 from skxai.audit._repeats import Overlap, Repeats, find_overlap
 from skxai.display._internal import framed, save_page
 
@@ -184,14 +184,9 @@ def with_data_page(
     test_sources: Sequence[str] | None = None,
 ) -> DataInspection:
     """Add the page, on which rows are named by their places in the user's files."""
-    page = render(
-        "data.html",
-        found=found,
-        subject=subject,
-        by_row=found.labels.set_index("row"),
-        name=sources.__getitem__ if sources else "row {}".format,
-        test_name=test_sources.__getitem__ if test_sources else "test row {}".format,
-    )
+    name = sources.__getitem__ if sources else "row {}".format
+    test_name = test_sources.__getitem__ if test_sources else "test row {}".format
+    page = render_inspection(found, subject, name, test_name)
     return replace(found, _html=page)
 
 

@@ -1,8 +1,8 @@
 """A model's training rows, and what each has to do with a document."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import joblib
@@ -16,7 +16,7 @@ from sklearn.utils.extmath import safe_sparse_dot
 from skxai._adapters import Adapter, Document, Inputs, Linear, PassCost, Steps, has_relevance
 from skxai._explainers import LRPExplainer, ask, needs_contrast, protocol
 from skxai._messages import row_error
-from skxai._tasks import Target, resolve_targets
+from skxai._tasks import OutputWeights, Target, resolve_targets
 from skxai._text import Tokenizer, as_pandas
 from skxai._utils import Array, n_rows
 from skxai.audit._examples.influence import Influence
@@ -29,6 +29,7 @@ _N_WORDS = 5
 # A network's summary vectors are made only for this many rows, the nearest by TF-IDF.
 _SHORTLIST, _TRANSFORMER_SHORTLIST = 2000, 30
 _CELLS_AT_ONCE = 4_000_000
+_SPLIT_CELLS = 6_000_000  # documents times rows; each such batch forms its Hessians anew
 
 _encoded: LRUCache[str, Array] = LRUCache(2)  # the sentence vectors of the latest training sets
 _N_CHECKED = 4  # rows that are encoded again, to see that the encoder is still the same
@@ -39,7 +40,7 @@ class Ranking(NamedTuple):
 
     top: int | None
     by_effect: bool = False  # where there are effects
-    sign: int = 1  # -1 puts first the rows that lower the score
+    sign: int | Sequence[int] = 1  # -1 puts first the rows that lower a document's score
 
 
 class Example(NamedTuple):
@@ -70,7 +71,7 @@ class _Output(NamedTuple):
 
 
 class TrainingSet:
-    """A model's training rows, with cached features and weights.
+    """A model's training rows, with cached features.
 
     With `is_quick`, the weights are corrected only roughly, and no summary vectors are made.
     """
@@ -93,7 +94,6 @@ class TrainingSet:
         self.truth, self.texts = adapter.task.encode(y_train, "y_train"), self.inputs.texts
         self.sample_weight = _checked_weights(sample_weight, len(inputs))
         self.head = adapter.linear_head() if isinstance(adapter, Steps) else None
-        self._output = lru_cache(4)(self._find_output)
 
     def label_of(self, row: int) -> Any:
         """Return a row's label, labels or value."""
@@ -168,35 +168,41 @@ class TrainingSet:
         """Take the documents of one target together, since its Hessian serves them all."""
         assert isinstance(self.adapter, Steps)
         features, documents = self.adapter.final_features(inputs), self.adapter.read(inputs)
-        by_target, found = defaultdict(list), {}
-        for place, target in enumerate(targets):
-            by_target[target].append(place)
         words = self._shared_terms if isinstance(self.adapter, Linear) else self._shared_words
-        for target, places in by_target.items():
-            n_batches = len(places) * max(self._features.shape) // _CELLS_AT_ONCE + 1
-            for some in np.array_split(places, min(n_batches, len(places))):
-                method, intercept, contributions, effects = self._split(features[some], target)
-                by_effect = ranking.by_effect and not np.isnan(effects).any()
-                for place, *amounts in zip(some.tolist(), contributions, effects, strict=True):
-                    rows = self._ranked(ranking.sign * amounts[by_effect], ranking.top)
-                    columns = words(documents[place], rows), *(a[rows].tolist() for a in amounts)
-                    ranked = list(map(Example, rows, *columns))
-                    found[place] = Examples(method, target, intercept, ranked)
+        signs, found = np.broadcast_to(ranking.sign, len(targets)), {}
+        order = np.argsort([target.column for target in targets], kind="stable")
+        n_batches = len(targets) * len(self.inputs) // _SPLIT_CELLS + 1
+        for some in np.array_split(order, min(n_batches, len(targets))):
+            split = self._split(features[some], [targets[place] for place in some])
+            for place, is_exact, intercept, *amounts in zip(some.tolist(), *split, strict=True):
+                by_effect = ranking.by_effect and not np.isnan(amounts[1]).any()
+                rows = self._ranked(signs[place] * amounts[by_effect], ranking.top)
+                columns = words(documents[place], rows), *(a[rows].tolist() for a in amounts)
+                ranked = list(map(Example, rows, *columns))
+                method = EXACT if is_exact else APPROXIMATE
+                found[place] = Examples(method, targets[place], float(intercept), ranked)
         return [found[place] for place in range(len(targets))]
 
-    def _split(self, features: Any, target: Target) -> tuple[str, float, Array, Array]:
-        """Return the method, the intercept, and all contributions and effects."""
+    def _split(self, features: Any, targets: list[Target]) -> tuple[Array, Array, Array, Array]:
+        """Return, by document, whether it is exact, the intercept, contributions and effects."""
         assert self.head is not None
-        products = safe_sparse_dot(features, self._by_column, dense_output=True)
-        is_exact, intercept, (contributions, effects) = True, 0.0, np.zeros((2, *products.shape))
-        for sign, column in [(1, target.column), (-1, target.against)]:
-            if column is not None:
-                weights, is_output_exact, influence = self._output(column)
-                is_exact &= is_output_exact
-                intercept += sign * float(self.head.intercepts[column])
-                contributions += sign * weights * products
-                effects += sign * influence.effects(features) if influence else np.nan
-        return EXACT if is_exact else APPROXIMATE, intercept, contributions, effects
+        is_exact, intercepts = np.ones(len(targets), bool), np.zeros(len(targets))
+        contributions, effects = np.zeros((2, len(targets), len(self.inputs)))
+        terms = OutputWeights.of(targets)
+        for column in np.unique(terms.columns).tolist():
+            weights, is_output_exact, influence = self._find_output(column)
+            pairs = np.flatnonzero(terms.columns == column)
+            n_batches = len(pairs) * max(self._features.shape) // _CELLS_AT_ONCE + 1
+            for some in np.array_split(pairs, min(n_batches, len(pairs))):
+                places, signs = terms.rows[some], terms.weights[some, None]
+                products = safe_sparse_dot(features[places], self._by_column, dense_output=True)
+                is_exact[places] &= is_output_exact
+                intercepts[places] += signs[:, 0] * self.head.intercepts[column]
+                contributions[places] += signs * weights * products
+                effects[places] += (
+                    signs * influence.effects(features[places]) if influence else np.nan
+                )
+        return is_exact, intercepts, contributions, effects
 
     def _shared_terms(self, document: Document, rows: list[int]) -> Iterator[list[str]]:
         """Rank the document's words by their part in its product with each row."""

@@ -188,9 +188,16 @@ class Audit:
         if others:
             texts += f" and {others[0].index.n_documents:,} training texts"
         n_edits = sum(search.runner.n_edits for search in self.searches)
+        sides = ""
+        if not self.probe.task.has_classes:
+            sides = (
+                f" The two classes are the sides of the median prediction, "
+                f"{self.probe.groups.median:.4g}, and a prediction changes if it crosses that."
+            )
         return (
             f"Tested {n_traits:,} words, phrases and other traits on {texts}, with {n_edits:,} "
             f"edited texts. A suspect needs {at.FEWEST_IN_CLASS} texts of its class that have it."
+            f"{sides}"
         )
 
     @property

@@ -1,10 +1,18 @@
 // Searching the documents, and marking the hits.
 
-// Returns a pattern for each word or quoted phrase of a search.
+// As in skxai's own words, a script without spaces has no boundaries, and an inner apostrophe is none.
+const LETTER = String.raw`(?:(?![\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}])[\p{L}\p{N}\p{M}])`;
+const [STARTS_WORD, ENDS_WORD, IS_PREFIX] = [`^${LETTER}`, `${LETTER}$`, `${LETTER}\\*$`].map((source) => new RegExp(source, "u"));
+
+// Returns a pattern for each whole word or quoted phrase of a search. "act*" also finds "acting".
 function patternsOf(search) {
   const terms = [...search.matchAll(/["“]([^"”]*)["”]?|\S+/g)].map((match) => (match[1] ?? match[0]).trim());
   const literal = (term) => term.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "\\s+").replace(/['’]/g, "['’]");
-  return terms.filter(Boolean).map((term) => new RegExp(literal(term), "giu"));
+  return terms.filter(Boolean).map((term) => {
+    const before = STARTS_WORD.test(term) ? `(?<!${LETTER}['’]?)` : "";
+    const after = ENDS_WORD.test(term) ? `(?!['’]?${LETTER})` : "";
+    return new RegExp(before + (IS_PREFIX.test(term) ? literal(term.slice(0, -1)) : literal(term) + after), "giu");
+  });
 }
 
 // Marks what the patterns match, even where a match runs through several elements.
