@@ -37,7 +37,7 @@ from skxai._cli.output import say
 from skxai._version import __version__
 
 _ALL_EXPLAINERS = click.Choice(list(EXPLAINERS), case_sensitive=False)
-_DEMO_REVIEWS = 2000
+_DEMO_REVIEWS, _DEMO_TEST_REVIEWS = 1600, 160
 # Generated reviews have few different words, so small networks learn them.
 _DEMO_SIZES = {"cnn": {"n_filters": 200}, "lstm": {"hidden_size": 32}}
 
@@ -74,6 +74,8 @@ def demo(store: str | None) -> None:
 
     with short_messages():
         corpus = make_reviews(_DEMO_REVIEWS, random_state=0)
+        n_others = _DEMO_REVIEWS - _DEMO_TEST_REVIEWS
+        corpus["split"] = ["train"] * n_others + ["test"] * _DEMO_TEST_REVIEWS
         data = divide("generated reviews", corpus, task="classification", seed=0)
         job = TrainingJob(data, store, experiment="demo (generated reviews)", sizes=_DEMO_SIZES)
         job.run(DEMO_MODELS, DEFAULT_EXPLAINERS)

@@ -15,24 +15,26 @@ _MEANINGS = (
 )
 
 
-def describe_model(name: str, report: Report) -> str:
+def describe_model(name: str, report: Report, run: Any) -> str:
     """Give the report's answers, and a table of the explainers with the best first."""
-    table = report.comparison.sort_values("deletion_area", ascending=False)
+    table = report.comparison.sort_values("deletion", ascending=False)
     columns = [column for column in _COLUMNS if column in table]
     lines = [["Run", *map(_COLUMNS.__getitem__, columns)], ["---"] * (len(columns) + 1)]
     for method, figures in table.iterrows():
-        run = "a random order" if method == "random" else f"{name}-{method}"
-        lines.append([run, *(f"{figures[column]:z.3f}" for column in columns)])
+        row = "a random order" if method == "random" else f"{name}-{method}"
+        lines.append([row, *(f"{figures[column]:z.3f}" for column in columns)])
     rows = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-    place = "**The report is `report.html`, under Artifacts.**"
+    place = f"**[Open the report]({_page(run, 'report.html')})**"
     return "\n\n".join([place, rows, _MEANINGS, as_markdown(report.summary)])
 
 
-def describe_explainer(name: str, data_name: str, trial: Trial, model_run: Any) -> str:
-    """Say what the method is, and where its heatmaps and the model's report are."""
-    page = f"#/experiments/{model_run.experiment_id}/runs/{model_run.run_id}/artifacts/report.html"
+def describe_explainer(trial: Trial, run: Any, model_run: Any) -> str:
+    """Link to the pages, in so few lines that the UI does not fold them, which disables links."""
     return (
-        f"{protocol.description_of(trial.explainer)}\n\nIt explains the model {name} on "
-        f"{as_markdown(data_name)}. Its heatmaps are `heatmaps.html`, under Artifacts. "
-        f"[The report]({page}) is `report.html` in the run {name}.\n\n{_MEANINGS}"
+        f"[Open the heatmaps]({_page(run, 'heatmaps.html')}) or [the model's report]"
+        f"({_page(model_run, 'report.html')}). {protocol.description_of(trial.explainer)}"
     )
+
+
+def _page(run: Any, file: str) -> str:
+    return f"#/experiments/{run.experiment_id}/runs/{run.run_id}/artifacts/{file}"

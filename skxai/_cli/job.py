@@ -34,13 +34,13 @@ from skxai.tracking._internal import (
     log_dataset,
     log_history,
     log_plot,
-    save_view,
+    rank_runs,
+    show_in_table,
     start_run,
     write,
 )
 
 _N_HEATMAPS, _N_JUDGED = 20, 200
-_IN_THE_UI = "accuracy f1_micro r2 deletion deletion_area epi ms_per_document n_shortcuts".split()
 _BY_DELETING = "by deleting {top_words}."
 _LEGENDS = {
     "classification": [
@@ -89,15 +89,16 @@ class TrainingJob:
         """Make the runs of one model, and return each explainer's figures."""
         with self._new_run(name, model=name) as model_run:
             evaluation, random, saved = self._train(name, methods, stack)
-            quality = [key for key in _IN_THE_UI if key in {*random.figures, "n_shortcuts"}]
-            save_view(quality, order="deletion")
-        trials, rows = [random], []
+            show_in_table(random.figures)
+        trials, rows, deletions = [random], [], {}
         for method in methods:
-            with self._new_run(f"{name}-{method}", model=name, explainer=method):
+            with self._new_run(f"{name}-{method}", model=name, explainer=method) as run:
                 trial, figures = self._explain(name, method, evaluation, random, saved)
-                describe_run(describe_explainer(name, self.data.name, trial, model_run))
+                describe_run(describe_explainer(trial, run, model_run))
             trials.append(trial)
+            deletions[run.run_id] = figures["deletion"]
             rows.append({"run": f"{name}-{method}", **figures})
+        rank_runs(deletions, name)
         with start_run(name, model_run.run_id), progress_bar(f"{name} report", 1) as progress:
             progress.step("looking for shortcuts")
             self._log_report(name, Findings(Comparison(evaluation, trials), self._context(name)))
@@ -176,6 +177,7 @@ class TrainingJob:
             params = {
                 key: figures.pop(key) for key in ("method", "optimises_deletion", "n_documents")
             }
+            params["deletion_area_unit"] = trial.curve.output
             if trial.epi is not None:
                 params["n_epi"] = trial.vectors.shape[0]
                 self._remark_on_sample(f"{name}-{method}", trial, random)
@@ -228,7 +230,7 @@ class TrainingJob:
     def _log_report(self, name: str, findings: Findings) -> None:
         report = build_report([findings])
         tracking.log_report(report)
-        describe_run(describe_model(name, report))
+        describe_run(describe_model(name, report, active_run()))
         suspects = report.shortcuts
         write(metrics={"n_shortcuts": len(suspects), **findings.seen_figures})
         if findings.seen_note:

@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import suppress
 from http.client import HTTPConnection
+from importlib.metadata import entry_points
 
 from skxai._cli.output import say
 from skxai._cli.ports import HOST, listen
@@ -24,8 +25,10 @@ def serve(store: str | None, port: int | None) -> None:
             f"There is no store in {folder}. Make one with `skxai demo` or `skxai run FILE`, or "
             "name its folder with --store."
         )
-    page = runs_page(uri, latest_experiment(uri))
-    if uri.startswith(("http:", "https:")):
+    is_remote = uri.startswith(("http:", "https:"))
+    is_prepared = not is_remote and bool(entry_points(group="mlflow.app", name="skxai"))
+    page = runs_page(uri, latest_experiment(uri), is_prepared=is_prepared)
+    if is_remote:
         say(f"The tracking server has its own UI: {uri.rstrip('/')}{page}")
         return
 
@@ -34,6 +37,7 @@ def serve(store: str | None, port: int | None) -> None:
     command = [sys.executable, "-m", "mlflow", "server"]
     # With one worker and no job runners, the server has two processes instead of a dozen.
     command += ["--host", HOST, "--port", str(port), "--workers", "1"]
+    command += ["--app-name", "skxai"] if is_prepared else []
     environment = {**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     # Paths go through the environment: on Windows, click expands % and ? in arguments.
     environment["MLFLOW_BACKEND_STORE_URI"] = uri

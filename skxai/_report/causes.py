@@ -31,6 +31,7 @@ class Case(NamedTuple):
     row: int
     groups: tuple[int, ...]  # the target and what it is set against; none for a regressor
     is_mistake: bool
+    word: str  # the one in the heatmap that does most to cause the answer, or ""
 
 
 def causes(findings: Findings) -> dict[int, dict[str, dict[str, Any]]]:
@@ -58,9 +59,15 @@ def _cases(findings: Findings, rows: list[int]) -> list[Case]:
     for row in rows:
         if row in mistakes or row in findings.explanations:
             explanations = mistakes.get(row) or [findings.explanations[row]]
-            asked = (tuple(groups_of(findings, why)) for why in explanations)
-            cases += [Case(row, groups, row in mistakes) for groups in asked]
+            cases += [_case(findings, row, why) for why in explanations]
     return cases
+
+
+def _case(findings: Findings, row: int, why: Explanation) -> Case:
+    groups = tuple(groups_of(findings, why))
+    scores = why.scores * _direction(findings.decisions, row, groups)
+    word = why.tokens[scores.argmax()] if why.signed and scores.max(initial=0) > 0 else ""
+    return Case(row, groups, row in findings.mistake_explanations, word)
 
 
 # Counterfactuals
@@ -167,7 +174,7 @@ def _training_rows(findings: Findings, cases: list[Case]) -> dict[Case, dict[str
         return {}
     training = TrainingSet(evaluation.adapter, findings.training, y_train, is_quick=True)
     targets = [Target(*case.groups or (0,)) for case in cases]  # type: ignore[arg-type]
-    signs = [_direction(findings.decisions, case) for case in cases]
+    signs = [_direction(findings.decisions, case.row, case.groups) for case in cases]
     inputs = evaluation.inputs[[case.row for case in cases]]
     question = inputs, targets, Ranking(_N_EXAMPLES, by_effect=True, sign=signs)
     try:
@@ -176,16 +183,31 @@ def _training_rows(findings: Findings, cases: list[Case]) -> dict[Case, dict[str
         training.head = None
         found = training.examples(*question)
     return {
-        case: _listed(findings, training, examples, sign)
+        case: _listed(findings, training, examples, sign) | _word_in_training(training, case)
         for case, examples, sign in zip(cases, found, signs, strict=True)
     }
 
 
-def _direction(decisions: Decisions, case: Case) -> int:
+def _direction(decisions: Decisions, row: int, groups: tuple[int, ...]) -> int:
     """Return -1 if the question is why a label was not given, or why a prediction is too low."""
-    if not case.groups:
-        return -1 if decisions.outcomes[case.row] == "too low" else 1
-    return 1 if case.groups[0] in decisions.predicted[case.row] else -1
+    if not groups:
+        return -1 if decisions.outcomes[row] == "too low" else 1
+    return 1 if groups[0] in decisions.predicted[row] else -1
+
+
+def _word_in_training(training: TrainingSet, case: Case) -> dict[str, Any]:
+    """Describe the rows with the strongest word. One that many rows teach is in no top row."""
+    rows = training.rows_with(case.word)
+    if not len(rows):
+        return {}
+    task, truth = training.adapter.task, training.truth
+    values = truth
+    if case.groups:
+        values = (
+            truth[:, case.groups[0]] if task.labels_are_independent else truth == case.groups[0]
+        )
+    means = [float(f"{some.mean():.6g}") for some in (values[rows], values)]
+    return {"word": [shorten(case.word, 30), len(rows), *means]}
 
 
 def _listed(

@@ -28,7 +28,7 @@ def render(template: str, **values: Any) -> str:
     return writable(environment.get_template(f"web/{template}").render(style=style, **values))
 
 
-def render_with_list(name: str, documents: list[dict[str, Any]], **values: Any) -> str:
+def render_with_list(name: str, documents: list[dict[str, Any]], /, **values: Any) -> str:
     """Fill a template that has a list of documents, and add its data and its script."""
     sets = DocumentSets()
     page = render(f"{name}.html", sets=sets, n_listed=len(documents), **values)

@@ -19,7 +19,7 @@ _DASHES = ["-", "--", "-.", ":"]  # they keep curves apart where they coincide
 def plot_deletion_curves(
     curves: Mapping[str, "DeletionCurve"], *, ax: "Axes | None" = None
 ) -> "Axes":
-    """Plot accuracy, or the change of a regressor's output, against the number of words deleted.
+    """Plot how the predictions change against the number of words deleted.
 
     Parameters
     ----------
@@ -42,17 +42,22 @@ def plot_deletion_curves(
     >>> svm = make_svm().fit(X, y)
     >>> curve = deletion_curve(svm, LRPExplainer(svm).fit(X).explain(X), max_words=2)
     >>> plot_deletion_curves({"LRP": curve}).get_ylabel()
-    'Accuracy'
+    'Share of predictions unchanged'
     """
     ax = _axes(curves, ax)
     has_accuracy = all(curve.accuracy is not None for curve in curves.values())
-    for curve, style in zip(curves.values(), _styles(), strict=False):
-        values: Any = curve.accuracy if has_accuracy else curve.change
+    lines: list[Any] = [one.accuracy if has_accuracy else one.change for one in curves.values()]
+    for values, style in zip(lines, _styles(), strict=False):
         ax.plot(values, **style)
-    output = next(iter(curves.values())).output
-    return _finish(
-        ax, curves, "Words deleted", "Accuracy" if has_accuracy else f"Change in {output}"
-    )
+    label = f"Change in {next(iter(curves.values())).output}"
+    if has_accuracy and all(curve._has_labels for curve in curves.values()):
+        label = "Accuracy"
+    elif has_accuracy:
+        starts_whole = all(values[0] == 1 for values in lines)
+        label = (
+            "Share of predictions unchanged" if starts_whole else "Share predicted as the target"
+        )
+    return _finish(ax, curves, "Words deleted", label)
 
 
 def plot_epi_curves(results: Mapping[str, "EPIResult"], *, ax: "Axes | None" = None) -> "Axes":

@@ -1,7 +1,7 @@
 """Deleting words in the order of their scores, and measuring the model's response."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
 
@@ -46,6 +46,7 @@ class DeletionCurve(Versioned):
     accuracy: Array | None
     change: Array
     output: str
+    _has_labels: bool = field(default=True, repr=False, compare=False)  # whether `y` was given
 
     @property
     def score(self) -> float:
@@ -127,7 +128,7 @@ def delete_words(
         accuracy, falls = hits[judged].mean(axis=0), hits[:, :1] - hits[:, 1:]
     else:
         accuracy, falls = None, -changes[:, 1:]
-    curve = DeletionCurve(accuracy, changes[judged].mean(axis=0), name)
+    curve = DeletionCurve(accuracy, changes[judged].mean(axis=0), name, y is not None)
     return curve, np.where(judged, falls.mean(axis=1), np.nan)
 
 

@@ -1,7 +1,7 @@
 """What other packages of skxai may import from this one. None of it is public."""
 
 from skxai.tracking._models import find_model, identify_model, log_history
-from skxai.tracking._overview import log_dataset, runs_page, save_view
+from skxai.tracking._overview import log_dataset, rank_runs, runs_page, show_in_table
 from skxai.tracking._results import log_audit, log_citations, log_plot
 from skxai.tracking._runs import active_run, as_markdown, describe_run, start_run, write
 from skxai.tracking._sharing import SharedModel
@@ -21,8 +21,9 @@ __all__ = [
     "log_history",
     "log_plot",
     "open_store",
+    "rank_runs",
     "runs_page",
-    "save_view",
+    "show_in_table",
     "start_run",
     "write",
 ]

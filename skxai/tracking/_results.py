@@ -16,6 +16,7 @@ from skxai._utils import batches, shorten
 from skxai.audit import DataInspection, ModelCheck, ModelComparison
 from skxai.display import plot_deletion_curves, plot_epi_curves
 from skxai.metrics import DeletionCurve, DeletionScorer, EPIResult, EPIScorer, ExplanationScorer
+from skxai.tracking._overview import RANK_TAG, rank_names, show_in_table
 from skxai.tracking._runs import (
     active_run,
     as_markdown,
@@ -75,8 +76,9 @@ def log_search(search: Any) -> None:
     The active run gets the best parameters, ``best_score``, the tag ``search_metric`` that names
     that score, and ``search.json``. A child is named by its rank and by the parameters that vary.
     It gets all its parameters, and its ``mean_test_score``, ``std_test_score``,
-    ``rank_test_score`` and times. The winner's name starts with "best", and a candidate that has
-    no score is marked as failed.
+    ``rank_test_score`` and times. Its ``score`` is the one that the search chose by, and its tags
+    ``search`` and ``rank`` name the active run. The winner's name starts with "best", and a
+    candidate that has no score is marked as failed.
 
     Parameters
     ----------
@@ -102,16 +104,24 @@ def log_search(search: Any) -> None:
     figures = [name for name in results if name.startswith(("mean_", "std_test", "rank_"))]
     scores = [name for name in figures if name.startswith("mean_test")]
     table, metric, names = [], _metric_of(search), _candidate_names(search)
+    parent, refit = active_run().run_name, f"mean_test_{getattr(search, 'refit', '')}"
+    chosen_by = refit if refit in scores else "mean_test_score"
     for index, params in enumerate(results["params"]):
         shown = {name: describe(value) for name, value in params.items()}
-        metrics = {_RENAMED.get(name, name): float(results[name][index]) for name in figures}
+        metrics: dict[str, Any] = {
+            _RENAMED.get(name, name): float(results[name][index]) for name in figures
+        }
         table.append(
             {**shown, **{key: value for key, value in metrics.items() if not np.isnan(value)}}
         )
         has_failed = all(np.isnan(metrics[score]) for score in scores)
         is_best = index == getattr(search, "best_index_", None)
-        note = f"{'The winner' if is_best else 'A candidate'} of a search by {as_markdown(metric)}."
+        role = "The winner" if is_best else "A candidate"
+        note = f"{role} of a search by {as_markdown(metric)}, in the run {as_markdown(parent)}."
         tags = {"search_metric": metric, "best": str(is_best).lower(), "mlflow.note.content": note}
+        place = "winner" if is_best else names[index].partition(":")[0]
+        tags |= {"search": parent, RANK_TAG: f"{place} in {parent}"}
+        metrics = {"score": metrics.get(chosen_by), **metrics}
         write_child(names[index], params, metrics, has_failed=has_failed, tags=tags)
 
     # Under their own names, the best values could clash with those that log_params wrote.
@@ -119,6 +129,7 @@ def log_search(search: Any) -> None:
     write(params=best, metrics={"best_score": getattr(search, "best_score_", None)})
     mlflow.set_tag("search_metric", metric)
     mlflow.log_dict(table, "search.json")
+    show_in_table(["score"], unfold=True)
 
 
 def _metric_of(search: Any) -> str:
@@ -247,7 +258,8 @@ def log_comparison(table: "pd.DataFrame") -> None:
     ----------
     table : DataFrame of shape (n_explainers, n_figures)
         What :func:`~skxai.metrics.compare_explainers` returned. Its numbers become metrics under
-        the names of their columns, and the other columns parameters.
+        the names of their columns, and the other columns parameters. The tag ``rank`` orders them
+        by ``deletion``.
 
     Examples
     --------
@@ -265,10 +277,18 @@ def log_comparison(table: "pd.DataFrame") -> None:
     """
     file = next(free_names("comparison", "json"))
     numbers = table.select_dtypes("number")
-    for (name, metrics), (_, params) in zip(
-        numbers.iterrows(), table.drop(columns=numbers.columns).iterrows(), strict=True
-    ):
-        write_child(str(name), params.to_dict(), metrics.to_dict())
+    others = table.drop(columns=numbers.columns)
+    ranks = (
+        rank_names(numbers["deletion"].tolist(), active_run().run_name)
+        if "deletion" in numbers
+        else None
+    )
+    for place, name in enumerate(table.index):
+        tags = {RANK_TAG: ranks[place]} if ranks else {}
+        write_child(
+            str(name), others.iloc[place].to_dict(), numbers.iloc[place].to_dict(), tags=tags
+        )
+    show_in_table(numbers.columns, unfold=True)
     mlflow.log_text(table.reset_index().to_json(orient="records", indent=2), file)
 
 

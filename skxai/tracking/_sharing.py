@@ -7,6 +7,7 @@ another.
 
 import filecmp
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,8 +17,10 @@ from urllib.request import url2pathname
 
 import cloudpickle
 import mlflow
+from mlflow.artifacts import download_artifacts
 
 from skxai.tracking._models import log_served
+from skxai.tracking._runs import active_run
 from skxai.tracking._serving import MODEL_FILE, ServedModel
 from skxai.tracking._signatures import signature_of
 
@@ -39,13 +42,19 @@ class SharedModel:
         self._folder.cleanup()
 
     def log(self, estimator: Any) -> None:
-        """Log the model itself, or one of its explainers, to the active run."""
-        served = ServedModel._without_model(estimator, self.model)
+        """Log the model itself, or one of its explainers, under the name of the active run."""
+        served, run = ServedModel._without_model(estimator, self.model), active_run()
         artifacts = {MODEL_FILE: str(self._pickle)}
-        info = log_served(served, "model", signature_of(estimator), artifacts=artifacts)
-        location = urlparse(mlflow.get_logged_model(info.model_id).artifact_location)
-        if location.scheme == "file" and not location.netloc:
-            self._link(Path(url2pathname(location.path), "artifacts", self._pickle.name))
+        info = log_served(served, run.run_name, signature_of(estimator), artifacts=artifacts)
+        folder = _local_path(mlflow.get_logged_model(info.model_id).artifact_location)
+        run_folder = _local_path(run.artifact_uri)
+        # Programs load "runs:/ID/model", so the same files are also an artifact of that name.
+        if folder is None or run_folder is None:
+            with TemporaryDirectory() as copy:
+                mlflow.log_artifacts(download_artifacts(info.model_uri, dst_path=copy), "model")
+            return
+        self._link(folder / "artifacts" / self._pickle.name)
+        shutil.copytree(folder, run_folder / "model", copy_function=_link_or_copy)
 
     def _link(self, logged: Path) -> None:
         first, draft = self._first_logged, logged.with_suffix(".link")
@@ -54,3 +63,16 @@ class SharedModel:
             if first is not None and filecmp.cmp(first, logged, shallow=False):
                 os.link(first, draft)
                 draft.replace(logged)
+
+
+def _local_path(uri: str) -> Path | None:
+    location = urlparse(uri)
+    is_local = location.scheme == "file" and not location.netloc
+    return Path(url2pathname(location.path)) if is_local else None
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)

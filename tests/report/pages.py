@@ -2,9 +2,9 @@
 
 
 def listed(page):
-    options = page.locator("main:not([hidden]) [role=option]")
+    options = page.locator(".list:visible [role=option]")
     return options.evaluate_all("all => all.map(it => +it.dataset.row)")
 
 
 def choose(page, row):
-    page.locator(f"main:not([hidden]) [data-row='{row}']").click()
+    page.locator(f"[role=listbox]:visible [data-row='{row}']").click()

@@ -151,13 +151,18 @@ def test_a_mistake_says_why(explainers, predicted, show):
     expect(page.locator(".document h3").first).to_contain_text("Why was it wrong?")
     [contrast] = lrp.explain([X[row]], against=Y[row])
     assert shown_scores(page) == pytest.approx(contrast.scores, rel=0.06, abs=1e-3)
-    [why] = CounterfactualExplainer(model).fit(X).explain([X[row]])
+    [why] = CounterfactualExplainer(model).fit(X).explain([X[row]], against=Y[row])
     assert page.locator(".counterfactual mark").all_text_contents() == [p.text for p in why.phrases]
     assert page.locator(".counterfactual b").text_content() == why.counterfactual
     assert page.locator(".text .removed").count() == sum(p.stop - p.start for p in why.phrases)
-    rows = training_examples(model, *TRAINING.values(), X[row], top=3, rank_by="effect")["row"]
+    question = {"against": Y[row], "top": 3, "rank_by": "effect"}
+    rows = training_examples(model, *TRAINING.values(), X[row], **question)["row"]
     names = page.locator(".training li > bdi:first-child").all_text_contents()
     assert names == [f"X_train[{own}]" for own in rows]
+    page.select_option("[name=view]", index=1)
+    assert page.locator(".counterfactual, .training, .removed").count() == 0
+    page.locator(".elsewhere button").click()
+    assert page.locator(".training li").count() == 3
     nearest = cosine_similarity(lrp.transform(X))[row].argsort()[-2]
     page.locator(".nearest button").first.click()
     assert page.locator(".text").text_content() == X[nearest]

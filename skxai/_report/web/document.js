@@ -50,6 +50,15 @@ function counterfactual(doc, found, question) {
   return [make("h3", {}, "What it hangs on ", make("small", {}, "the counterfactual")), make("p", { class: "counterfactual" }, sentence)];
 }
 
+function wordInTraining(figures, { target }) {
+  if (!figures) return [];
+  const [word, nRows, inside, overall] = figures, short = (value) => Number(value.toPrecision(3));
+  const labels = target
+    ? `${percentage(inside)} of them have the label ${target}, beside ${percentage(overall)} of all rows`
+    : `Their mean label is ${short(inside)}, beside ${short(overall)} for all rows`;
+  return make("p", { class: "taught" }, "The strongest word for this answer, ", make("mark", {}, bdi(word)), `, is in ${count(nRows)} training row${nRows === 1 ? "" : "s"}. ${labels}.`);
+}
+
 function trainingRows(model, training, question) {
   if (!training) {
     const reason = model.hasTraining
@@ -73,7 +82,7 @@ function trainingRows(model, training, question) {
       make("span", { class: "example", dir: "auto" }, text),
     ),
   );
-  return [make("h3", {}, heading), items.length ? make("ol", { class: "training" }, items) : make("p", {}, "No row moves it that way.")];
+  return [make("h3", {}, heading), wordInTraining(training.word, question), items.length ? make("ol", { class: "training" }, items) : make("p", {}, "No row moves it that way.")];
 }
 
 function nearestDocuments(model, pairs) {
@@ -91,10 +100,10 @@ function wordsForQuestion(model, doc, groups) {
   if (!groups.length) return { asked: "Why this prediction?", score: "the prediction" };
   const [target, against] = groups.map((group) => isolated(model.groups[group])), isGiven = doc.predicted.includes(groups[0]);
   if (against) {
-    return { asked: `Why ${target} rather than ${against}?`, score: `the margin of ${target} over ${against}`, goal: `makes the prediction ${against}` };
+    return { target, asked: `Why ${target} rather than ${against}?`, score: `the margin of ${target} over ${against}`, goal: `makes the prediction ${against}` };
   }
   const goal = !model.isMultilabel ? "changes the prediction" : isGiven ? `removes ${target}` : `adds ${target}`;
-  return { asked: isGiven ? `Why ${target}?` : `Why not ${target}?`, score: `the score of ${target}`, goal };
+  return { target, asked: isGiven ? `Why ${target}?` : `Why not ${target}?`, score: `the score of ${target}`, goal };
 }
 
 // Returns the counterfactual and the training rows, which exist for a document's main questions.

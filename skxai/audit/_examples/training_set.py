@@ -99,6 +99,15 @@ class TrainingSet:
         """Return a row's label, labels or value."""
         return self.adapter.task.prediction(self.truth[row])
 
+    def rows_with(self, word: str) -> Array:
+        """Return the rows that have a word, in any letter case."""
+        column = self._tfidf[0].vocabulary_.get(word.lower().replace("’", "'"))
+        return np.zeros(0, np.int64) if column is None else self._rows_by_word[column].indices
+
+    @cached_property
+    def _rows_by_word(self) -> Any:
+        return self._tfidf[1].T.tocsr()
+
     def targets(self, inputs: Inputs, target: Any, against: Any) -> list[Target]:
         """Return the output to ask about for each document."""
         task, answers = self.adapter.task, self.adapter.predict(inputs, "score")
