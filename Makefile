@@ -28,7 +28,9 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 docs: .venv/installed-dev
-	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env docs build/docs
+	PATH="$(abspath $(BIN)):$$PATH" OMP_NUM_THREADS=1 $(BIN)/sphinx-build --quiet --fail-on-warning \
+		--fresh-env --jobs 2 docs build/docs
+	SKXAI_SITE=build/docs $(BIN)/pytest --quiet tests/report/test_manual.py
 	@echo "The manual is in build/docs/index.html."
 
 # Runs the demo and the tests of Hugging Face models with the lowest versions that pyproject.toml

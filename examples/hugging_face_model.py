@@ -2,15 +2,13 @@
 Explain a Hugging Face classifier
 =================================
 
-Pass a name or a folder as the argument. The default model is a download of 270 MB.
+This model is a download of 270 MB. The name or the folder of your own works too.
 """
-
-import sys
 
 from skxai import EIExplainer, LRPExplainer, TransformersTextModel
 from skxai.display import plot_heatmap, print_heatmap
 
-name = sys.argv[1] if sys.argv[1:] else "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+name = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 texts = ["The cast is wonderful, but the story is an unwatchable mess."]
 model = TransformersTextModel(name)
 

@@ -1,6 +1,5 @@
-"""The examples and the code in the docs run as written."""
+"""The README and the examples run as written. `make docs` runs the code of the manual."""
 
-import gzip
 import re
 import runpy
 from pathlib import Path
@@ -9,6 +8,7 @@ import mlflow
 import numpy as np
 import pytest
 
+from skxai import TransformersTextModel
 from skxai.models import NetClassifier
 from tests import zoo
 
@@ -29,25 +29,17 @@ def code_of(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=name_of)
-def test_page(page, workspace, request):
-    code = "".join(code_of(page))
-    if "SKXAI_DATA" in code:
-        request.getfixturevalue("real_data")
-    for name in re.findall(r"banking77/\w+\.csv", code):  # stands in for the reader's download
-        packed = request.getfixturevalue("real_data") / f"{name}.gz"
-        Path(name).parent.mkdir(exist_ok=True)
-        Path(name).write_bytes(gzip.decompress(packed.read_bytes()))
+def test_the_readme(workspace):
     names = {}
     try:
-        for block in code_of(page):
+        for block in code_of(ROOT / "README.md"):
             exec(block, names)
     except OSError as error:
         if "huggingface" not in str(error):
             raise
-        pytest.skip("its models cannot be downloaded")
-    makes_an_object = any(type(value).__module__.startswith("skxai") for value in names.values())
-    assert makes_an_object or "\nassert " in code
+        pytest.skip("its model cannot be downloaded")
+    assert names["why"].prediction == "negative"
+    assert names["cited"].claims[0].citations[0].source == "guide"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
@@ -61,7 +53,7 @@ def test_links_lead_somewhere(page):
 def test_example(script, tmp_path, monkeypatch, capsys):
     for part in zoo.tiny_bert():  # stands in for the download
         part.save_pretrained(tmp_path)
-    monkeypatch.setattr("sys.argv", [script.name, str(tmp_path)])
+    monkeypatch.setattr("skxai.TransformersTextModel", lambda _: TransformersTextModel(tmp_path))
     why = runpy.run_path(str(script))["why"]
     assert "Strongest:" in capsys.readouterr().out
     if script.name.startswith("own"):

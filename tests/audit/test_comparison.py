@@ -1,5 +1,8 @@
+import base64
+import json
 import pickle
 import re
+import zlib
 
 import numpy as np
 import pytest
@@ -90,10 +93,12 @@ def test_both_heatmaps_answer_one_question_whatever_the_words():
         lambda texts: [other if "It's" in text else 0.5 for text in texts], classes=old.classes_
     )
     page = compare_models(old, new, X[:1]).to_html()
-    questions = re.findall(r"Why \w+ rather than \w+\?", page)
-    assert questions == questions[:1] * 2
-    assert ">It</span>" in page
-    assert ">It&#39;s</span>" in page
+    packed = re.search(r'class="data">(.*?)<', page)[1]
+    [document] = json.loads(zlib.decompress(base64.b64decode(packed)))["documents"]
+    views = [side["view"] for side in document["sides"]]
+    assert {view["title"].split()[1].strip("?") for view in views} == {new.predict(X)[0]}
+    assert views[0]["mirrored"] == views[1]["mirrored"]
+    assert document["sides"][0]["steps"] != document["sides"][1]["steps"]
     assert "<b>It" not in page
 
 
