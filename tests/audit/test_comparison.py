@@ -96,7 +96,7 @@ def test_both_heatmaps_answer_one_question_whatever_the_words():
     packed = re.search(r'class="data">(.*?)<', page)[1]
     [document] = json.loads(zlib.decompress(base64.b64decode(packed)))["documents"]
     views = [side["view"] for side in document["sides"]]
-    assert {view["title"].split()[1].strip("?") for view in views} == {new.predict(X)[0]}
+    assert {view["title"].split("?")[0].split()[-1] for view in views} == {new.predict(X)[0]}
     assert views[0]["mirrored"] == views[1]["mirrored"]
     assert document["sides"][0]["steps"] != document["sides"][1]["steps"]
     assert "<b>It" not in page

@@ -212,3 +212,10 @@ def test_a_narrow_terminal_keeps_every_digit(monkeypatch):
     names = "accuracy f1_micro epi epi_predicted_class deletion deletion_random ms_per_document"
     output.print_results([{"run": "a-long-name-" * 4, **dict.fromkeys(names.split(), -123.456)}])
     assert re.search(r"(-123.456 +){6}-123.5", console.export_text())
+
+
+@pytest.mark.slow
+def test_jobs_change_no_result(table):
+    line = "check new.joblib test.csv --baseline old.joblib"
+    assert [skxai(f"{line} --jobs {n} --json {n}.json").exit_code for n in (1, 2)] == [3, 3]
+    assert written("2.json") == written("1.json")

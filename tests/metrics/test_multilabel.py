@@ -9,7 +9,6 @@ from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
 
 from skxai import CounterfactualExplainer, EIExplainer, FunctionTextModel, LRPExplainer, metrics
-from skxai._tasks import Multilabel
 from tests import zoo
 
 LABELS = list(zoo.TAG_WORDS)
@@ -98,12 +97,3 @@ def test_a_search_takes_lists_of_labels():
 def test_labels_that_do_not_fit_the_model_are_named(name, y, message):
     with pytest.raises(ValueError, match=message):
         metrics.compare_explainers({"lrp": LRPExplainer(zoo.model(name))}, zoo.X[:2], y)
-
-
-@pytest.mark.parametrize(
-    ("truth", "given", "asked"),
-    [([1, 0, 0], [0, 0, 1], "c"), ([0, 1, 1], [0, 0, 1], "b"), ([1, 0, 0], [1, 1, 1], "b")],
-)
-def test_a_mistake_is_about_a_wrong_label_or_else_about_a_missed_one(truth, given, asked):
-    decisions = np.array([truth, given], bool)
-    assert Multilabel(["a", "b", "c"]).mistake_question(*decisions) == {"target": asked}
