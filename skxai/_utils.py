@@ -142,6 +142,11 @@ def brief_list(items: Sequence[Any], limit: int = 100) -> str:
     return f"{list(items[:limit])!r} and {len(items) - limit:,} more"
 
 
+def counted(number: int, noun: str) -> str:
+    """Write a number with its noun, as in "1 row" and "1,200 rows"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def quote(text: str) -> str:
     """Quote the user's words on one line."""
     return f"“{' '.join(text.split())}”"

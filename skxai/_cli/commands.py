@@ -34,6 +34,7 @@ from skxai._cli.options import (
     text_option,
 )
 from skxai._cli.output import say
+from skxai._utils import counted
 from skxai._version import __version__
 
 _ALL_EXPLAINERS = click.Choice(list(EXPLAINERS), case_sensitive=False)
@@ -314,7 +315,9 @@ def explain(
             else:
                 save(heatmaps, output, is_whole=lambda: not skips.count)
         if skips.count:
-            raise ValueError(f"{skips.count:,} text(s) could not be explained, as listed above.")
+            raise ValueError(
+                f"{counted(skips.count, 'text')} could not be explained, as listed above."
+            )
 
 
 @main.command()

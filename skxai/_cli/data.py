@@ -13,7 +13,7 @@ from skxai._cli.output import say
 from skxai._messages import Message, Option
 from skxai._tasks import indicator_matrix, rarest_labels
 from skxai._text import Parts, Tokenizer, check_documents
-from skxai._utils import Array, hold_out, plain
+from skxai._utils import Array, counted, hold_out, plain
 from skxai.audit._internal import Repeats
 
 _TEST_SHARE, _DEV_SHARE = 0.2, 0.1
@@ -147,7 +147,7 @@ def _complete_split(
         split[draw(round(_TEST_SHARE * np.sum(split == "train")))] = "test"
         is_apart = {*groups[split == "test"]}.isdisjoint(groups[split == "train"])
         if is_apart and (n_repeats := len(groups) - len({*groups})):
-            how += f", with {n_repeats:,} repeated row(s) on the side of their originals"
+            how += f", with {counted(n_repeats, 'repeated row')} on the side of their originals"
     size = min(int(_DEV_SHARE * np.sum(split == "train")), MAX_DEV)
     if "dev" not in split and size >= MIN_DEV:
         how += ", dev taken from train"
@@ -201,9 +201,10 @@ def _check_labels(y: Array, task: str) -> Array:
         )
     rare = [label for label, count in counts.items() if count < _MIN_CLASS]
     if task == "classification" and rare:
-        more = f", like {len(rare) - 1:,} other class(es)" if len(rare) > 1 else ""
+        more = f", like {len(rare) - 1:,} more of the classes" if len(rare) > 1 else ""
+        examples = counted(counts[rare[0]], "example")
         raise ValueError(
-            f"The class {rare[0]!r:.60} has only {counts[rare[0]]} example(s){more}. Each needs "
+            f"The class {rare[0]!r:.60} has only {examples}{more}. Each needs "
             f"at least {_MIN_CLASS}: add some, remove the class, or check --label."
         )
     return y
@@ -223,5 +224,6 @@ def _without_untrained_labels(y: Array, is_training: Array) -> Array:
     unseen = set(chain.from_iterable(y)) - trained
     if not unseen:
         return y
-    say(f"Left out {len(unseen):,} label(s) that no training row has, such as {min(unseen)!r}.")
+    count = counted(len(unseen), "label")
+    say(f"Left out {count} that no training row has, such as {min(unseen)!r}.")
     return np.fromiter(([label for label in labels if label in trained] for labels in y), object)

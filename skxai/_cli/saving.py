@@ -10,7 +10,7 @@ from typing import Any
 from skxai._cli.errors import handling_stops
 from skxai._cli.export import WRITERS
 from skxai._cli.output import say, working
-from skxai._utils import check_writable
+from skxai._utils import check_writable, counted
 from skxai.display._internal import Heatmap
 
 
@@ -65,12 +65,12 @@ def save(heatmaps: Iterator[Heatmap], output: Path, is_whole: Callable[[], bool]
         with partial.open("ab") as file:
             os.fsync(file.fileno())
         partial.replace(target)
-        say(f"Wrote the explanations of {feeder.n_done:,} text(s) to {output}.")
+        say(f"Wrote the explanations of {counted(feeder.n_done, 'text')} to {output}.")
     elif isinstance(feeder.stopped_by, OSError):
         say(f"Kept what could be written in {output.with_name(partial.name)}.")
     else:
         place = output.with_name(partial.name) if not output.is_symlink() else partial
-        say(f"Kept the explanations of {feeder.n_done:,} text(s) in {place}.")
+        say(f"Kept the explanations of {counted(feeder.n_done, 'text')} in {place}.")
     if feeder.stopped_by is not None:
         raise feeder.stopped_by
 

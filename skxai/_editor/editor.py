@@ -11,7 +11,7 @@ from skxai._explainers import TRIAL_TEXT, AutoExplainer, MaskingExplainer
 from skxai._explanation import Explanation
 from skxai._tasks import Span, spans_in
 from skxai._text import Parts, join_segments
-from skxai._utils import Array
+from skxai._utils import Array, counted
 from skxai.audit._internal import edited_versions
 from skxai.display._internal import Heatmap, listed, position_names
 
@@ -138,7 +138,7 @@ class Editor:
 
     def _explainers(self, n_texts: int) -> tuple[_Predictor, AutoExplainer]:
         if not self.fewest_texts <= n_texts <= self.most_texts:
-            raise ValueError(f"The model does not read {n_texts} text(s) at once.")
+            raise ValueError(f"The model does not read {counted(n_texts, 'text')} at once.")
         if n_texts not in self._fitted:
             X = self._as_X([(TRIAL_TEXT,) * n_texts])
             self._fitted[n_texts] = _Predictor(self.model).fit(X), AutoExplainer(self.model).fit(X)

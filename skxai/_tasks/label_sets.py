@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skxai._utils import Array, n_rows, plain
+from skxai._utils import Array, counted, n_rows, plain
 
 
 def is_indicator(y: Any) -> bool:
@@ -91,4 +91,4 @@ def unlabelled_note(n_unlabelled: int) -> str:
     """Say that documents without a label were left out, if any were."""
     if not n_unlabelled:
         return ""
-    return f"Left out {n_unlabelled:,} document(s) whose label is missing."
+    return f"Left out {counted(n_unlabelled, 'document')} whose label is missing."

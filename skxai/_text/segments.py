@@ -9,7 +9,7 @@ import numpy as np
 from skxai._text.frames import as_pandas
 from skxai._text.tokenizers import Tokens
 from skxai._text.validation import check_rows, check_texts
-from skxai._utils import Array
+from skxai._utils import Array, counted
 
 Parts = tuple[str, ...]  # the text of each segment; a plain text has one
 Names = tuple[Hashable, ...]  # the name of each segment; a plain text has none
@@ -88,7 +88,9 @@ def check_segments(rows: Iterable[Any], names: Names) -> list[Parts]:
     for row, parts in enumerate(rows):
         is_sequence = isinstance(parts, tuple | list | np.ndarray)
         if not is_sequence or len(parts) != len(names):
-            found = f"has {len(parts)} segment(s)" if is_sequence else f"is {reprlib.repr(parts)}"
+            found = f"is {reprlib.repr(parts)}"
+            if is_sequence:
+                found = f"has {counted(len(parts), 'segment')}"
             raise (ValueError if is_sequence else TypeError)(
                 f"Row {row} of X (counting from 0) {found}, but row 0 has {len(names)}. Every "
                 "document must be a tuple of the same length: give a missing segment as ''."

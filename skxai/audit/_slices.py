@@ -10,7 +10,7 @@ from scipy import stats
 from skxai._adapters import Inputs
 from skxai._tasks import Task
 from skxai._text import as_pandas
-from skxai._utils import Array, draw_seed, shorten
+from skxai._utils import Array, counted, draw_seed, shorten
 from skxai.audit._arguments import checked_model, checked_truth
 from skxai.audit._budget import check_budget, sample_rows
 from skxai.audit._probe import Probe
@@ -220,7 +220,7 @@ def _summary(table: "pd.DataFrame", task: Task, n_documents: int, n_bad: int) ->
     if n_documents < FEWEST_TEXTS:
         return f"Slices were not tested: that takes {FEWEST_TEXTS} different texts with labels."
     if table.empty:
-        mistakes = f"{n_bad:,} {'mistake(s)' if task.has_classes else 'large error(s)'}"
+        mistakes = counted(n_bad, "mistake" if task.has_classes else "large error")
         return (
             f"No slice of the {n_documents:,} different texts is worse than chance allows. With "
             f"{mistakes} to go by, a small or mildly weak slice would not show."

@@ -203,5 +203,7 @@ def _requirements() -> list[str]:
     records = (found.read_text("direct_url.json") for found in metadata.distributions(name="skxai"))
     origin = json.loads(next(filter(None, records), "{}"))
     if vcs := origin.get("vcs_info"):
-        return [f"skxai @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}", *pins]
+        # Older versions of pip refuse a repository's URL that has no host.
+        url = origin["url"].replace("file:///", "file://localhost/", 1)
+        return [f"skxai @ {vcs['vcs']}+{url}@{vcs['commit_id']}", *pins]
     return [f"skxai @ {origin['url']}", *pins] if origin else pins

@@ -62,7 +62,8 @@ def test_the_demo_does_the_whole_job(workspace, monkeypatch):
             assert run.inputs.dataset_inputs[0].dataset.name == "generated reviews"
         assert f"| {model}-lrp | " in logged[model].data.tags["mlflow.note.content"]
     weights = list(Path("mlruns").rglob("estimator.pkl"))
-    assert (len(weights), len({file.stat().st_ino for file in weights})) == (15, 3)
+    # Each of the 15 runs has its model under the run's name, and under "model".
+    assert (len(weights), len({file.stat().st_ino for file in weights})) == (30, 3)
     assert logged["cnn-lrp"].data.tags["search_metric"] == "deletion_area"
     search = f"runs:/{logged['cnn-lrp'].info.run_id}/search.json"
     assert len({row["mean_test_score"] for row in mlflow.artifacts.load_dict(search)}) == 4

@@ -105,7 +105,7 @@ def test_random_labels_with_each_row_five_times(workspace):
     labels = np.random.default_rng(0).choice(["a", "b"], 400)
     table = pd.DataFrame({"text": sentences(400, 10) * 5, "label": np.tile(labels, 5)})
     table.to_csv("five.csv", index=False)
-    assert "1,600 repeated row(s)" in said("run five.csv --explainer lrp")
+    assert "1,600 repeated rows" in said("run five.csv --explainer lrp")
     assert runs()["svm-lrp"].data.metrics["accuracy"] < 0.62
 
 

@@ -53,7 +53,7 @@ def test_a_text_shows_in_the_terminal():
 
 
 def test_json_lines(expected):
-    assert "7 text(s)" in explain("svm.joblib", "texts.csv", "-o", "out.jsonl").output
+    assert "7 texts" in explain("svm.joblib", "texts.csv", "-o", "out.jsonl").output
     records = list(map(json.loads, Path("out.jsonl").read_text(encoding="utf-8").splitlines()))
     assert [(r["source"], r["text"]) for r in records] == [
         (f"texts.csv:{line}", text) for line, text in enumerate(TEXTS, start=2)
@@ -106,7 +106,7 @@ def test_an_interrupted_write_leaves_the_old_file(name, workspace, monkeypatch):
     assert result.exit_code == 1
     kept = workspace / name.replace(".", ".partial.")
     assert (Path(name).read_text(), set(workspace.iterdir())) == ("old", {*before, kept})
-    assert f"Kept the explanations of 2 text(s) in {kept.name}." in result.output
+    assert f"Kept the explanations of 2 texts in {kept.name}." in result.output
     monkeypatch.setattr(EIExplainer, "explain", real)
     pd.DataFrame({"id": range(2), "text": TEXTS[:2]}).to_csv("texts.csv", index=False)
     explain("svm.joblib", "texts.csv", "-o", name)

@@ -63,7 +63,7 @@ def test_any_input_to_any_output(given, output):
     pd.DataFrame({"text": []}, dtype=str).to_parquet("texts/part.00.parquet")
     pd.DataFrame({"text": TEXTS}).to_parquet("one.parquet", row_group_size=7)
     pd.DataFrame({"text": TEXTS}).to_csv("one.csv", index=False)
-    assert "36 text(s)" in skxai(f"explain svm.joblib {given} -o {output}").output
+    assert "36 texts" in skxai(f"explain svm.joblib {given} -o {output}").output
     found = pd.read_parquet(output)
     assert_rows(found, zoo.model("svm"))
     last = {"texts": "part.11.parquet:3", "one.parquet": "one.parquet:36", "one.csv": "one.csv:37"}
@@ -82,7 +82,7 @@ def test_a_table_has_one_unit_also_where_a_heatmap_changes_it(output):
 
 def test_all_parts_are_read_by_the_columns_of_the_first():
     pd.DataFrame({"text": ["kept", None], "id": [1, None]}).to_parquet("texts/part.12.parquet")
-    assert "38 text(s)" in skxai("explain svm.joblib texts -o out").output
+    assert "38 texts" in skxai("explain svm.joblib texts -o out").output
     pd.DataFrame({"body": ["other"]}).to_parquet("texts/part.13.parquet")
     result = skxai("explain svm.joblib texts -o other")
     assert "part.13.parquet: There is no column 'text'" in result.output
@@ -111,7 +111,7 @@ def test_it_goes_on_from_the_finished_parts():
     Path("out/.skxai-00000000.part").write_text("half a part")
     kept = parts()
     shutil.move("texts", "moved")
-    assert "36 text(s)" in skxai("explain svm.joblib moved -o out").output
+    assert "36 texts" in skxai("explain svm.joblib moved -o out").output
     assert kept.items() < parts().items()
     assert_rows(pd.read_parquet("out"), zoo.model("svm"))
     assert not list(Path("out").glob(".*.part"))
@@ -139,7 +139,7 @@ def test_the_parts_of_another_job_are_refused(arguments, cause):
 
 @pytest.mark.slow
 def test_a_newer_run_of_the_same_name_is_another_model():
-    for message in ("36 text(s)", "another model"):
+    for message in ("36 texts", "another model"):
         tracking.use_store("mlruns")
         with mlflow.start_run(run_name="svm"):
             tracking.log_model(zoo.model("svm"))
@@ -167,7 +167,7 @@ def test_bad_rows_are_named_and_skipped_also_on_a_second_start():
         result = skxai("explain fussy.joblib mixed -o out")
         assert result.exit_code == 1
         assert "part.0.parquet:2: the service is down" in result.output
-        assert "3 text(s) could not be explained" in result.output
+        assert "3 texts could not be explained" in result.output
         assert pd.read_parquet("out")["document"].tolist() == [2, 4, 5]
 
 

@@ -99,7 +99,7 @@ def test_a_stopped_process_leaves_whole_rows_and_no_hidden_file(name, workspace)
         process.send_signal(getattr(signal, name))
         printed = process.communicate()[0]
     assert process.returncode == 1
-    assert f"Kept the explanations of {len(sources(partial)):,} text(s) in {partial}." in printed
+    assert f"Kept the explanations of {len(sources(partial)):,} texts in {partial}." in printed
     assert set(workspace.iterdir()) - before == {workspace / partial}
 
 

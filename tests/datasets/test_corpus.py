@@ -123,7 +123,7 @@ def test_empty_texts_are_kept_and_counted(read):
     corpus = read("text,label\n,a\ngood,b\n")
     assert (corpus.data, corpus.notes) == (
         ["", "good"],
-        "data.csv: Kept 1 row(s) whose text is empty.",
+        "data.csv: Kept 1 row whose text is empty.",
     )
 
 
@@ -154,7 +154,7 @@ def test_a_folder_for_each_class(folders, tmp_path):
         (["1,5", "2", "−0,25"], [1.5, 2, -0.25], ""),
         (["1.234,5", "1.000", "7"], [1234.5, 1000, 7], ""),
         (["0.125", "1.250", "7"], [0.125, 1.25, 7], ""),
-        (["4.5", "N/A", ""], [4.5], "Left out 2 row(s) with no label, the first in line 3"),
+        (["4.5", "N/A", ""], [4.5], "Left out 2 rows with no label, the first in line 3"),
         (["Pos", "pos ", "pos"], ["pos"] * 3, "'Pos' as 'pos' in 1 row"),
         (["NA", "EU", "none"], ["NA", "EU", "none"], ""),
         (["007", "7", "10"], ["007", "7", "10"], ""),

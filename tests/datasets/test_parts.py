@@ -81,7 +81,7 @@ def test_names_of_splits(pattern, read, write, tmp_path):
     corpus = read(tmp_path)
     assert corpus.data == ["train", "validation", "Test"]
     assert corpus.split.tolist() == ["train", "dev", "test"]
-    assert "Left out 1 file(s) outside the splits, such as README.md" in corpus.notes
+    assert "Left out 1 file outside the splits, such as README.md" in corpus.notes
 
 
 def test_two_tables_for_one_split_are_refused(read, write, tmp_path):

@@ -40,11 +40,11 @@ def test_the_figures_are_those_of_the_labelled_documents(case):
     expected = compare_explainers(
         explainers, [X[row] for row in rows], [whole[row] for row in rows]
     )
-    with pytest.warns(UserWarning, match=r"Left out 10 document\(s\) whose label is missing"):
+    with pytest.warns(UserWarning, match=r"Left out 10 documents whose label is missing"):
         assert compare_explainers(explainers, X, y)[figure].equals(expected[figure])
     report = make_report(explainers, X, y)
     assert report.comparison[figure].iloc[0] == expected[figure].iloc[0]
-    assert "Left out 10 document(s)" in report.summary
+    assert "Left out 10 documents" in report.summary
     [packed] = re.findall(r">([\w+/]{200,}=*)<", report.to_html())
     names = re.findall(r"X\[(\d+)\]", zlib.decompress(base64.b64decode(packed)).decode())
     assert set(map(int, names)) == set(rows)
@@ -53,7 +53,7 @@ def test_the_figures_are_those_of_the_labelled_documents(case):
 def test_the_audit():
     model, y = zoo.model("svm"), with_gaps(LABELS)
     found = audit.find_shortcuts(model, X, y)
-    assert "leaves out 10 document(s)" in found.attrs["summary"]
+    assert "leaves out 10 documents" in found.attrs["summary"]
     term = found.sort_values("n_changed").iloc[-1]
     without = model.predict(audit.TermRemover([term["text"]]).transform(X))
     assert term["accuracy_without"] == pytest.approx(np.mean((without == LABELS)[KNOWN]))

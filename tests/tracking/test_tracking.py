@@ -1,5 +1,7 @@
 import dataclasses
+from importlib import metadata
 from pathlib import Path
+from types import SimpleNamespace
 
 import mlflow
 import pytest
@@ -106,6 +108,15 @@ def test_a_net_comes_back_with_its_training_curve(run):
     assert sorted(series(run, "train_loss")) == list(enumerate(cnn[-1].history[:, "train_loss"], 1))
     requirements = Path(mlflow.pyfunc.get_model_dependencies(uri)).read_text().splitlines()
     assert [line[:8] for line in requirements if "skxai" in line] == ["skxai @ "]
+
+
+def test_a_local_repository_is_named_with_a_host(run, monkeypatch):
+    origin = '{"url": "file:///srv/skxai", "vcs_info": {"vcs": "git", "commit_id": "abc"}}'
+    installed = SimpleNamespace(read_text=lambda _: origin)
+    fake = SimpleNamespace(distributions=lambda name: [installed], version=metadata.version)
+    monkeypatch.setattr("skxai.tracking._models.metadata", fake)
+    listing = Path(mlflow.pyfunc.get_model_dependencies(tracking.log_model(zoo.model("svm"))))
+    assert "skxai @ git+file://localhost/srv/skxai@abc" in listing.read_text().splitlines()
 
 
 def test_a_comparison_gives_a_child_run_for_each_row(run):

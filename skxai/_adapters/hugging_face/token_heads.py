@@ -20,7 +20,7 @@ from skxai._adapters.torch import ZERO_VECTOR, Batch, TokenIds, as_array
 from skxai._relevance import LookupMode
 from skxai._tasks import Scale, Span
 from skxai._text import Parts, origins_after, segment_spans
-from skxai._utils import Array, object_array
+from skxai._utils import Array, counted, object_array
 
 _LARGEST_LOG_PROBABILITY = -1e-15  # that of 1 would have no log-odds
 
@@ -80,8 +80,8 @@ class TokenHeadAdapter(SpanAdapter[TokenIds], ClassifierAdapter):
             self._check_prediction(document, prediction)
         if n_long := sum(bool(document.unread) for document in documents):
             warnings.warn(
-                f"{n_long:,} document(s) are too long for the model, which finds nothing in the "
-                "part that it did not read. Split them.",
+                f"Found {counted(n_long, 'document')} too long for the model, which finds nothing "
+                "in the part that it did not read. Split such a text.",
                 stacklevel=2,
             )
         return predictions

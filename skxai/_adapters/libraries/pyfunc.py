@@ -13,7 +13,7 @@ from skxai._adapters.validation import check_fitted_segments
 from skxai._messages import Message, Option
 from skxai._tasks import Multiclass, Multilabel, Regression, Task
 from skxai._text import Names, Parts
-from skxai._utils import Array, brief_list, plain
+from skxai._utils import Array, brief_list, counted, plain
 
 _PROBES = "a good text", "This one is bad, and it is longer.", "hello"
 _WRAPPED = "FunctionTextModel(model.predict, classes=[...], response='label')"
@@ -96,7 +96,7 @@ def _find_call(model: Any, columns: Names, probes: list[Parts]) -> Callable[[lis
             continue
         if isinstance(result, Mapping) or len(result) == len(probes):
             return call
-        cause = f"it gave {len(result)} result(s) for {len(probes)} texts"
+        cause = f"it gave {counted(len(result), 'result')} for {len(probes)} texts"
     raise TypeError(
         "The pyfunc model has no signature with names, and takes neither a list of texts nor a "
         f"DataFrame with the column 'text' ({cause}). Wrap a function that calls it in "

@@ -15,6 +15,7 @@ from skxai._cli.large_jobs.stamps import Stamp
 from skxai._cli.large_jobs.workers import Task, open_workers
 from skxai._cli.output import say, working
 from skxai._explainers import Shipped, protocol
+from skxai._utils import counted
 from skxai.display._internal import Heatmap
 
 # A killed job loses the shards at hand, so each should take seconds or a few minutes.
@@ -66,7 +67,7 @@ class LargeJob:
 
         with claimed(folder, stamp) as finished, working() as set_caption:
             if finished:
-                say(f"Going on from the {len(finished):,} finished part(s) in {output}.")
+                say(f"Going on from the {counted(len(finished), 'finished part')} in {output}.")
             task = partial(write_part, folder=folder, stamp=stamp)
             try:
                 for shard, outcome in self._run(task, unfinished(finished)):
@@ -78,7 +79,7 @@ class LargeJob:
                 say(f"The finished parts are in {output}. The same command goes on from them.")
                 raise
             (folder / SUCCESS).touch()
-        say(f"Wrote the explanations of {n_kept + n_done:,} text(s) to {output}.")
+        say(f"Wrote the explanations of {counted(n_kept + n_done, 'text')} to {output}.")
 
     def _run(self, task: Task, shards: Iterable[Shard]) -> Iterator[tuple[Shard, Outcome]]:
         with open_workers(Shipped.of(self.explainer), self.n_jobs, self.scheduler) as workers:

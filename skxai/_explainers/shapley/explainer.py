@@ -16,7 +16,7 @@ from skxai._explainers.shapley.value_function import ValueFunction
 from skxai._explainers.units import Units
 from skxai._saved import public
 from skxai._tasks import Question, Questions
-from skxai._utils import Array, check_choice, random_for
+from skxai._utils import Array, check_choice, counted, random_for
 
 _AUTO_PASSES_PER_UNIT = 8
 _AUTO_LEAST, _AUTO_LEAST_IF_FAST, _AUTO_MOST = 512, 2048, 4096
@@ -208,8 +208,8 @@ def _grouping_note(n_groups: int, n_units: int) -> str:
     if n_groups == n_units:
         return ""
     return (
-        f"The budget allowed {n_groups:,} group(s) of neighbouring words. The words of a group "
-        "share its score, and any error, equally."
+        f"The budget allowed {counted(n_groups, 'group')} of neighbouring words. "
+        "The words of a group share its score, and any error, equally."
     )
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from skxai._text import Parts, join_segments
+from skxai._utils import counted
 from skxai.audit._data.arguments import Labels
 from skxai.audit._repeats import Overlap, Repeats
 
@@ -51,7 +52,7 @@ def duplicates_table(
     count = (
         f"{len(table) - len(groups):,} of {len(texts):,} rows repeat another, exactly or nearly."
     )
-    more = f" The labels conflict in {n_conflicts:,} of {len(groups):,} group(s)."
+    more = f" The labels conflict in {n_conflicts:,} of {counted(len(groups), 'group')}."
     return table, count + (more if n_conflicts else "")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from skxai._adapters import Inputs
 from skxai._text import FAMILIES, check_terms
-from skxai._utils import Array, quote, shorten
+from skxai._utils import Array, counted, quote, shorten
 from skxai.audit import _thresholds as at
 from skxai.audit._budget import automatic_budget
 from skxai.audit._probe import Probe
@@ -152,17 +152,18 @@ class Audit:
             return f"The model raised an error, which ended the search. {self.error}"
         if index.n_distinct < at.FEWEST_TEXTS:
             return (
-                f"There are {index.n_distinct} different text(s), in which no shortcut could show. "
+                f"No shortcut could show in {counted(index.n_distinct, 'different text')}. "
                 f"A check needs at least {at.FEWEST_TEXTS}, and some hundreds are better."
             )
         is_recurring = index.frequencies >= table.min_documents
         n_words = sum(word.isalpha() for word in np.array(index.vocabulary, object)[is_recurring])
         if n_words < at.FEWEST_RECURRING_WORDS:
-            return f"Only {n_words} word(s) recur, so these may be ids. Check the column of texts."
+            recurring = counted(n_words, "recurring word")
+            return f"With only {recurring}, these may be ids. Check the column of texts."
         if self.budget < at.FEWEST_EDITS:
             return f"The budget of {self.budget} edits is too small; it takes {at.FEWEST_EDITS}."
         if n_untested := sum(len(search.untested) for search in self.searches):
-            return f"The budget did not reach {n_untested} trait(s) that may be suspects. Raise it."
+            return f"The budget did not reach {counted(n_untested, 'possible suspect')}. Raise it."
         return self._one_class_problem()
 
     def _one_class_problem(self) -> str:
@@ -249,7 +250,7 @@ class Audit:
         if self.probe.truth is None or not n_unlabelled:
             return ""
         merit = self.probe.task.merit_name
-        return f"The {merit} leaves out {n_unlabelled:,} document(s) whose label is missing."
+        return f"The {merit} leaves out {counted(n_unlabelled, 'document')} whose label is missing."
 
 
 def _precedence(finding: Finding) -> tuple[bool, bool, bool, float]:

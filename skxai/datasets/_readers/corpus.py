@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from skxai._messages import Message, Option
-from skxai._utils import check_choice
+from skxai._utils import check_choice, counted
 from skxai.datasets._readers.files import naming_errors
 from skxai.datasets._readers.folders import find_split_tables
 from skxai.datasets._readers.parts import find_parts, partition_keys
@@ -187,11 +187,13 @@ def _assemble(
         raise ValueError(f"The label column {columns.labels[0]!r} is empty.")
     if not is_labelled.all():
         first = places[is_labelled.argmin()]
-        notes.append(f"Left out {(~is_labelled).sum()} row(s) with no label, the first in {first}.")
+        notes.append(
+            f"Left out {counted((~is_labelled).sum(), 'row')} with no label, the first in {first}."
+        )
     records = list(compress(records, is_labelled))
 
     if n_empty := sum(not "".join(record.texts).strip() for record in records):
-        notes.append(f"Kept {n_empty:,} row(s) whose text is empty.")
+        notes.append(f"Kept {counted(n_empty, 'row')} whose text is empty.")
     has_split = records[0].split is not None
     return Bunch(
         data=_documents(records, columns.texts),

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from skxai._messages import Message, Option, message_of
+from skxai._utils import counted
 from skxai.datasets._readers.decoding import TextFile
 from skxai.datasets._readers.extensions import READABLE_EXTENSIONS, extension_of
 from skxai.datasets._readers.limits import MAX_CHARACTERS
@@ -52,7 +53,9 @@ def read_classes(root: Path, encoding: str | None, notes: list[str]) -> Sheet:
             "named train and test."
         )
     if skipped := [path for path in paths if len(path.parent.parts) != depth]:
-        notes.append(f"Left out {len(skipped)} file(s) outside the classes, such as {skipped[0]}.")
+        notes.append(
+            f"Left out {counted(len(skipped), 'file')} outside the classes, such as {skipped[0]}."
+        )
     paths = [path for path in paths if len(path.parent.parts) == depth]
     rows = (
         [read_document(root, path, encoding, notes), *reversed(path.parent.parts)] for path in paths
@@ -85,7 +88,9 @@ def find_split_tables(root: Path, notes: list[str]) -> dict[Path, str]:
             )
         tables.update(dict.fromkeys(files, split))
     if others:
-        notes.append(f"Left out {len(others)} file(s) outside the splits, such as {others[0]}.")
+        notes.append(
+            f"Left out {counted(len(others), 'file')} outside the splits, such as {others[0]}."
+        )
     return tables
 
 

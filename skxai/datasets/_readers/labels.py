@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 
 from skxai._messages import Message, Option
-from skxai._utils import Array
+from skxai._utils import Array, counted
 from skxai.datasets._readers.numbers import parse_numbers
 from skxai.datasets._readers.sheet import NUMBER, is_blank
 
@@ -70,7 +70,9 @@ def choose_spellings(labels: list[str], notes: list[str]) -> dict[str, str]:
         plain = normalize("NFKC", label).casefold().removesuffix(".")
         spellings[label] = commonest.setdefault(plain, label)
         if spellings[label] != label:
-            notes.append(f"Read the label {label!r} as {spellings[label]!r} in {count} row(s).")
+            notes.append(
+                f"Read the label {label!r} as {spellings[label]!r} in {counted(count, 'row')}."
+            )
     return spellings
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from skxai._utils import counted
 from skxai.datasets._readers.extensions import extension_of
 from skxai.datasets._readers.files import naming_errors
 from skxai.datasets._readers.folders import files_in
@@ -23,7 +24,9 @@ def find_parts(root: Path, notes: list[str]) -> dict[Path, int]:
     paths = [path for path in files_in(root) if not any(map(_is_reserved, path.parts))]
     parts = sorted((path for path in paths if extension_of(path) == ".parquet"), key=_by_number)
     if parts and (others := sorted(set(paths) - set(parts))):
-        notes.append(f"Left out {len(others)} file(s) that are not Parquet, such as {others[0]}.")
+        notes.append(
+            f"Left out {counted(len(others), 'file')} other than Parquet, such as {others[0]}."
+        )
     sizes = {}
     for path in parts:
         with naming_errors(path.as_posix()):

@@ -91,7 +91,7 @@ def _refuse_broken_quotes(rows: Iterable[Row]) -> None:
         raise ValueError(
             Message(
                 f"The quote in line {open_lines[0]} is never closed, but {n_quoted:,} other "
-                "cell(s) stand in quotes. Correct that line. If quotes are ordinary characters in "
+                "cells stand in quotes. Correct that line. If quotes are ordinary characters in "
                 "this file, set ",
                 Option("quote"),
                 " to none.",

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from skxai._messages import Message, Option
+from skxai._utils import counted
 from skxai.datasets._readers.columns import guess_text
 from skxai.datasets._readers.decoding import TextFile
 from skxai.datasets._readers.extensions import EXTENSIONS, extension_of
@@ -180,4 +181,4 @@ def _read_columns(
         document = texts[0] if len(texts) == 1 else dict(zip(asked, texts, strict=True))
         yield f"{name}:{line}", document
     if n_empty:
-        table.notes.append(f"Kept {n_empty:,} row(s) whose text is empty.")
+        table.notes.append(f"Kept {counted(n_empty, 'row')} whose text is empty.")
