@@ -41,7 +41,7 @@ def reviews(workspace):
 
 @pytest.mark.slow
 def test_the_demo_does_the_whole_job(workspace, monkeypatch):
-    monkeypatch.setattr(commands, "_DEMO_REVIEWS", 500)
+    monkeypatch.setattr(commands, "_DEMO_REVIEWS", 600)  # enough to tune LRP
     result = skxai("demo")
     assert result.exit_code == 0
     assert "generated" in result.output
