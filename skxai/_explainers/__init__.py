@@ -1,7 +1,13 @@
 """The explainers: what they all share, and then a file or a folder for each method."""
 
 from skxai._explainers import protocol
-from skxai._explainers.auto import TRIAL_TEXT, AutoExplainer, explain, needs_contrast
+from skxai._explainers.auto import (
+    TRIAL_TEXT,
+    AutoExplainer,
+    contrast_only_doubles,
+    explain,
+    needs_contrast,
+)
 from skxai._explainers.base import MethodInfo
 from skxai._explainers.baseline import BaselineExplainer
 from skxai._explainers.counterfactual import CounterfactualExplainer
@@ -45,6 +51,7 @@ __all__ = [
     "check_budget",
     "check_sizes",
     "confidences",
+    "contrast_only_doubles",
     "estimate_relevances",
     "explain",
     "explain_partitions",

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from skxai._explainers import needs_contrast
+from skxai._explainers import contrast_only_doubles
 from skxai._tasks import Mistake
 from skxai._utils import Array, shorten
 from skxai.metrics._internal import EvaluationSet
@@ -82,11 +82,10 @@ class Decisions:
 
     def questions(self, row: int) -> list[dict[str, Any]]:
         """Return the arguments of `explain` that ask why a document is wrong, for each mistake."""
+        if contrast_only_doubles(self.evaluation.adapter):
+            return [{}]
         both = self.evaluation.truth[[row]], self.evaluation.decisions[[row]]
-        questions = [mistake.question for mistake in self.task.mistakes(*both, None)]
-        # With two opposite scores, a contrast would only show the same heatmap doubled.
-        is_doubled = self.task.is_binary and not needs_contrast(self.evaluation.adapter)
-        return [{}] if is_doubled else questions
+        return [mistake.question for mistake in self.task.mistakes(*both, None)]
 
     @cached_property
     def n_given_no_label(self) -> int:

@@ -27,10 +27,12 @@ def show_in_table(metrics: Iterable[str] = (), *, unfold: bool = False) -> None:
     if "metrics.`f1_micro`" in shown:
         shown.discard("metrics.`accuracy`")
     columns = [column for name in _METRICS if (column := f"metrics.`{name}`") in shown]
-    unfolded = [*view.get("runsExpanded", ()), *[run.run_id] * unfold][-_MOST_UNFOLDED:]
+    unfolded = list(view.get("runsExpanded", ()))
+    if unfold:
+        unfolded.append(run.run_id)
     view = {
         "selectedColumns": [*columns, f"tags.`{RANK_TAG}`"],
-        "runsExpanded": dict.fromkeys(unfolded, True),
+        "runsExpanded": dict.fromkeys(unfolded[-_MOST_UNFOLDED:], True),
     }
     client.set_experiment_tag(run.experiment_id, _VIEW_TAG, json.dumps(view))
 

@@ -149,13 +149,14 @@ class VectorizerView:
         others = np.flatnonzero(codes > 127)
         distinct, inverse = np.unique(codes[others], return_inverse=True)
         characters = list(map(chr, distinct.tolist()))
-        sizes, is_accent = np.ones(len(text), np.int64), np.zeros(len(text), bool)
+        sizes = np.ones(len(text), np.int64)
         sizes[others] = np.take([len(self.preprocess(one)) for one in characters], inverse)
         starts, stops = spans.T
         if (sizes[others] != 1).any():
             ends = np.cumsum(sizes)
             starts, stops = ends.searchsorted(starts, "right"), ends.searchsorted(stops) + 1
             # An accent that was stripped belongs to the letter before it.
+            is_accent = np.zeros(len(text), bool)
             is_accent[others] = np.take(list(map(unicodedata.combining, characters)), inverse) > 0
             bounds = np.append(np.flatnonzero(~is_accent | (sizes > 0)), len(text))
             stops = bounds[bounds.searchsorted(np.minimum(stops, len(text)))]

@@ -24,7 +24,7 @@ from skxai._utils import Array
 from skxai.models import CNNModule, LSTMModule
 from skxai.models._internal import MASK_ID
 
-_LOCAL_PARTS = 50
+_LOCAL_PARTS = 50  # a mask is local if it lies within one such part of its text
 
 
 class BuiltinAdapter(TorchAdapter):

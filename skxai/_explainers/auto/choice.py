@@ -131,6 +131,11 @@ def _shapley(adapter: Adapter, budget: int | str) -> Choice:
     return Choice(ShapleyExplainer, (("budget", budget), ("response", response)))
 
 
+def contrast_only_doubles(adapter: Adapter) -> bool:
+    """Tell whether the model has two opposite scores, so that a contrast doubles the heatmap."""
+    return adapter.task.is_binary and not needs_contrast(adapter)
+
+
 def needs_contrast(adapter: Adapter) -> bool:
     """Tell whether the classes' scores share a term that has no effect on the prediction."""
     if not adapter.task.classes_compete or adapter.task.n_outputs < 2:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from skxai._adapters import Linear, PassCost, flatten
-from skxai._explainers import AutoExplainer, needs_contrast
+from skxai._explainers import AutoExplainer, contrast_only_doubles
 from skxai._explanation import Explanation
 from skxai._utils import shorten
 from skxai.audit._comparison.changes import ChangedPredictions
@@ -123,10 +123,8 @@ def _explain(probe: Probe, questions: dict[int, dict[str, Any]]) -> dict[int, Ex
     found: dict[int, Explanation] = {}
     for row, question in questions.items():
         by_arguments[tuple(question)].append(row)
-    # With two opposite scores, a contrast would show twice the output that the report shows.
-    is_doubled = probe.task.is_binary and not needs_contrast(probe.adapter)
     for arguments, rows in by_arguments.items():
-        asked = arguments[:1] if is_doubled else arguments
+        asked = arguments[:1] if contrast_only_doubles(probe.adapter) else arguments
         values = {name: [questions[row][name] for row in rows] for name in asked}
         found.update(zip(rows, explainer.explain(probe.inputs[rows].as_X(), **values), strict=True))
     return found
