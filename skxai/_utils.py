@@ -106,11 +106,16 @@ def check_count(name: str, value: Any, *, or_none: bool = False) -> None:
     """Raise unless `value` is a whole number from 1, or None where that is allowed."""
     if value is None and or_none:
         return
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
+    if not is_whole_number(value) or value < 1:
         alternative = ", or None for no limit" if or_none else ""
         raise ValueError(
             f"{name} must be a whole number of at least 1{alternative}; got {value!r}."
         )
+
+
+def is_whole_number(value: object) -> bool:
+    """Tell whether `value` is an integer of Python or numpy. A bool is none."""
+    return isinstance(value, Integral) and not isinstance(value, bool)
 
 
 def is_number(value: object) -> bool:
@@ -219,6 +224,11 @@ def runs(mask: Array) -> Array:
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
+def span_sums(values: Array, spans: Array) -> Array:
+    """Sum the values in each range [start, stop) of `spans`, which has shape (n_spans, 2)."""
+    return np.diff(np.r_[0, np.cumsum(values)][spans])[:, 0]
+
+
 def overlaps(words: Array, spans: Array) -> tuple[Array, Array]:
     """List each (span, word) that overlap. Both are ranges; `words` are disjoint and in order."""
     first = np.searchsorted(words[:, 1], spans[:, 0], side="right")
@@ -242,8 +252,11 @@ def hold_out(rows: Array, y: Array, size: int, *, is_class: bool) -> tuple[Array
 
 def draw_seed(random_state: Any) -> int:
     """Return one seed to use many times, so that all that is compared meets the same draws."""
-    if isinstance(random_state, Integral):
-        return int(random_state)
+    return int(random_state) if isinstance(random_state, Integral) else next_seed(random_state)
+
+
+def next_seed(random_state: Any) -> int:
+    """Draw a seed from a generator, which an integer or None first has to make."""
     return int(check_random_state(random_state).randint(2**31))
 
 

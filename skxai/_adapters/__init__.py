@@ -28,7 +28,14 @@ from skxai._adapters.inputs import MAX_CHARACTERS, NO_DOCUMENTS, Inputs
 from skxai._adapters.libraries import LabelledPyfunc, is_library_model
 from skxai._adapters.masks import Deletions, Masks, Spans, masked_documents
 from skxai._adapters.pipelines import flatten, unwrap
-from skxai._adapters.registry import AdapterCache, adapt, first_documents, inspect_model, is_fitted
+from skxai._adapters.registry import (
+    AdapterCache,
+    adapt,
+    first_documents,
+    inspect_model,
+    is_fitted,
+    require_fitted,
+)
 from skxai._adapters.repeatability import check_outputs_repeat
 from skxai._adapters.sklearn import LinearHead, NaiveBayesHead, StackedHead
 from skxai._adapters.spans import Generator, SpanAdapter
@@ -81,6 +88,7 @@ __all__ = [
     "is_library_model",
     "masked_documents",
     "obstacle_of",
+    "require_fitted",
     "shortened_inputs",
     "unwrap",
 ]

@@ -19,10 +19,11 @@ from skxai._adapters.documents import (
     read_after_removal,
     shortened_inputs,
 )
-from skxai._adapters.inputs import Container, Inputs
+from skxai._adapters.inputs import Inputs
 from skxai._adapters.masks import Masks, masked_documents
+from skxai._adapters.validation import check_single_texts
 from skxai._tasks import Scale, Task
-from skxai._text import Names, Parts, check_texts
+from skxai._text import Names, Parts
 from skxai._utils import Array, batches
 
 T = TypeVar("T")
@@ -112,10 +113,15 @@ class Adapter(Generic[Encoding]):
         return copy.copy(self)
 
     def for_trial(self) -> Self:
-        """Return a working copy on which to run `_verify`."""
-        adapter = self.for_call()
-        adapter._verifies_each_document, adapter._on_progress = False, None
-        adapter._first_sizes = iter(())
+        """Return a working copy on which to run `_verify`. Its passes count as no progress."""
+        adapter = self.for_call()._trusting()
+        adapter._on_progress, adapter._first_sizes = None, iter(())
+        return adapter
+
+    def _trusting(self) -> Self:
+        """Return a working copy whose `read` does not call `_verify`."""
+        adapter = copy.copy(self)
+        adapter._verifies_each_document = False
         return adapter
 
     def brute_force(self) -> Self:
@@ -142,7 +148,7 @@ class Adapter(Generic[Encoding]):
 
     def _validate(self, X: Any) -> Inputs:
         """Validate the user's `X`. By default a model reads single texts."""
-        return Inputs.of([(text,) for text in check_texts(X)], Container())
+        return check_single_texts(X)
 
     def _verify(self, documents: Sequence[Document[Encoding]]) -> None:
         """Test this family's assumptions. If one fails, raise, warn or turn off a fast path."""
@@ -221,6 +227,9 @@ class Adapter(Generic[Encoding]):
             self.for_trial()._verify(documents)
         return documents
 
+    def _documents_of(self, source: Source) -> Sequence[Document[Encoding]]:
+        return self.read(source) if isinstance(source, Inputs) else source
+
     def _find_words(self, documents: list[Parts]) -> list[Document[Encoding]]:
         if self.remover is None:
             return self._tokenize(documents)
@@ -269,12 +278,6 @@ class Adapter(Generic[Encoding]):
         """Return how often `predict` runs the model on a text, for its outputs and its decision."""
         return 1
 
-    def _trusting(self) -> Self:
-        """Return a working copy for the edited forms of documents that were already verified."""
-        adapter = copy.copy(self)
-        adapter._verifies_each_document = False
-        return adapter
-
     def words_of_output(self, column: int) -> list[int]:
         """List the words that an output is about, if it is a span of the document."""
         return []
@@ -284,6 +287,19 @@ class Adapter(Generic[Encoding]):
         rows = chain.from_iterable(self._run_batches(masked_documents(requests), response))
         for masks in requests:
             yield np.fromiter(islice(rows, len(masks)), (float, (self.task.n_outputs,)), len(masks))
+
+    def _fast_where(
+        self,
+        requests: Sequence[Masks],
+        response: str,
+        is_worthwhile: Callable[[Masks], bool],
+        fast: Callable[[Masks, str], Array],
+    ) -> Iterator[Array]:
+        """Serve some requests by a fast path. The others share the batches of the model."""
+        others = [masks for masks in requests if not is_worthwhile(masks)]
+        other_outputs = self._run_each_mask(others, response)
+        for masks in requests:
+            yield fast(masks, response) if is_worthwhile(masks) else next(other_outputs)
 
     def _run_batches(
         self, documents: Iterable[Document[Encoding]], response: str

@@ -67,6 +67,11 @@ class Document(NamedTuple, Generic[Encoding]):
         starts = [start for start, _ in segment_spans(self.parts)]
         return np.append(np.searchsorted(self.offsets[:, 0], starts), self.n_words)
 
+    @property
+    def written_words(self) -> tuple[str, ...]:
+        """The words as they stand in the text."""
+        return tuple(self.text[start:stop] for start, stop in self.offsets.tolist())
+
     def excerpt(self, start: int, stop: int) -> str:
         """Return the text of the words [start, stop)."""
         return self.text[self.offsets[start, 0] : self.offsets[stop - 1, 1]]

@@ -16,7 +16,7 @@ from skxai._adapters.base import Adapter, PassCost
 from skxai._adapters.documents import Document, read_with_default_tokenizer
 from skxai._adapters.inputs import Inputs
 from skxai._adapters.outputs import check_labels, check_outputs, is_unnamed_table, precision_of
-from skxai._adapters.validation import check_any_segments, check_pairs
+from skxai._adapters.validation import check_any_segments, check_pairs, check_single_texts
 from skxai._tasks import Scale, Task
 from skxai._text import Parts, describe_segments
 from skxai._utils import Array, batches, deduplicate
@@ -215,7 +215,7 @@ class OwnCallAdapter(FunctionAdapter):
     def _validate(self, X: Any) -> Inputs:
         if self.needs_pairs:
             return check_pairs(X)
-        return super()._validate(X) if self.takes_segments else Adapter._validate(self, X)
+        return super()._validate(X) if self.takes_segments else check_single_texts(X)
 
     def _verify(self, documents: Sequence[Document[None]]) -> None:
         """Check nothing, since the call is the user's own."""

@@ -29,7 +29,7 @@ def precision_of(result: Any, outputs: Array) -> float:
 
 
 def check_outputs(result: Any, n: int, task: Task, response: str, source: str) -> Array:
-    """Turn a model's answer for `n` texts into one column an output, or say what is wrong."""
+    """Turn a model's answer for `n` texts into one column per output, or say what is wrong."""
 
     def make_error(problem: str) -> ValueError:
         needed = _describe_outputs(n, task, response)

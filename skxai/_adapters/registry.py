@@ -133,14 +133,19 @@ def is_fitted(estimator: Any) -> bool:
     return True
 
 
+def require_fitted(estimator: Any) -> None:
+    """Raise unless a model is trained."""
+    if not is_fitted(estimator):
+        raise NotFittedError("The model is not fitted. Call its fit(X, y) first.")
+
+
 def inspect_model(estimator: Any) -> Adapter[Any]:
     """Return an adapter that knows the model's task and columns, but refuses to run it."""
     return adapt(estimator, NO_DOCUMENTS)[0]
 
 
 def _unchecked_adapter(estimator: Any) -> Adapter[Any]:
-    if not is_fitted(estimator):
-        raise NotFittedError("The model is not fitted. Call its fit(X, y) first.")
+    require_fitted(estimator)
     model = unwrap(estimator)
     return next(filter(None, (accepting(model) for accepting in ADAPTERS)))
 

@@ -24,6 +24,11 @@ from skxai._text import (
 Predict = Callable[[Any], Any]
 
 
+def check_single_texts(X: Any) -> Inputs:
+    """Take documents of one text each."""
+    return Inputs.of([(text,) for text in check_texts(X)], Container())
+
+
 def check_any_segments(X: Any) -> Inputs:
     """Take every column, field or member of a tuple as a segment."""
     parts, names = check_documents(X)
@@ -44,7 +49,7 @@ def check_pairs(X: Any) -> Inputs:
 def check_fitted_segments(X: Any, fitted: Names) -> Inputs:
     """Take the segments that a model was fitted on."""
     if not fitted:
-        return Inputs.of([(text,) for text in check_texts(X)], Container())
+        return check_single_texts(X)
     parts, names = match_segments(X, fitted)
     return Inputs.of(parts, Container(names))
 

@@ -28,7 +28,7 @@ class Part(NamedTuple):
     """Documents with their labels."""
 
     X: Any  # a list of texts, or a DataFrame with a column for each segment
-    y: Array  # for several labels a document, it holds lists
+    y: Array  # for several labels per document, it holds lists
     sources: list[str]  # where each stands in the user's file
     rows: Array  # of the corpus
 
@@ -182,7 +182,7 @@ def judge_task(y: Array) -> str:
 
 def _describe_task(task: str, y: Array) -> str:
     if task == "multilabel":
-        return f"{len(set(chain.from_iterable(y)))} labels, any number a document"
+        return f"{len(set(chain.from_iterable(y)))} labels, any number per document"
     return f"{len(set(y.tolist()))} classes" if task == "classification" else task
 
 
@@ -211,7 +211,7 @@ def _check_labels(y: Array, task: str) -> Array:
 
 
 def _check_label_sets(y: Array) -> Array:
-    """Check several labels a document, and return what a split is stratified by."""
+    """Check several labels per document, and return what a split is stratified by."""
     matrix, labels = indicator_matrix(y)
     if len(labels) < 2:
         raise ValueError(f"The only labels are {labels.tolist()}. There must be at least two.")

@@ -19,7 +19,7 @@ from skxai._adapters import (
     embedding_size,
     first_documents,
 )
-from skxai._explainers.binding import bind, nothing_to_explain
+from skxai._explainers.binding import bind, explain_spans
 from skxai._explainers.fitting import is_frozen, protect_model, trained_model
 from skxai._explainers.matrices import MatrixBuilder, stack_rows
 from skxai._explainers.plan import MAX_WORDS, Plan, check_sizes, full_pass_cost
@@ -30,6 +30,7 @@ from skxai._explainers.runner import (
     Job,
     Work,
     count_workers,
+    gather,
     map_chunks,
     read_all,
     split_rows,
@@ -157,9 +158,7 @@ class Explainer(TransformerMixin, TextEstimator):
         if against is not None:
             self._check_against(adapter)
         questions = ask(adapter.task, len(inputs), self.contrastive, target, against)
-        explanations = self._explanations(adapter, inputs, questions)
-        check_predictions_differ(explanations)
-        return explanations
+        return self._explanations(adapter, inputs, questions)
 
     def explain_classes(
         self, X: Any, *, which: str | int = "all", segments: Any = None
@@ -182,7 +181,8 @@ class Explainer(TransformerMixin, TextEstimator):
         Returns
         -------
         Explanations
-            The first document's classes, then the second's. A regressor gives one a document.
+            The first document's classes, then the second's, and so on. A regressor has one
+            explanation for each document.
         """
         adapter, inputs = self._start(X, segments)
         questions = ask_classes(adapter, inputs, self.contrastive, which)
@@ -287,12 +287,15 @@ class Explainer(TransformerMixin, TextEstimator):
 
     def _rows(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
         """Turn word scores into rows of `transform`, or return None if they do not suffice."""
-        return MatrixBuilder(adapter, self.vocabulary_, self.output).rows(documents, scores)
+        return self._matrices(adapter).rows(documents, scores)
 
     def _column_names(self, adapter: Adapter) -> Array:
-        return MatrixBuilder(adapter, self.vocabulary_, self.output).column_names()
+        return self._matrices(adapter).column_names()
 
     # Shared work
+
+    def _matrices(self, adapter: Adapter) -> MatrixBuilder:
+        return MatrixBuilder(adapter, self.vocabulary_, self.output)
 
     def _with(self, **settings: Any) -> Self:
         """Return a copy that keeps the checked adapter, which `copy.copy` would drop."""
@@ -345,19 +348,9 @@ class Explainer(TransformerMixin, TextEstimator):
         return adapter, inputs
 
     def _explanations(self, adapter: Adapter, inputs: Inputs, questions: Questions) -> Explanations:
-        finished: list[Explanation] = []
-        try:
-            for explanations in self._map("_explain_chunk", adapter, inputs, questions):
-                finished += explanations
-        except (Exception, KeyboardInterrupt) as error:
-            error.explanations = Explanations(finished)  # type: ignore[union-attr]
-            if finished:
-                error.add_note(
-                    f"The {len(finished):,} explanations that were finished are in this error's "
-                    "attribute `explanations`."
-                )
-            raise
-        return Explanations(finished)
+        explanations = gather(self._map("_explain_chunk", adapter, inputs, questions))
+        check_predictions_differ(explanations)
+        return explanations
 
     def _explain_chunk(
         self, adapter: Adapter, inputs: Inputs, questions: Questions
@@ -368,14 +361,7 @@ class Explainer(TransformerMixin, TextEstimator):
         documents = adapter.read(inputs[asked])
         if not isinstance(adapter, SpanAdapter):
             return list(self._explain(adapter, documents, [questions[row] for row in asked]))
-        explanations: list[Explanation] = []
-        for document, [question] in zip(documents, questions, strict=True):
-            bound, about_spans = bind(adapter, document, question)
-            if about_spans:
-                explanations += self._explain(bound, [document], [about_spans])
-            elif question.which is None:
-                explanations.append(nothing_to_explain(bound, document))
-        return explanations
+        return explain_spans(self._explain, adapter, documents, questions)
 
     def _transform_spans(self, adapter: SpanAdapter, inputs: Inputs, questions: Questions) -> Any:
         rows = []
@@ -384,7 +370,7 @@ class Explainer(TransformerMixin, TextEstimator):
             if asked:
                 rows.append(self._transform_chunk(bound, inputs[row : row + 1], [asked]))
             else:
-                builder = MatrixBuilder(adapter, self.vocabulary_, self.output)
+                builder = self._matrices(adapter)
                 rows.append(builder.rows([document], [np.zeros(document.n_words)]))
         return stack_rows(rows)
 
@@ -392,7 +378,7 @@ class Explainer(TransformerMixin, TextEstimator):
         """Do the work of `transform`, whose result `set_output` may turn into a DataFrame."""
         adapter, inputs = self._start(X)
         if not len(inputs):
-            builder = MatrixBuilder(adapter, self.vocabulary_, self.output)
+            builder = self._matrices(adapter)
             return builder.no_rows(len(self._column_names(adapter)))
         questions = ask(adapter.task, len(inputs), self.contrastive)
         method = "_transform_spans" if adapter.task.has_spans else "_transform_chunk"
@@ -414,7 +400,7 @@ class Explainer(TransformerMixin, TextEstimator):
         source = adapter if n_workers <= 1 else first_documents(inputs).detached()
         start = partial(_start_work, self, method, source, plan.counts_passes)
         job = Job(start, plan.advice if plan.is_slow else None, plan.is_guess)
-        return map_chunks(job, chunks, n_workers, type(self).__name__ if self.verbose else None)
+        yield from map_chunks(job, chunks, n_workers, type(self).__name__ if self.verbose else None)
 
 
 def _start_work(

@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import normalize
-from sklearn.utils import check_random_state
 
 from skxai._adapters import Adapter, Document, Inputs, PassCost, Steps
 from skxai._explainers.base import Explainer, MethodInfo
-from skxai._explainers.matrices import MatrixBuilder, word_columns
+from skxai._explainers.matrices import word_columns
 from skxai._explainers.plan import Plan
 from skxai._explainers.results import answer_questions, make_explanation
 from skxai._explainers.runner import read_all
 from skxai._explanation import Explanation
 from skxai._saved import public
 from skxai._tasks import Questions
-from skxai._utils import Array, check_choice, random_for
+from skxai._utils import Array, check_choice, next_seed, random_for
 
 
 @public("skxai")
@@ -96,7 +95,7 @@ class BaselineExplainer(Explainer):
             )
 
     def _learn(self, adapter: Adapter, inputs: Inputs) -> None:
-        self.seed_ = int(check_random_state(self.random_state).randint(2**31))
+        self.seed_ = next_seed(self.random_state)
         if self.weights != "tfidf":
             return
         of_model = adapter.term_weights() if isinstance(adapter, Steps) else None
@@ -141,7 +140,7 @@ class BaselineExplainer(Explainer):
         return self._rows(adapter, documents, list(map(self._weigh, documents)))
 
     def _rows(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
-        builder = MatrixBuilder(adapter, self.vocabulary_, self.output)
+        builder = self._matrices(adapter)
         rows = builder.rows(documents, scores)
         if builder.is_dense or self.output == "attributions" or self.weights.startswith("random"):
             return rows

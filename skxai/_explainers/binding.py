@@ -1,13 +1,13 @@
 """Explaining spans. Each document has outputs of its own, so it gets an adapter of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from skxai._adapters import Document, SpanAdapter
+from skxai._adapters import Adapter, Document, SpanAdapter
 from skxai._explainers.results import document_fields
 from skxai._explanation import Explanation
-from skxai._tasks import Question
+from skxai._tasks import Question, Questions
 
 
 def bind(
@@ -31,7 +31,24 @@ def bind(
     return adapter.with_targets([*spans, rival]), [Question(0, against=1)]
 
 
-def nothing_to_explain(adapter: SpanAdapter, document: Document) -> Explanation:
+def explain_spans(
+    explain: Callable[[Adapter, list[Document], Questions], Iterable[Explanation]],
+    adapter: SpanAdapter,
+    documents: Sequence[Document],
+    questions: Questions,
+) -> list[Explanation]:
+    """Call `explain` on each document, with the adapter that is bound to it."""
+    explanations: list[Explanation] = []
+    for document, [question] in zip(documents, questions, strict=True):
+        bound, about_spans = bind(adapter, document, question)
+        if about_spans:
+            explanations += explain(bound, [document], [about_spans])
+        elif question.which is None:
+            explanations.append(_nothing_to_explain(bound, document))
+    return explanations
+
+
+def _nothing_to_explain(adapter: SpanAdapter, document: Document) -> Explanation:
     """Return the explanation of a document in which a bound adapter has found no span."""
     return Explanation(
         **document_fields(document),

@@ -153,7 +153,7 @@ def _look_up(document: Document, scores: Mapping[str, float]) -> Array:
     def score(token: str) -> float | None:
         return scores.get(token, scores.get(token.lower()))
 
-    tokens = [document.text[start:stop] for start, stop in document.offsets.tolist()]
+    tokens = document.written_words
     # The other library may split "don't" in two.
     split = [[token] if score(token) is not None else re.findall(r"\w+", token) for token in tokens]
     return np.array([sum(score(piece) or 0 for piece in pieces) for pieces in split], float)

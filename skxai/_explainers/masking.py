@@ -76,7 +76,7 @@ class MaskingExplainer(Explainer):
         Returns
         -------
         array-like of shape (n_words,)
-            One finite score a word.
+            One finite score for each word.
         """
         raise NotImplementedError(f"{type(self).__name__} has to define score_words.")
 
@@ -98,7 +98,7 @@ class MaskingExplainer(Explainer):
             )
 
     def _scores(self, document: Document, output: Callable[[Any], Array]) -> Array:
-        words = tuple(document.text[start:stop] for start, stop in document.offsets.tolist())
+        words = document.written_words
         scores = np.asarray(self.score_words(words, output) if words else [], float)
         if scores.shape != (len(words),) or not np.isfinite(scores).all():
             raise ValueError(

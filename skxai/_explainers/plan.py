@@ -6,13 +6,13 @@ follow from those two.
 """
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skxai._adapters import Adapter, Document, Inputs, PassCost
 from skxai._messages import Hint, Message, Option, row_error
+from skxai._utils import is_whole_number
 
 MAX_WORDS = 200_000
 SMALLEST_BUDGET = 3  # the whole text, the model's decision for it, and one perturbed text
@@ -140,7 +140,7 @@ def check_budget(budget: Any, smallest: int = SMALLEST_BUDGET, largest: float = 
     """Raise unless `budget` is "auto" or a whole number within the limits."""
     if isinstance(budget, str) and budget == "auto":
         return
-    if not isinstance(budget, Integral) or isinstance(budget, bool) or int(budget) < smallest:
+    if not is_whole_number(budget) or int(budget) < smallest:
         raise ValueError(
             f"budget must be 'auto' or a whole number of at least {smallest}; got {budget!r}."
         )

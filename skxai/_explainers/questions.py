@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from skxai._explainers.runner import split_rows
 from skxai._explanation import Explanation
 from skxai._messages import row_error
 from skxai._tasks import Question, Questions, Span, Task
-from skxai._utils import plain
+from skxai._utils import is_whole_number, plain
 
 
 def check_contrast(task: Task, contrastive: bool) -> None:
@@ -63,13 +62,13 @@ def check_predictions_differ(explanations: Sequence[Explanation]) -> None:
     warnings.warn(
         f"In {len(rows):,} of {len(explanations):,} documents, first in row {rows[0]}, the target "
         f"is the class that against names ({label!r}), so all their scores are 0.",
-        stacklevel=3,
+        stacklevel=4,
     )
 
 
 def ask_classes(adapter: Adapter, inputs: Inputs, contrastive: bool, which: Any) -> Questions:
     """Ask about all classes of each document, its predicted ones, or a number of likeliest."""
-    is_count = isinstance(which, Integral) and not isinstance(which, bool) and int(which) > 0
+    is_count = is_whole_number(which) and int(which) > 0
     if not is_count and not (isinstance(which, str) and which in ("all", "predicted")):
         raise ValueError(
             f"which must be 'all', 'predicted' or a whole number of at least 1; got {which!r}."

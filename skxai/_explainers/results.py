@@ -7,7 +7,7 @@ import numpy as np
 
 from skxai._adapters import Adapter, Document
 from skxai._explanation import Explanation
-from skxai._tasks import Questions, Scale, Target, resolve_targets
+from skxai._tasks import Question, Questions, Scale, Target, resolve_targets
 from skxai._utils import Array
 
 
@@ -66,6 +66,21 @@ def answer_questions(
     for document, asked, outputs, decision, confidence in rows:
         for target in resolve_targets(adapter.task, asked, outputs, decision, response):
             yield Answer(document, outputs, decision, target, confidence)
+
+
+def answers_from(
+    adapter: Adapter,
+    document: Document,
+    asked: Sequence[Question],
+    outputs: Array,
+    decision: Any,
+    response: str,
+) -> list[Answer]:
+    """Answer the questions about a document from its outputs. A decision of None follows them."""
+    decision = adapter.task.decide(outputs, response) if decision is None else decision
+    [confidence] = confidences(adapter, outputs[None], adapter.scale(response))
+    targets = resolve_targets(adapter.task, asked, outputs, decision, response)
+    return [Answer(document, outputs, decision, target, confidence) for target in targets]
 
 
 def document_fields(document: Document) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skxai._adapters import Adapter, Document, Inputs
 from skxai._explainers.progress import Listener, Meter, showing
+from skxai._explanation import Explanation, Explanations
 from skxai._messages import name_row
 from skxai._tasks import Questions
 from skxai._utils import batches
@@ -97,6 +98,23 @@ def map_chunks(
             yield from results
             if error is not None:
                 raise error
+
+
+def gather(by_chunk: Iterator[list[Explanation]]) -> Explanations:
+    """Join the chunks' explanations. An error takes along those that were finished before it."""
+    finished: list[Explanation] = []
+    try:
+        for explanations in by_chunk:
+            finished += explanations
+    except (Exception, KeyboardInterrupt) as error:
+        error.explanations = Explanations(finished)  # type: ignore[union-attr]
+        if finished:
+            error.add_note(
+                f"The {len(finished):,} explanations that were finished are in this error's "
+                "attribute `explanations`."
+            )
+        raise
+    return Explanations(finished)
 
 
 def _in_parallel(

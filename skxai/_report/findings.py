@@ -10,12 +10,11 @@ import numpy as np
 
 from skxai._adapters import Inputs, PassCost, Predictions, flatten
 from skxai._explainers import protocol
-from skxai._explanation import Explanation
+from skxai._explanation import Explanation, Term, top_terms
 from skxai._report.context import Context
 from skxai._report.decisions import Decisions
 from skxai._report.figures import best_trials
 from skxai._tasks import Mistake
-from skxai._top_words import Term, top_terms
 from skxai._utils import shorten
 from skxai.audit._internal import (
     Audit,

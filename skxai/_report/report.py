@@ -47,7 +47,7 @@ class Report(Versioned):
         ``text``. A regressor is wrong by more than half the labels' standard deviation.
     confusions : DataFrame of shape (n_kinds, 5), or None
         Each pair of a true ``label`` and a wrong ``prediction``, the commonest first, with its
-        ``n_documents`` and ``rows``. With several labels a document, a missed label has no
+        ``n_documents`` and ``rows``. With several labels per document, a missed label has no
         prediction, and an extra one has no label. A regressor's is "too high" or "too low".
     slices : DataFrame of shape (n_slices, 11), or None
         The table of :func:`~skxai.audit.find_slices` for each ``model``.
@@ -114,8 +114,8 @@ def make_report(
     X : iterable of str, of length n_texts
         Raw texts, tuples of texts, or the DataFrame that the model reads.
     y : array-like of length n_texts
-        The true labels or values. For a multi-label model it is a list of labels a document, or an
-        indicator array or DataFrame.
+        The true labels or values. For a multi-label model it is a list of labels per document, or
+        an indicator array or DataFrame.
     X_train : iterable of str, or None, default=None
         The training documents. They are searched for the shortcuts that `X` lacks, and for the
         texts of `X`, without which the quality is then given too.

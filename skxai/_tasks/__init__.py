@@ -15,7 +15,16 @@ from skxai._tasks.multilabel import Multilabel
 from skxai._tasks.registry import TASKS
 from skxai._tasks.regression import Regression
 from skxai._tasks.scales import SMALLEST_PROBABILITY, Scale, log_odds_of_logits, log_probabilities
-from skxai._tasks.spans import Entities, Extraction, Generation, Span, SpanTask, spans_in, survives
+from skxai._tasks.spans import (
+    Entities,
+    Extraction,
+    Generation,
+    Span,
+    SpanTask,
+    overlap,
+    spans_in,
+    survives,
+)
 from skxai._tasks.targets import OutputWeights, Question, Questions, Target, resolve_targets
 
 __all__ = [
@@ -44,6 +53,7 @@ __all__ = [
     "labelled_rows",
     "log_odds_of_logits",
     "log_probabilities",
+    "overlap",
     "rarest_labels",
     "resolve_targets",
     "spans_in",

@@ -95,7 +95,7 @@ class Task:
     # The link function
 
     def probabilities(self, logits: Array) -> Array:
-        """Turn float64 logits, one column an output, into probabilities."""
+        """Turn float64 logits, one column per output, into probabilities."""
         raise NotImplementedError
 
     def log_odds(self, probabilities: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Reading a `y` that holds several labels a document."""
+"""Reading a `y` that holds several labels per document."""
 
 from collections.abc import Collection, Mapping
 from itertools import chain
@@ -40,7 +40,7 @@ def indicator_matrix(y: Any, argument: str = "y") -> tuple[Array, Array]:
         if not _is_label_set(labels):
             raise ValueError(
                 f"Row {row} of {argument} (counting from 0) is {plain(labels)!r:.60}, not a list "
-                "of labels. For several labels a document, pass a list of lists, such as "
+                "of labels. For several labels per document, pass a list of lists, such as "
                 "[['a', 'b'], []], or an indicator array or DataFrame."
             )
     try:

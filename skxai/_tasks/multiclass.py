@@ -63,8 +63,8 @@ class Multiclass(Task):
         """Allow classes that training never saw. The model always gets those rows wrong."""
         if is_multilabel(y):
             raise ValueError(
-                "y holds several labels a document, but the model predicts one class. If it has a "
-                "sigmoid for each label, pass task='multilabel' to its wrapper."
+                "y holds several labels per document, but the model predicts one class. If it has "
+                "a sigmoid for each label, pass task='multilabel' to its wrapper."
             )
         given = column_or_1d(np.asarray(y, dtype=object)).tolist()
         if {*self.labels}.isdisjoint(given):
@@ -110,9 +110,8 @@ class Multiclass(Task):
         """Give the class to the documents with the highest margins, and others their next best."""
         others = np.where(np.arange(self.n_outputs) == column, -np.inf, margins).argmax(axis=1)
         decisions = np.where(decisions == column, others, decisions)
-        decisions[np.argsort(-margins[:, column], kind="stable")[: np.sum(truth == column)]] = (
-            column
-        )
+        highest = np.argsort(-margins[:, column], kind="stable")[: np.sum(truth == column)]
+        decisions[highest] = column
         return decisions
 
     def quality(self, truth: Array, decisions: Array) -> dict[str, Array | float]:

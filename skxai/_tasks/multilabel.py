@@ -1,4 +1,4 @@
-"""Any number of labels a document."""
+"""Any number of labels per document."""
 
 from typing import Any
 

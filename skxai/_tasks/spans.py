@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from skxai._saved import Versioned, public
 from skxai._tasks.base import Task
-from skxai._tasks.flip_criteria import FlipCriterion
+from skxai._tasks.flip_criteria import FlipCriterion, FlippedLabel
 from skxai._tasks.scales import log_probabilities
 from skxai._tasks.targets import Target
 from skxai._utils import Array, object_array, quote, shorten
@@ -131,7 +131,7 @@ class SpanTask(Task):
     ) -> FlipCriterion:
         """Require a predicted span to go, or another one to be predicted."""
         span = self.labels[target.column]
-        return _ChangedSpan(target.column, span, span in spans_in(decision))
+        return _ChangedSpan(target.column, span in spans_in(decision), span)
 
 
 class Entities(SpanTask):
@@ -159,29 +159,23 @@ class Generation(SpanTask):
     nothing_found = "The model's answer is empty, so there is nothing to explain."
 
 
+def overlap(first: Any, second: Any) -> bool:
+    """Tell whether two things with a `start` and a `stop` share a character."""
+    return first.start < second.stop and second.start < first.stop
+
+
 def survives(span: Span, decision: Any) -> bool:
     """Tell whether a prediction gives any part of a span the same label."""
-    return any(
-        other.label == span.label and other.start < span.stop and span.start < other.stop
-        for other in spans_in(decision)
-    )
+    return any(other.label == span.label and overlap(other, span) for other in spans_in(decision))
 
 
 @dataclass(frozen=True)
-class _ChangedSpan:
+class _ChangedSpan(FlippedLabel):
     """No part of a predicted span keeps its label, or a span that was not predicted now is."""
 
-    column: int
     span: Span
-    is_predicted: bool
-
-    def distance(self, scores: Array) -> Array:
-        return scores[:, self.column] if self.is_predicted else -scores[:, self.column]
 
     def is_reached(self, decision: Any) -> bool:
-        if self.is_predicted:
+        if self.is_given:
             return not survives(self.span, decision)
         return self.span in spans_in(decision)
-
-    def direction(self, scores: Array) -> tuple[Target, int]:
-        return Target(self.column), 1 if self.is_predicted else -1

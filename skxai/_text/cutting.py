@@ -11,9 +11,9 @@ from skxai._text.patterns import CharRange, has_unspaced_script
 from skxai._text.segments import Parts, segment_spans
 from skxai._utils import Array
 
-_CLOSING_OF = dict(zip("([{<“‘«「【（", ")]}>”’»」】）", strict=True))
-_CLOSING_OF |= {mark: mark for mark in "\"'*_~=|-`#"}
 _OPENING = "([{<“‘«「【（"
+_CLOSING_OF = dict(zip(_OPENING, ")]}>”’»」】）", strict=True))
+_CLOSING_OF |= {mark: mark for mark in "\"'*_~=|-`#"}
 _REACH = 12  # characters before a term that are searched for the marks that go with it
 _STARTS_SENTENCE = re.compile(r"(?:\A|[.!?\n>。！？][\"”’)\]]?)\s*\Z")
 _SEPARATOR_BEFORE = re.compile(r"(?<!\S)[-–—|*~•/_=#>]+[ \t]*\Z")

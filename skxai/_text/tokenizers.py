@@ -89,7 +89,7 @@ class Tokenizer:
         tokens = list(result) if isinstance(result, Iterable) else [result]
         if isinstance(result, str | dict) or not all(isinstance(t, str) for t in tokens):
             raise TypeError(
-                "The tokenizer must return a list of strings, one a word, but it returned "
+                "The tokenizer must return a list of strings, one per word, but it returned "
                 f"{result!r:.80}."
             )
         return tokens

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skxai._explanation import Deletion, Explanation
-from skxai._tasks import Span, describe_prediction, spans_in, survives
+from skxai._tasks import Span, describe_prediction, overlap, spans_in, survives
 from skxai._utils import quote
 from skxai.display._prose import listed
 
@@ -59,14 +59,10 @@ def _outcome(why: Explanation, prediction: Any) -> str:
         return f"changes the answer to {describe_prediction(prediction)}"
     if isinstance(prediction, Span):
         return f"changes the answer to {prediction}"
-    instead = [span for span in prediction if _overlap(span, why.target)]
+    instead = [span for span in prediction if overlap(span, why.target)]
     if not instead:
         return f"makes the model miss {why.target}"
     return f"makes the model find {listed(list(map(str, instead)))}"
-
-
-def _overlap(first: Span, second: Span) -> bool:
-    return first.start < second.stop and second.start < first.stop
 
 
 def _largest_change(why: Explanation) -> str:

@@ -40,7 +40,7 @@ def compare_explainers(
         Raw texts, tuples of texts, or the DataFrame that the models read.
     y : array-like of length n_texts
         The true labels or values, for the accuracy and EPI. For multi-label models it is a list of
-        labels a document, or an indicator array or DataFrame. For a model that gives spans or
+        labels per document, or an indicator array or DataFrame. For a model that gives spans or
         generates text, pass None.
     rationales : iterable of lists of (start, stop), or None, default=None
         For each document, the spans of characters that people marked as their reasons. They add

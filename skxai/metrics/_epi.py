@@ -64,7 +64,7 @@ def explanatory_power_index(
     distance. The index follows the model's accuracy closely, since a vector that held only the
     predicted class would score about that: read it beside the accuracy and a deletion curve.
 
-    With several labels a document, each label is given if more than half of the neighbours have
+    With several labels per document, each label is given if more than half of the neighbours have
     it, and the index is the micro-averaged F1 score of those labels.
 
     Parameters
@@ -72,7 +72,7 @@ def explanatory_power_index(
     vectors : array-like or sparse matrix of shape (n_documents, n_features)
         What an explainer's ``transform`` returns.
     y : array-like of length n_documents
-        The true classes; or a list of labels a document, or an indicator array or DataFrame.
+        The true classes; or a list of labels per document, or an indicator array or DataFrame.
     max_k : int, default=30
         The maximum number of neighbours to try, if a half has that many.
     n_splits : int, default=10

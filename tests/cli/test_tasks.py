@@ -41,7 +41,7 @@ def records(path):
 def test_a_run_with_several_labels(labels, options):
     pd.DataFrame({"text": zoo.X, **labels, "split": SPLIT}).to_csv("tags.csv", index=False)
     result = skxai(f"run tags.csv --explainer lrp --explainer counterfactual {options}")
-    assert "3 labels, any number a document" in result.output
+    assert "3 labels, any number per document" in result.output
     predicted = make_svm(task="multilabel").fit(zoo.X[:90], zoo.TAGS[:90]).predict(zoo.X[90:])
     expected = f1_score(zoo.INDICATOR[90:], predicted, average="micro")
     assert runs()["svm-lrp"].data.metrics["f1_micro"] == pytest.approx(expected)

@@ -8,7 +8,7 @@ from sklearn.model_selection import GridSearchCV
 
 import skxai
 from skxai import AutoExplainer, FunctionTextModel, LRPExplainer, make_report
-from skxai._adapters.torch.base import TorchAdapter
+from skxai._adapters.torch.network import TorchAdapter
 from skxai.metrics import compare_explainers, make_explanation_scorer
 from skxai.models import make_svm
 from tests import zoo

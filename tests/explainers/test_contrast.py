@@ -6,7 +6,7 @@ import torch
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 
-from skxai import EIExplainer, LRPExplainer, SensitivityExplainer
+from skxai import AutoExplainer, EIExplainer, LRPExplainer, SensitivityExplainer, ShapleyExplainer
 from tests import zoo
 from tests.test_contract import dense
 
@@ -102,8 +102,9 @@ def test_what_has_no_contrast_is_refused():
         LRPExplainer(zoo.model("svm")).fit(X).explain(X, against="nope")
 
 
-def test_a_class_is_not_set_against_itself():
-    explainer = LRPExplainer(zoo.model("svm")).fit(zoo.X)
+@pytest.mark.parametrize("kind", [AutoExplainer, EIExplainer, LRPExplainer, ShapleyExplainer])
+def test_a_class_is_not_set_against_itself(kind):
+    explainer = kind(zoo.model("svm")).fit(zoo.X)
     with pytest.raises(ValueError, match="target and against name the same class"):
         explainer.explain(["superb", "dreadful"], target="positive", against="positive")
     with pytest.raises(ValueError, match="is predicted as 'positive', which against names too"):

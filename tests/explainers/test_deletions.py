@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import skxai
 from skxai import AutoExplainer, FunctionTextModel, TransformersTextModel
-from skxai._adapters.torch.base import TorchAdapter
+from skxai._adapters.torch.network import TorchAdapter
 from skxai.audit import TermRemover
 from skxai.metrics import compare_explainers
 from skxai.models import make_svm

@@ -91,7 +91,7 @@ def test_a_search_takes_lists_of_labels():
         ("tags-svm", [["music", "sport"], []], "y holds 'sport', which is not one of"),
         ("tags-svm", ["music", "praise"], "not a list of labels"),
         ("tags-ridge", np.eye(2), "y has 2 columns, but the model has the 3 labels"),
-        ("svm", [["positive", "negative"], []], "several labels a document"),
+        ("svm", [["positive", "negative"], []], "several labels per document"),
     ],
 )
 def test_labels_that_do_not_fit_the_model_are_named(name, y, message):

@@ -16,10 +16,10 @@ from skxai import (
     LRPExplainer,
     make_report,
 )
+from skxai._explanation import top_terms
 from skxai._report.context import Context
 from skxai._report.findings import Findings
 from skxai._text import word_spans
-from skxai._top_words import top_terms
 from skxai.audit import find_slices
 from skxai.metrics import compare_explainers
 from skxai.metrics._comparison import compare

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import skxai
 from skxai import EIExplainer, GenerativeTextModel, LRPExplainer, Span, metrics
-from skxai._adapters.hugging_face import generative
+from skxai._adapters.hugging_face.language import generative
 from tests import zoo
 from tests.cases import slow
 from tests.spans import models

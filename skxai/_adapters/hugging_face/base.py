@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from torch import Tensor, nn
 
 from skxai._adapters.base import PassCost
@@ -83,6 +84,38 @@ class HuggingFaceAdapter(TorchAdapter):
     def embedding_size(self) -> int | None:
         """Return the length of a word's vector."""
         return self._word_vectors(self._trial_batch()).shape[2]
+
+
+class InnerNetwork:
+    """For an adapter that is no torch adapter itself, and leaves these questions to one."""
+
+    _network: HuggingFaceAdapter
+
+    def has_gradients(self) -> bool:
+        """Ask the network."""
+        return self._network.has_gradients()
+
+    def relevance_rules(self) -> str | None:
+        """Ask the network."""
+        return self._network.relevance_rules()
+
+    def is_recurrent(self) -> bool:
+        """Say no: the network is a transformer."""
+        return False
+
+    def embedding_size(self) -> int | None:
+        """Ask the network."""
+        return self._network.embedding_size()
+
+    def _fingerprint(self) -> list[Any]:
+        return self._network._fingerprint()
+
+
+def require_finite(values: Array) -> Array:
+    """Return a model's outputs, unless they have overflowed."""
+    if not np.isfinite(values).all():
+        raise ValueError("The model returned NaN or infinity. Try it in float32.")
+    return values
 
 
 class TextEditingAdapter(HuggingFaceAdapter):

@@ -81,9 +81,12 @@ class PromptTextModel(HubModel):
         return np.asarray(list(self.classes))
 
     def _adapter(self) -> Adapter[Any]:
-        from skxai._adapters.hugging_face.causal import CausalAdapter
-        from skxai._adapters.hugging_face.prompt import EncoderDecoderAdapter, split_template
-        from skxai._adapters.hugging_face.verbalizer import check_answers
+        from skxai._adapters.hugging_face.language import (
+            CausalAdapter,
+            EncoderDecoderAdapter,
+            check_answers,
+            split_template,
+        )
 
         answers = check_answers(self.classes)
         split_template(self.template)  # a mistake shows before the download
@@ -161,8 +164,11 @@ class GenerativeTextModel(HubModel):
         return None
 
     def _adapter(self) -> Adapter[Any]:
-        from skxai._adapters.hugging_face.generative import CausalGenerator, EncoderDecoderGenerator
-        from skxai._adapters.hugging_face.template import check_template
+        from skxai._adapters.hugging_face.language import (
+            CausalGenerator,
+            EncoderDecoderGenerator,
+            check_template,
+        )
 
         check_template(self.template)  # a mistake shows before the download
         check_count("max_new_tokens", self.max_new_tokens)

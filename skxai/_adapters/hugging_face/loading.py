@@ -5,6 +5,16 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
+from skxai._adapters.hugging_face.kinds import (
+    is_cross_encoder,
+    is_pipeline,
+    is_sequence_classifier,
+    is_tokenizer,
+    is_users_module,
+    model_and_tokenizer,
+    transformer_in,
+    without_peft,
+)
 from skxai._adapters.hugging_face.peft_folders import find_peft_config, load_with_peft
 from skxai._utils import import_extra, is_instance
 
@@ -31,59 +41,12 @@ _GREEDY_SETTINGS = """bad_words_ids eos_token_id max_new_tokens min_new_tokens n
 _POOLING_LAYERS = "pooler", "pre_classifier"
 
 
-def is_pipeline(model: Any) -> bool:
-    """Tell whether this is a transformers pipeline."""
-    return is_instance(model, "transformers", "Pipeline")
-
-
-def is_zero_shot_pipeline(model: Any) -> bool:
-    """Tell whether this is a pipeline for zero-shot classification."""
-    return is_instance(model, "transformers", "ZeroShotClassificationPipeline")
-
-
-def is_cross_encoder(model: Any) -> bool:
-    """Tell whether this is a CrossEncoder of sentence-transformers."""
-    return is_instance(model, "sentence_transformers", "CrossEncoder")
-
-
-def is_tokenizer(tokenizer: Any) -> bool:
-    """Tell whether this is a Hugging Face tokenizer, fast or slow."""
-    return is_instance(tokenizer, "transformers", "PreTrainedTokenizerBase")
-
-
-def without_peft(module: Any) -> Any:
-    """Return the model inside a PEFT wrapper, or the module itself."""
-    return module.get_base_model() if is_instance(module, "peft", "PeftModel") else module
-
-
-def is_sequence_classifier(module: Any) -> bool:
-    """Tell whether a module is one of the library's text classifiers, or derives from one."""
-    names = (base.__name__ for base in type(without_peft(module)).__mro__)
-    return any("ForSequenceClassification" in name for name in names)
-
-
-def transformer_in(module: Any) -> Any:
-    """Return the first Hugging Face model in a torch module, or None."""
-    # A user's subclass of PreTrainedModel may not know its word vectors, but its body does.
-    models = (
-        part
-        for part in module.modules()
-        if is_instance(part, "transformers", "PreTrainedModel") and not _is_users_module(part)
-    )
-    return next(models, None)
-
-
-def _is_users_module(module: Any) -> bool:
-    is_of_library = type(module).__module__.startswith(("transformers.", "peft."))
-    return is_instance(module, "torch", "Module") and not is_of_library
-
-
 def load_classifier(model: Any, tokenizer: Any, dtype: Any, device: Any) -> tuple[Any, Any]:
     """Return the model and its tokenizer. Each may be given as a name, a folder or an object."""
     library = _library()
     if is_pipeline(model) or is_cross_encoder(model):
         _check_pipeline(model)
-        model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
+        model, tokenizer = model_and_tokenizer(model, tokenizer)
     if isinstance(model, str | os.PathLike):
         name, loader = str(model), library.AutoModelForSequenceClassification
         model, missing, tokenizer = _load(loader, name, tokenizer, dtype, device)
@@ -99,7 +62,7 @@ def load_classifier(model: Any, tokenizer: Any, dtype: Any, device: Any) -> tupl
     elif is_sequence_classifier(model):
         _refuse_conversion(model, dtype, device)
         _check_head(without_peft(model))
-    elif _is_users_module(model) and (body := transformer_in(model)) is not None:
+    elif is_users_module(model) and (body := transformer_in(model)) is not None:
         _refuse_conversion(body, dtype, device)
         return model, _load_tokenizer(body, tokenizer)
     else:
@@ -149,7 +112,7 @@ def load_span_model(
         has_head = not missing
     elif has_head:
         if is_pipeline(model):
-            model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
+            model, tokenizer = model_and_tokenizer(model, tokenizer)
         _refuse_conversion(model, dtype, device)
         has_head = not _has_new_head(without_peft(model), head)
     if not has_head:
@@ -183,7 +146,7 @@ def load_language_model(model: Any, tokenizer: Any, dtype: Any, device: Any) -> 
     """Return a causal or encoder-decoder language model, and its tokenizer."""
     library = _library()
     if is_pipeline(model):
-        model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
+        model, tokenizer = model_and_tokenizer(model, tokenizer)
     if isinstance(model, str | os.PathLike):
         name, peft_config = str(model), find_peft_config(str(model))
         base_name = name if peft_config is None else peft_config.base_model_name_or_path

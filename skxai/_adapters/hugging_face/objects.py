@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from skxai._adapters.base import Adapter
-from skxai._adapters.hugging_face.language_models import GenerativeTextModel
-from skxai._adapters.hugging_face.loading import (
-    generation_settings,
+from skxai._adapters.hugging_face.kinds import (
     is_sequence_classifier,
     is_tokenizer,
     is_zero_shot_pipeline,
     transformer_in,
 )
+from skxai._adapters.hugging_face.language_models import GenerativeTextModel
+from skxai._adapters.hugging_face.loading import generation_settings
 from skxai._adapters.hugging_face.wrappers import TransformersTextModel, ZeroShotTextModel
 from skxai._adapters.pipelines import is_customised
 from skxai._tasks import TASKS
@@ -54,8 +54,7 @@ def _generation_adapter(pipeline: Any) -> Adapter[Any]:
 
 def cross_encoder_adapter(encoder: Any) -> Adapter[Any]:
     """Serve a CrossEncoder. One without a classification head is explained by its outputs."""
-    from skxai._adapters.hugging_face.calls import CrossEncoderCall
-    from skxai._adapters.hugging_face.classifier import own_call_adapter
+    from skxai._adapters.hugging_face.classifiers import CrossEncoderCall, own_call_adapter
 
     _check_versions()
     if is_sequence_classifier(encoder.model):
@@ -70,7 +69,7 @@ def cross_encoder_adapter(encoder: Any) -> Adapter[Any]:
 
 def similarity_adapter(encoder: Any) -> Adapter[Any]:
     """Serve a SentenceTransformer, whose output is the similarity of a pair."""
-    from skxai._adapters.hugging_face import similarity
+    from skxai._adapters.hugging_face.sentences import similarity
 
     if _starts_with_transformer(encoder):
         return similarity.SimilarityAdapter(encoder)
@@ -79,7 +78,7 @@ def similarity_adapter(encoder: Any) -> Adapter[Any]:
 
 def setfit_adapter(model: Any) -> Adapter[Any]:
     """Serve a SetFit model, with a head from scikit-learn or from torch."""
-    from skxai._adapters.hugging_face import setfit
+    from skxai._adapters.hugging_face.sentences import setfit
 
     setfit.check_trained(model)
     if not _starts_with_transformer(model.model_body):
@@ -90,7 +89,7 @@ def setfit_adapter(model: Any) -> Adapter[Any]:
 
 def sentence_adapter(model: Any, encoder: Any) -> Adapter[Any] | None:
     """Return the adapter for a pipeline that starts with a SentenceEncoder, if one serves it."""
-    from skxai._adapters.hugging_face.sentence import SentenceAdapter
+    from skxai._adapters.hugging_face.sentences import SentenceAdapter
 
     return SentenceAdapter(model) if _starts_with_transformer(encoder._loaded) else None
 
@@ -100,7 +99,7 @@ def subword_adapter(wrapper: Any, by_words: Any) -> Adapter[Any] | None:
 
     `by_words` is its usual adapter. If that one is right, None is returned.
     """
-    from skxai._adapters.hugging_face.own_head import OwnHeadAdapter
+    from skxai._adapters.hugging_face.classifiers import OwnHeadAdapter
 
     tokenizer, body = wrapper.tokenizer, transformer_in(by_words.module)
     if not is_tokenizer(tokenizer):

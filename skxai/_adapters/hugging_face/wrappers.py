@@ -7,12 +7,15 @@ from typing import Any, Self
 import numpy as np
 
 from skxai._adapters.base import Adapter
-from skxai._adapters.hugging_face.loading import (
-    SPAN_HEADS,
+from skxai._adapters.hugging_face.kinds import (
     is_cross_encoder,
     is_pipeline,
     is_sequence_classifier,
     is_zero_shot_pipeline,
+    model_and_tokenizer,
+)
+from skxai._adapters.hugging_face.loading import (
+    SPAN_HEADS,
     load_classifier,
     load_span_model,
     span_task_of,
@@ -131,9 +134,8 @@ class TransformersTextModel(HubModel):
         return task.classes if task.has_classes and not task.has_spans else None
 
     def _span_adapter(self) -> Adapter[Any]:
-        from skxai._adapters.hugging_face.calls import ModelCall
-        from skxai._adapters.hugging_face.entities import EntityAdapter
-        from skxai._adapters.hugging_face.extractive import ExtractiveAdapter
+        from skxai._adapters.hugging_face.classifiers import ModelCall
+        from skxai._adapters.hugging_face.token_heads import EntityAdapter, ExtractiveAdapter
 
         call, task = ModelCall(*self._loaded), span_task_of(self._loaded[0])
         if task is None or self.task not in ("auto", task):
@@ -149,9 +151,12 @@ class TransformersTextModel(HubModel):
         return EntityAdapter(self, call, self.batch_size, pipeline)
 
     def _adapter(self) -> Adapter[Any]:
-        from skxai._adapters.hugging_face.calls import call_of
-        from skxai._adapters.hugging_face.classifier import ClassifierAdapter, task_of_call
-        from skxai._adapters.hugging_face.own_head import OwnHeadAdapter
+        from skxai._adapters.hugging_face.classifiers import (
+            ClassifierAdapter,
+            OwnHeadAdapter,
+            call_of,
+            task_of_call,
+        )
 
         check_choice("task", self.task, ["auto", *TASKS, *SPAN_HEADS])
         check_count("batch_size", self.batch_size, or_none=True)
@@ -234,7 +239,7 @@ class ZeroShotTextModel(HubModel):
     def _load(self) -> tuple[Any, Any]:
         model, tokenizer = self.name_or_model, self.tokenizer
         if is_zero_shot_pipeline(model) or is_cross_encoder(model):
-            model, tokenizer = model.model, model.tokenizer if tokenizer is None else tokenizer
+            model, tokenizer = model_and_tokenizer(model, tokenizer)
         module, tokenizer = load_classifier(model, tokenizer, self.dtype, self.device)
         if not is_sequence_classifier(module):
             raise TypeError("A zero-shot model must come from AutoModelForSequenceClassification.")
@@ -269,13 +274,17 @@ class ZeroShotTextModel(HubModel):
         return np.asarray(list(self.classes))
 
     def _adapter(self) -> Adapter[Any]:
-        from skxai._adapters.hugging_face import zero_shot
+        from skxai._adapters.hugging_face.classifiers import (
+            EntailmentCall,
+            ZeroShotAdapter,
+            ZeroShotPipelineCall,
+        )
 
         check_choice("task", self.task, ["classification", "multilabel"])
         check_count("batch_size", self.batch_size, or_none=True)
         classes, hypotheses = self._classes(), self._hypotheses()
         task = TASKS["multilabel" if len(classes) == 1 else self.task](classes)
-        call, given = zero_shot.EntailmentCall(*self._loaded), self.name_or_model
+        call, given = EntailmentCall(*self._loaded), self.name_or_model
         if is_zero_shot_pipeline(given) and given.tokenizer is call.tokenizer:
-            call = zero_shot.ZeroShotPipelineCall(given, self._phrases(), self.hypothesis, task)
-        return zero_shot.ZeroShotAdapter(self, call, hypotheses, task, self.batch_size)
+            call = ZeroShotPipelineCall(given, self._phrases(), self.hypothesis, task)
+        return ZeroShotAdapter(self, call, hypotheses, task, self.batch_size)

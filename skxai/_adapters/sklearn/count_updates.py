@@ -1,6 +1,5 @@
 """How the counts of a vectorizer's terms change when tokens are cut out of a document."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain, compress
 from typing import NamedTuple
@@ -77,8 +76,12 @@ class TermCounter:
         known = places >= 0
         # Building the matrix sums the changes to a term that occurs more than once.
         entries = amounts[known], (masks[known], places[known])
+        return self._updates(columns, sparse.csr_matrix(entries, (n_masks, len(columns))))
+
+    def _updates(self, columns: Array, changes: sparse.csr_matrix) -> CountUpdates:
+        """Add the whole document's counts, which are 0 for the terms that only a mask creates."""
         counts = np.append(self.counts, np.zeros(len(columns) - len(self.counts)))
-        return CountUpdates(columns, counts, sparse.csr_matrix(entries, (n_masks, len(columns))))
+        return CountUpdates(columns, counts, changes)
 
 
 class NgramCounter(TermCounter):
@@ -156,10 +159,7 @@ class NgramCounter(TermCounter):
         masks, terms_used = np.nonzero(differences)
         ends = np.searchsorted(masks, np.arange(len(has_unit) + 1))
         layout = differences[masks, terms_used], used[1:][terms_used], ends
-        counts = np.append(self.counts, np.zeros(len(columns) - len(self.counts)))
-        return CountUpdates(
-            columns, counts, sparse.csr_matrix(layout, (len(has_unit), len(columns)))
-        )
+        return self._updates(columns, sparse.csr_matrix(layout, (len(has_unit), len(columns))))
 
     def _ngrams_at(
         self, units: list[str], rows: Array, positions: Array
@@ -189,7 +189,7 @@ class CharacterCounter(NgramCounter):
     joiner = ""
 
     def __init__(self, source: VectorizerView, text: str) -> None:
-        self.text = re.sub(r"\s\s+", " ", source.preprocess(text))  # as scikit-learn does
+        self.text = source.with_single_spaces(text)
         self.chunks = chunk_spans(self.text)
         super().__init__(source, list(self.text))
 

@@ -148,28 +148,23 @@ class IncrementalAdapter(EstimatorAdapter):
     def _fast_masked_outputs(
         self, requests: Sequence[Masks], response: str
     ) -> Iterator[Array] | None:
-        return self._incremental_outputs(requests, response) if self._fast_path(response) else None
-
-    def _incremental_outputs(self, requests: Sequence[Masks], response: str) -> Iterator[Array]:
         def is_worthwhile(masks: Masks) -> bool:
             is_lone_matrix = len(requests) == 1 and masks.is_matrix and len(masks) > 0
             return isinstance(masks, Spans) or len(masks) >= _FEWEST_MASKS or is_lone_matrix
 
-        others = [masks for masks in requests if not is_worthwhile(masks)]
-        other_outputs = self._run_each_mask(others, response)
-        for masks in requests:
-            if not is_worthwhile(masks):
-                yield next(other_outputs)
-                continue
-            if isinstance(masks, Spans):
-                outputs = self._span_outputs(masks.document, masks.spans, response)
-            else:
-                outputs = self._subset_outputs(masks, response)
-            if outputs is None:
-                yield from self._run_each_mask([masks], response)
-            else:
-                self._count(len(masks))
-                yield outputs
+        if not self._fast_path(response):
+            return None
+        return self._fast_where(requests, response, is_worthwhile, self._incremental_outputs)
+
+    def _incremental_outputs(self, masks: Masks, response: str) -> Array:
+        if isinstance(masks, Spans):
+            outputs = self._span_outputs(masks.document, masks.spans, response)
+        else:
+            outputs = self._subset_outputs(masks, response)
+        if outputs is None:
+            return next(self._run_each_mask([masks], response))
+        self._count(len(masks))
+        return outputs
 
     def _span_outputs(
         self, document: Document[TermTokens], spans: Array, response: str

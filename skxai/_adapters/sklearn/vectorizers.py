@@ -179,6 +179,10 @@ class VectorizerView:
         shares = signs[occurrences] / (stops - starts)[occurrences]
         return Entries(kept[members], columns[occurrences], shares)
 
+    def with_single_spaces(self, text: str) -> str:
+        """Preprocess a text as scikit-learn does before it takes n-grams of characters."""
+        return re.sub(r"\s\s+", " ", self.preprocess(text))
+
     def splits_chunks(self, text: str) -> bool:
         """Tell whether a character n-gram of ``char_wb`` may span several of the text's tokens."""
         return not isinstance(self.vectorizer, WordVectorizer) and has_unspaced_script(text)
@@ -230,7 +234,7 @@ class VectorizerView:
             by_chunk = list(map(cache(analyze), chunks))
             starts = np.repeat(np.arange(len(chunks)), [len(terms) for terms in by_chunk])
             return [term for terms in by_chunk for term in terms], starts, starts + 1
-        spaced = re.sub(r"\s\s+", " ", self.preprocess(text))  # as scikit-learn does
+        spaced = self.with_single_spaces(text)
         bounds = chunk_spans(spaced)
         sizes = np.arange(ngram_range[0], ngram_range[1] + 1)
         which, first = expand_ranges(np.zeros_like(sizes), len(spaced) - sizes + 1)

@@ -1,6 +1,5 @@
 """Adapters for torch modules. Importing this package loads torch."""
 
-from skxai._adapters.torch.base import TorchAdapter
 from skxai._adapters.torch.batches import (
     ZERO_VECTOR,
     Batch,
@@ -10,6 +9,7 @@ from skxai._adapters.torch.batches import (
     evaluating,
 )
 from skxai._adapters.torch.builtin import BuiltinAdapter
+from skxai._adapters.torch.network import TorchAdapter
 from skxai._adapters.torch.output_layer import UnknownHeadAdapter
 from skxai._adapters.torch.passes import TokenPass, TorchPass
 from skxai._adapters.torch.user_module import UserModuleAdapter

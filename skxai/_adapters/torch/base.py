@@ -1,19 +1,16 @@
 """What all torch models have in common: ids go in, word vectors are looked up, logits come out."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skxai._adapters.base import Adapter, Predictions, Source, shared_property
-from skxai._adapters.capabilities import LRPSettings, UnexplainableError
+from skxai._adapters.base import Adapter, shared_property
 from skxai._adapters.documents import Document
-from skxai._adapters.inputs import Inputs
 from skxai._adapters.outputs import both_classes
 from skxai._adapters.torch.batches import (
     ZERO_VECTOR,
@@ -24,15 +21,8 @@ from skxai._adapters.torch.batches import (
     evaluating,
     round_up,
 )
-from skxai._adapters.torch.passes import TorchPass, combine_vectors, token_weights
 from skxai._relevance import (
-    ATTENTION_RULES,
-    EpsilonRules,
     LookupMode,
-    NoGradientError,
-    NoRuleError,
-    PathMode,
-    RelevanceMode,
     TraceMode,
 )
 from skxai._tasks import Scale
@@ -43,12 +33,11 @@ _TRIAL_LENGTH = 4
 _MAX_PADDING = 64
 
 
-class TorchAdapter(Adapter[TokenIds]):
+class ModuleAdapter(Adapter[TokenIds]):
     """A torch module. A subclass says how to encode a text and how to call the module."""
 
     score_scale = Scale.LOGIT
     _reports_progress = True
-    pass_note = ""  # a caveat on the gradients or relevances of a single class
     padding_id: int | None = None  # for a module that takes an attention mask
     mask_id = ZERO_VECTOR
     # Ids of ordinary words. The first is the placeholder for a token whose vector will be zeroed.
@@ -92,8 +81,13 @@ class TorchAdapter(Adapter[TokenIds]):
 
     def _agree(self, first: Array, second: Array) -> bool:
         """Tell whether two ways to the same outputs differ by rounding alone."""
-        tolerance = max(1e-4, 8 * torch.finfo(self.dtype).eps)
-        return np.allclose(first, second, rtol=0, atol=tolerance * max(np.abs(first).max(), 1e-2))
+        size = max(np.abs(first).max(), 1e-2)
+        return np.allclose(first, second, rtol=0, atol=self._tolerance * size)
+
+    @property
+    def _tolerance(self) -> float:
+        """The relative difference that another order of the same arithmetic can make."""
+        return max(1e-4, 8 * torch.finfo(self.dtype).eps)
 
     def _masked_tokens(
         self, documents: Sequence[Document[TokenIds]]
@@ -252,127 +246,6 @@ class TorchAdapter(Adapter[TokenIds]):
             return "the module's output still depends on the id that stood in for the word"
         return None
 
-    # Gradients and relevances
-
-    def gradient_passes(self, source: Source) -> Iterator[TorchPass]:
-        """Record each batch for autograd."""
-        return self._passes(
-            source, lambda batch: LookupMode(batch.ids, batch.zeroed, differentiate=True)
-        )
-
-    def path_passes(
-        self, documents: Sequence[Document[TokenIds]], alphas: Array
-    ) -> Iterator[TorchPass]:
-        """Record each batch at its point on the path from the mask's vector to the words'."""
-
-        def make_mode(batch: Batch) -> PathMode:
-            is_word = np.zeros(batch.ids.shape, bool)
-            for place, row in enumerate(batch.rows):
-                token_to_word = documents[row].token_to_word
-                is_word[place, : len(token_to_word)] = token_to_word >= 0
-            mask_id = None if self.mask_id == ZERO_VECTOR else self.mask_id
-            return PathMode(batch.ids, batch.zeroed, is_word, alphas[batch.rows], mask_id)
-
-        return self._passes(documents, make_mode)
-
-    def relevance_passes(self, source: Source, settings: LRPSettings) -> Iterator[TorchPass]:
-        """Record each batch with the rule of each operation."""
-        kind = self.relevance_rules() or "attention"  # if none serves, fail on the operation
-        return self._passes(source, partial(_relevance_mode, kind, settings))
-
-    def relevance_rules(self) -> str | None:
-        """Return the first rule set that covers every operation of a trial run."""
-        return self._relevance_rules
-
-    @shared_property
-    def _relevance_rules(self) -> str | None:
-        for kind in [] if self._gradient_obstacle else ["epsilon", "attention"]:
-            batch = self._trial_batch()
-            with self._evaluating(gradients=True):
-                mode = _relevance_mode(kind, LRPSettings(), batch)
-                logits = self._run(batch, mode)
-                if not logits.requires_grad:
-                    return None
-                with suppress(NoRuleError, NoGradientError):
-                    mode.backward(logits, torch.ones_like(logits))
-                    return kind
-        return None
-
-    def has_gradients(self) -> bool:
-        """Tell whether a gradient of the output reaches the words in a trial run."""
-        return self._has_gradients
-
-    @shared_property
-    def _has_gradients(self) -> bool:
-        if self._gradient_obstacle:
-            return False
-        batch = self._trial_batch()
-        with self._evaluating(gradients=True), suppress(NoGradientError):
-            mode = LookupMode(batch.ids, None, differentiate=True)
-            logits = self._run(batch, mode)
-            if logits.requires_grad:
-                return bool(mode.backward(logits, torch.ones_like(logits)).isfinite().all())
-        return False
-
-    def is_recurrent(self) -> bool:
-        """Look for an LSTM or a GRU in a trial run."""
-        return self._trace.is_recurrent
-
-    def _tokens_of(self, source: Source) -> list[tuple[TokenIds, Array]]:
-        """Return each document's ids, and the word of each."""
-        return self._masked_tokens(self.read(source) if isinstance(source, Inputs) else source)
-
-    @property
-    def _pads_passes(self) -> bool:
-        return True
-
-    def _passes(
-        self, source: Source, make_mode: Callable[[Batch], LookupMode]
-    ) -> Iterator[TorchPass]:
-        if self._gradient_obstacle:
-            raise UnexplainableError(*self._gradient_obstacle)
-        tokens = self._tokens_of(source)
-        with_gradients = partial(self._evaluating, gradients=True)
-        for batch in self._batches_of([encoding for encoding, _ in tokens], self._pads_passes):
-            with with_gradients():
-                mode = make_mode(batch)
-                logits = self._scores(batch, mode)
-            if not logits.requires_grad:
-                raise UnexplainableError("no gradient of its output reaches the words")
-            scores = self._respond(logits, "score")
-            if not np.isfinite(scores).all():
-                raise ValueError("The module returned NaN or infinity.")
-            yield TorchPass(
-                batch.rows,
-                Predictions(scores, self.task.decide(scores, "score")),
-                self.scale("score"),
-                mode,
-                logits,
-                [tokens[row][1] for row in batch.rows],
-                with_gradients,
-                self.pass_note,
-            )
-            self._count(len(batch.rows))
-            del mode, logits  # free this graph before the next is built
-
-    @shared_property
-    def _gradient_obstacle(self) -> tuple[str, ...] | None:
-        """Why a backward pass would miss some effect of the words, and what to use instead."""
-        return self._find_gradient_obstacle()
-
-    def _find_gradient_obstacle(self) -> tuple[str, ...] | None:
-        original = "the original module, or EIExplainer"
-        for part in self.module.modules():
-            if isinstance(part, torch.jit.ScriptModule):
-                return "TorchScript hides its operations", original
-            if ".quantized" in type(part).__module__:
-                return f"its quantized {type(part).__name__} has no gradient", original
-        if not self._trace.lookups:
-            return ("its output does not come from an Embedding of the ids",)
-        if self._trace.second_lookup:
-            return (f"it also reads the ids by {self._trace.second_lookup}, which has no gradient",)
-        return None
-
     # Weights
 
     def has_weights(self) -> bool:
@@ -389,33 +262,3 @@ class TorchAdapter(Adapter[TokenIds]):
             values = as_array(weight)
             drawn = random.normal(values.mean(), values.std(), weight.shape)
             weight.data.copy_(torch.as_tensor(drawn).to(weight.dtype))
-
-    # Word vectors
-
-    def _word_vectors(self, batch: Batch) -> Tensor:
-        """Return the vectors of a batch, with shape (batch, length, n_dimensions)."""
-        mode = LookupMode(batch.ids, batch.zeroed)
-        with self._evaluating():
-            self._run(batch, mode)
-        return mode.word_vectors()
-
-    def embedding_size(self) -> int | None:
-        """Return the length of the vectors that a trial run looks up."""
-        return self._trace.word_vectors().shape[2] if self._trace.lookups else None
-
-    def weighted_vectors(
-        self, documents: Sequence[Document[TokenIds]], weights: Sequence[Array]
-    ) -> Array:
-        """Return each document's sum of word vectors, with one weight for each word."""
-        sums = np.empty((len(documents), self.embedding_size() or 0))
-        for batch in self._batches_of([document.encoding for document in documents]):
-            factors = [token_weights(documents[i].token_to_word, weights[i]) for i in batch.rows]
-            sums[batch.rows] = combine_vectors(self._word_vectors(batch), factors)
-        return sums
-
-
-def _relevance_mode(kind: str, settings: LRPSettings, batch: Batch) -> RelevanceMode:
-    if kind == "attention":
-        return RelevanceMode(batch.ids, batch.zeroed, ATTENTION_RULES[settings.attention]())
-    rules = EpsilonRules(settings.epsilon, settings.bias_factor)
-    return RelevanceMode(batch.ids, batch.zeroed, rules)

@@ -15,8 +15,8 @@ from skxai._adapters.inputs import Inputs
 from skxai._adapters.masks import Deletions, Masks, Spans, all_of_kind
 from skxai._adapters.pipelines import flatten, is_customised
 from skxai._adapters.sklearn import task_of
-from skxai._adapters.torch.base import TorchAdapter
 from skxai._adapters.torch.batches import Batch, TokenIds
+from skxai._adapters.torch.network import TorchAdapter
 from skxai._adapters.validation import check_fitted_segments
 from skxai._relevance import LookupMode
 from skxai._text import Parts, locate_segments
@@ -82,7 +82,7 @@ class BuiltinAdapter(TorchAdapter):
         with self._evaluating():
             real = self.net.predict_proba(ids) if self.task.has_classes else self.net.predict(ids)
         computed = self._outputs(documents, response)
-        tolerance = max(1e-4, 8 * torch.finfo(self.dtype).eps) * np.abs(computed).max()
+        tolerance = self._tolerance * np.abs(computed).max()
         if not np.allclose(np.reshape(real, computed.shape), computed, rtol=0, atol=tolerance):
             raise ValueError(
                 f"This {type(self.net).__name__} gives other outputs than its module does. Wrap "

@@ -10,8 +10,8 @@ from torch import Tensor
 
 from skxai._adapters.base import shared_property
 from skxai._adapters.outputs import both_classes
-from skxai._adapters.torch.base import TorchAdapter
 from skxai._adapters.torch.batches import Batch, as_array
+from skxai._adapters.torch.network import TorchAdapter
 from skxai._relevance import LookupMode, TraceMode
 from skxai._tasks import TASKS, Multiclass, Multilabel, Regression, Task
 from skxai._utils import Array
@@ -202,9 +202,8 @@ def classify_output(
     if sums_to_one:
         return OutputLayer(OutputKind.PROBABILITIES, True)
     if not is_single and matches(exponentials.sum(axis=1), 1):
-        return OutputLayer(
-            OutputKind.LOGITS, True
-        )  # the softmax of log-probabilities gives them back
+        # The softmax of log-probabilities gives the probabilities back.
+        return OutputLayer(OutputKind.LOGITS, True)
     compete = None if is_single else "softmax" in activations
     if activations and in_range:
         return OutputLayer(OutputKind.PROBABILITIES, compete)

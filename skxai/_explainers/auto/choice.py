@@ -7,7 +7,7 @@ from skxai._explainers.auto.deletions import count_deletions, passes_per_deletio
 from skxai._explainers.auto.refinement import strategy_for
 from skxai._explainers.gradient import IntegratedGradientsExplainer, LRPExplainer
 from skxai._explainers.plan import SMALLEST_BUDGET
-from skxai._explainers.shapley import ShapleyExplainer
+from skxai._explainers.shapley import ShapleyExplainer, count_coalitions
 from skxai._tasks import Extraction, Scale
 
 # These were chosen on training texts. docs/benchmarks.md has the results on test texts.
@@ -66,7 +66,7 @@ def choose_with_check(
 def _passes_for_deletions(adapter: Adapter, n_words: int, budget: int) -> int:
     """Take half of a budget, but leave enough for exact Shapley values if it covers those."""
     half = (budget - SMALLEST_BUDGET + 1 - adapter.n_setup_passes) // 2
-    n_exact = 2 ** min(n_words, 20)
+    n_exact = count_coalitions(n_words)
     if budget >= n_exact and not isinstance(adapter, Linear):
         half = min(half, budget - n_exact - 1)
     return max(half, 0)
@@ -100,7 +100,7 @@ def choose(adapter: Adapter, n_words: int, n_targets: int, budget: int | None) -
     if not has_rules and not (isinstance(adapter, Network) and adapter.has_gradients()):
         return _shapley(adapter, budget or "auto")
     n_passes = budget or (0 if is_transformer else _SHORT_TEXT_PASSES)
-    n_needed = min(_PASSES_PER_WORD * n_words, 2 ** min(n_words, 20))
+    n_needed = min(_PASSES_PER_WORD * n_words, count_coalitions(n_words))
     if n_passes > max(n_needed, SMALLEST_BUDGET):
         return _shapley(adapter, n_passes)
     if has_rules:

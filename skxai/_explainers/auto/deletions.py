@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from skxai._adapters import Adapter, Document, Linear, Predictions, shortened_inputs
 from skxai._explainers.results import Result
+from skxai._explainers.scores import strongest_first
 from skxai._explanation import Deletion
 from skxai._tasks import Scale
 from skxai._utils import Array
@@ -85,13 +86,6 @@ def add_deletions(
         [checked(row, *pair) for pair in zip(results, chosen[row], strict=True)]
         for row, results in enumerate(by_document)
     ]
-
-
-def strongest_first(scores: Array) -> Array:
-    """Order the words by the size of their scores."""
-    # Scores that differ by rounding alone are a tie, which the leftmost wins.
-    sizes = np.abs(scores)
-    return np.argsort(-np.round(sizes / (sizes.max(initial=0) or 1), 4), kind="stable")
 
 
 def _response(adapter: Adapter) -> str:

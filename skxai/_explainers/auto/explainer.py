@@ -6,10 +6,14 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, Self
 
-from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
-
-from skxai._adapters import NO_DOCUMENTS, Adapter, Document, Inputs, PassCost, is_fitted
+from skxai._adapters import (
+    NO_DOCUMENTS,
+    Adapter,
+    Document,
+    Inputs,
+    PassCost,
+    require_fitted,
+)
 from skxai._explainers.auto.choice import Choice, choose, choose_with_check, needs_contrast
 from skxai._explainers.auto.deletions import add_deletions
 from skxai._explainers.auto.refinement import refine
@@ -21,7 +25,7 @@ from skxai._explainers.shapley import ShapleyExplainer
 from skxai._explanation import Explanation, Explanations
 from skxai._saved import public
 from skxai._tasks import Question, Questions
-from skxai._utils import Array, check_choice
+from skxai._utils import Array, check_choice, next_seed
 
 _N_MEASURED = 25  # documents, whose median length is taken as typical
 TRIAL_TEXT = "It is not a good one."
@@ -52,10 +56,12 @@ class AutoExplainer(Explainer):
     budget : "auto" or int, default="auto"
         The maximum number of model evaluations for one document. The original text, each perturbed
         text and each LRP pass count as one. A larger budget is slower and gives steadier scores.
-        The deletions get at most half of it. Beside them, ``"auto"`` gives a transformer up to 51
-        for each class that is explained, or 4 on a long text or a pair. Other networks get 13 for
-        each class, or 256 in all for up to 31 words. An entity gets 10, an extracted answer 14, and
-        a model that shows only outputs from 512 to 4,096.
+        The deletions get at most half of it. With ``"auto"``, they come on top of these numbers:
+
+        - a transformer gets up to 51 for each explained class, or 4 on a long text or a pair;
+        - another network gets 13 for each class, or 256 in all on a text of up to 31 words;
+        - an entity gets 10, and an extracted answer 14;
+        - a model that shows only outputs gets from 512 to 4,096.
     check : "auto" or bool, default="auto"
         Whether to delete words. With ``"auto"``, `explain` does and `transform` does not, which
         keeps vectors cheap. A transformer's vectors are then made from LRP averaged over three
@@ -153,7 +159,7 @@ class AutoExplainer(Explainer):
         self._make(adapter, choose(adapter, _LONG, 1, self._budget))._check_settings()
 
     def _learn(self, adapter: Adapter, inputs: Inputs) -> None:
-        self._seed = int(check_random_state(self.random_state).randint(2**31))
+        self._seed = next_seed(self.random_state)
         documents = sorted(adapter.read(inputs[:_N_MEASURED]), key=lambda one: one.n_words)
         typical = documents[(len(documents) - 1) // 2]
         choice = self._choose(adapter, typical)
@@ -322,8 +328,7 @@ def explain(
     >>> [(deletion.text, deletion.prediction) for deletion in why.deletions]
     [('A', 'negative'), ('bad', 'negative'), ('bad', 'negative'), ('film', 'negative')]
     """
-    if not is_fitted(estimator):
-        raise NotFittedError("The model is not fitted. Call its fit(X, y) first.")
+    require_fitted(estimator)
     texts = [X] if isinstance(X, str) else list(X) if isinstance(X, Iterator) else X
     if isinstance(texts, Sized) and not len(texts):
         return Explanations()

@@ -15,8 +15,9 @@ import numpy as np
 from scipy.special import expit
 
 from skxai._adapters import Adapter
-from skxai._explainers.auto.surrogate import Surrogate, with_unit_size
+from skxai._explainers.auto.surrogate import Surrogate
 from skxai._explainers.results import Result
+from skxai._explainers.scores import with_unit_size
 from skxai._explanation import Explanation
 from skxai._tasks import Scale
 from skxai._utils import Array, random_for
@@ -37,9 +38,30 @@ class Strategy(NamedTuple):
 
 
 # These were chosen on development texts. docs/benchmarks.md has the results on test texts.
-_FOR_MASK_TOKEN = Strategy(2, 2.0, 48, 5, False, 0.75, 0.9, 0.15, 1.5)
-_FOR_PROMPT = Strategy(0, 2.0, 40, 4, False, 0.85, 0.9, 0.15, 1.5)
-_FOR_ENCODER = Strategy(0, 1.5, 24, 3, True, 0.35, 0.5, 0.04, 1.0)
+_FOR_MASK_TOKEN = Strategy(
+    n_lrp_masks=2,
+    masks_per_word=2.0,
+    max_masks=48,
+    n_rounds=5,
+    sorts_rounds=False,
+    from_top=0.75,
+    most_hidden=0.9,
+    deletion_noise=0.15,
+    temperature=1.5,
+)
+_FOR_PROMPT = _FOR_MASK_TOKEN._replace(n_lrp_masks=0, max_masks=40, n_rounds=4, from_top=0.85)
+_FOR_ENCODER = Strategy(
+    n_lrp_masks=0,
+    masks_per_word=1.5,
+    max_masks=24,
+    n_rounds=3,
+    sorts_rounds=True,
+    from_top=0.35,
+    most_hidden=0.5,
+    deletion_noise=0.04,
+    temperature=1.0,
+)
+
 _MOST_KEPT = 0.6  # the largest share of the words, in a mask that keeps only the top
 _NOISE_PER_WORD = 0.03
 _N_DRAWS = 10  # for one mask; the first one that was not tried before is taken

@@ -14,9 +14,9 @@ from dataclasses import replace
 import numpy as np
 
 from skxai._adapters import Adapter, Masks
-from skxai._explainers.auto.deletions import strongest_first
 from skxai._explainers.gradient import integrate
 from skxai._explainers.results import Result
+from skxai._explainers.scores import strongest_first
 from skxai._explanation import Explanation
 from skxai._utils import Array
 

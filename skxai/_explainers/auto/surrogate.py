@@ -9,6 +9,7 @@ the variances below are only relative to each other. They were chosen on develop
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
+from skxai._explainers.scores import with_unit_size
 from skxai._utils import Array
 
 # The weights' prior variances: along the relevances, common to all words, and each word's own.
@@ -52,8 +53,3 @@ class Surrogate:
         distances = sizes + known_sizes - 2 * masks @ self._masks.T
         between, own, known = (decay[d.astype(int)] for d in (distances, sizes, known_sizes))
         return _NONLINEAR * (between - own - known + 1)
-
-
-def with_unit_size(values: Array) -> Array:
-    """Scale values to a root mean square of 1."""
-    return values / (np.sqrt(np.mean(values**2)) or 1)

@@ -103,9 +103,8 @@ class RemovalSearch:
         self._confirm(found)
 
     def _room(self, removal: Removal) -> int:
-        return min(self.max_words, removal.document.n_words - len(removal.kept)) - len(
-            removal.order
-        )
+        n_removable = removal.document.n_words - len(removal.kept)
+        return min(self.max_words, n_removable) - len(removal.order)
 
     def _score_words(self, removals: list[Removal]) -> list[Removal]:
         """Score the remaining words, and return the removals that seem to have succeeded."""
@@ -127,8 +126,7 @@ class RemovalSearch:
             removal.gains = np.full(removal.document.n_words, -np.inf)
             removal.gains[left[row]] = self._gains(removal, outputs)
         decisions = self.adapter.decide(remains, wholes, self.response)
-        pairs = zip(removals, decisions, strict=True)
-        return [removal for removal, decision in pairs if removal.criterion.is_reached(decision)]
+        return list(_successes(removals, decisions))
 
     def _shortlist(self, removal: Removal, remainder: Document, left: Array) -> Array:
         """Return those of the words that are left whose removal should help most."""

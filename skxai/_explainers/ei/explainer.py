@@ -1,9 +1,6 @@
 """Exclusion-Inclusion."""
 
-import gc
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -12,6 +9,7 @@ import numpy as np
 from skxai._adapters import Adapter, Document, Inputs, PassCost, has_relevance
 from skxai._explainers.base import Explainer
 from skxai._explainers.ei import phrases
+from skxai._explainers.ei.description import Describer
 from skxai._explainers.ei.guided import guided
 from skxai._explainers.ei.search import PhraseEffects, SpanSearch, count_spans
 from skxai._explainers.ei.word_scores import WordScorer
@@ -24,24 +22,15 @@ from skxai._explainers.plan import (
     max_passes,
 )
 from skxai._explainers.questions import ask
-from skxai._explainers.results import Answer, choose_response, make_explanation
+from skxai._explainers.results import choose_response, make_explanation
 from skxai._explainers.units import Units
-from skxai._explanation import Explanation, Explanations, Phrase
+from skxai._explanation import Explanation, Explanations
 from skxai._messages import Option
 from skxai._saved import public
-from skxai._tasks import Questions, Scale
+from skxai._tasks import Questions
 from skxai._utils import Array, check_choice, check_count, is_number
 
 _AUTO_BUDGET = 48
-_SAME_LABEL = (
-    "The model gives only a label, and no phrase that was left out changes it. Try a larger "
-    "max_phrase_length, or granularity='sentence'."
-)
-_SATURATION = 1e-6  # a probability this near 0 or 1 may hide every effect
-_SATURATED = (
-    "The model is so sure that no phrase moves its probability by more than rounding. To see what "
-    "it rests on, use response='score'."
-)
 
 
 @public("skxai")
@@ -279,18 +268,26 @@ class EIExplainer(Explainer):
     def _explain(
         self, adapter: Adapter, documents: list[Document], questions: Questions
     ) -> Iterator[Explanation]:
+        describer = self._describer(adapter)
         for units, found, scores in self._search(adapter, documents, questions):
             yield make_explanation(
-                adapter, found.answer, **self._describe(adapter, units, found, scores)
+                adapter,
+                found.answer,
+                scores=units.divide_among_words(scores * describer.factor(found.answer)),
+                method="EI of sentences" if self.granularity == "sentence" else "EI",
+                **describer.fields(units, found),
             )
 
     def _transform_chunk(self, adapter: Adapter, inputs: Inputs, questions: Questions) -> Any:
         """Skip the phrases and spans, which `transform` has no use for."""
-        documents, all_scores = adapter.read(inputs), []
+        documents, describer, all_scores = adapter.read(inputs), self._describer(adapter), []
         for units, found, scores in self._search(adapter, documents, questions):
-            self._note(adapter, found, units.n_units > 0 and not len(found.starts))  # it may warn
-            all_scores.append(units.divide_among_words(scores * self._scale(adapter, found)[1]))
+            describer.note(units, found)  # it may warn
+            all_scores.append(units.divide_among_words(scores * describer.factor(found.answer)))
         return self._rows(adapter, documents, all_scores)
+
+    def _describer(self, adapter: Adapter) -> Describer:
+        return Describer(self._with_algorithm(adapter), self._response(adapter), self.scale)
 
     def _search(
         self, adapter: Adapter, documents: list[Document], questions: Questions
@@ -331,81 +328,6 @@ class EIExplainer(Explainer):
         if self.word_scores == "shared":
             return scorer.word_scores(found)
         return phrases.left_to_right_scores(found.table, found.starts, found.lengths)
-
-    def _scale(self, adapter: Adapter, found: PhraseEffects) -> tuple[bool, float]:
-        """Tell whether effects are given in percent, and return the factor that scales them."""
-        in_percent = self.scale == "percent"
-        if self.scale == "auto" and not found.answer.target.is_contrast:
-            # A percentage of a logit or a margin says little, since those pass through zero.
-            scale = adapter.scale(self._response(adapter))
-            in_percent = scale in (Scale.PROBABILITY, Scale.PREDICTION)
-        if not in_percent:
-            return False, 1
-        return True, 100 / max(abs(found.answer.value), 1e-12)
-
-    def _describe(
-        self, adapter: Adapter, units: Units, found: PhraseEffects, scores: Array
-    ) -> dict[str, Any]:
-        """Scale the effects, and turn them into the fields of an explanation."""
-        response, answer, document = self._response(adapter), found.answer, units.document
-        in_percent, factor = self._scale(adapter, found)
-        table = found.table * factor
-        starts, stops = units.bounds[found.starts], units.bounds[found.starts + found.lengths]
-        first_characters = document.offsets[starts, 0].tolist()
-        last_characters = document.offsets[stops - 1, 1].tolist()
-        texts = map(document.text.__getitem__, map(slice, first_characters, last_characters))
-        effects = table[found.starts, found.lengths - 1].tolist()
-        first_units, extra_units = np.nonzero(~np.isnan(table))
-        name = answer.target.name(adapter.scale(response))
-        with _without_garbage_collection():
-            chosen = tuple(map(Phrase, starts.tolist(), stops.tolist(), effects, texts))
-        is_blank = document.n_words > 0 and not len(starts)
-        return {
-            "scores": units.divide_among_words(scores * factor),
-            "phrases": chosen,
-            "spans": units.word_spans(
-                np.column_stack([first_units, first_units + extra_units + 1])
-            ),
-            "span_scores": table[first_units, extra_units],
-            "masked": document.excluded,
-            "method": "EI of sentences" if self.granularity == "sentence" else "EI",
-            "unit": f"{'% of' if in_percent else 'effect on'} the {name}",
-            "algorithm": self._with_algorithm(adapter).algorithm(response),
-            "note": self._note(adapter, found, is_blank),
-        }
-
-    def _note(self, adapter: Adapter, found: PhraseEffects, is_blank: bool) -> str:
-        if is_blank and adapter.scale("score") is Scale.LABEL:
-            return _SAME_LABEL
-        is_probability = self._response(adapter) == "probability"
-        note = _saturation_note(found.answer) if is_blank and is_probability else ""
-        if note or found.scores is None:
-            return note
-        n_scored = np.count_nonzero(~np.isnan(found.table))
-        return (
-            f"Only the {n_scored:,} most promising spans were scored; other words show no effect."
-        )
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Pause it, since thousands of new phrases would make it walk through the whole process."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-def _saturation_note(answer: Answer) -> str:
-    """Explain why no word has a score, if the cause is a saturated probability."""
-    probability = answer.outputs[answer.target.column]
-    if _SATURATION < probability < 1 - _SATURATION or answer.document.unknown.all():
-        return ""
-    warnings.warn(f"Some explanations are blank. {_SATURATED}", stacklevel=2)
-    return _SATURATED
 
 
 def _check_truth(adapter: Adapter, y_true: Any, n_documents: int) -> Array:

@@ -11,9 +11,9 @@ from skxai._adapters import Adapter, Spans
 from skxai._explainers.ei import phrases
 from skxai._explainers.ei.interactions import Interactions
 from skxai._explainers.plan import max_passes
-from skxai._explainers.results import Answer, confidences
+from skxai._explainers.results import Answer, answers_from
 from skxai._explainers.units import Units
-from skxai._tasks import Question, Questions, resolve_targets
+from skxai._tasks import Question, Questions
 from skxai._utils import Array, expand_ranges
 
 # The importance step is sequential, so it scores this many spans ahead in one batch.
@@ -69,7 +69,7 @@ class SpanSearch:
             effects = []
             for outputs in blocks:
                 answers = answers or self.answers(units, outputs[0], questions[row], decisions, row)
-                effects.append(_effects(answers, outputs))
+                effects.append([effects_on(answer, outputs) for answer in answers])
             roundings = self.roundings(answers)
             for index, (answer, rounding) in enumerate(zip(answers, roundings, strict=True)):
                 table = np.full((units.n_units, (stops - starts).max(initial=1)), np.nan)
@@ -103,7 +103,8 @@ class SpanSearch:
                         whole, asked = outputs[0], questions[row]
                         state.answers = self.answers(state.units, whole, asked, decisions, row)
                         state.roundings = self.roundings(state.answers)
-                    effects.append(np.column_stack(_effects(state.answers, outputs)))
+                    by_answer = [effects_on(answer, outputs) for answer in state.answers]
+                    effects.append(np.column_stack(by_answer))
                 state.record(row_spans[:, 0], np.concatenate(effects))
             growing = [row for row in growing if states[row].tried(length + 1).any()]
             if not growing or length == self.max_length:
@@ -168,11 +169,9 @@ class SpanSearch:
         row: int,
     ) -> list[Answer]:
         """Resolve a document's questions, given its outputs `whole`."""
-        task, whole = self.adapter.task, whole.copy()  # a view would keep its block in memory
-        decision = task.decide(whole, self.response) if decisions is None else decisions[row]
-        targets = resolve_targets(task, asked, whole, decision, self.response)
-        [confidence] = confidences(self.adapter, whole[None], self.adapter.scale(self.response))
-        return [Answer(units.document, whole, decision, target, confidence) for target in targets]
+        whole = whole.copy()  # a view would keep its block in memory
+        decision = None if decisions is None else decisions[row]
+        return answers_from(self.adapter, units.document, asked, whole, decision, self.response)
 
     def interactions(self, units: Units, table: Array, answer: Answer) -> Interactions | None:
         """Return the test of which spans are phrases, or None if any span may be one."""
@@ -187,9 +186,9 @@ class SpanSearch:
         return np.array([answer.target.rounding(of_outputs) for answer in answers])
 
 
-def _effects(answers: list[Answer], outputs: Array) -> list[Array]:
-    """Return, for each answer, the effect of each row after the first."""
-    return [answer.target.of(outputs[0]) - answer.target.of(outputs[1:]) for answer in answers]
+def effects_on(answer: Answer, outputs: Array) -> Array:
+    """Return the effect of each row of `outputs` after the first, which is the whole document."""
+    return answer.target.of(outputs[0]) - answer.target.of(outputs[1:])
 
 
 class _EarlyStopping:

@@ -7,7 +7,8 @@ That is a Gaussian process over spans, in which two spans covary through the wor
 
 import numpy as np
 
-from skxai._utils import Array, expand_ranges
+from skxai._explainers.scores import with_unit_size
+from skxai._utils import Array, expand_ranges, span_sums
 
 # These were chosen on IMDb training reviews with DistilBERT.
 _FLAT_VARIANCE = 0.3  # a word's prior variance is this plus the square of its estimate
@@ -21,14 +22,14 @@ class SpanPosterior:
     """The expected effect of each word on one target, given the effects of some spans."""
 
     def __init__(self, estimates: Array, measured: Array, effects: Array) -> None:
-        """Take an estimate a word, the spans that were measured, and their effects."""
-        estimates = estimates / (np.sqrt(np.mean(estimates**2)) or 1)
+        """Take an estimate for each word, the spans that were measured, and their effects."""
+        estimates = with_unit_size(estimates)
         variances = estimates**2 + _FLAT_VARIANCE
         self._variance_before = np.r_[0, np.cumsum(variances)]
         self._measured = measured
         self._inverse = np.linalg.inv(self._covariance(measured, measured, add_noise=True))
         factor, self._scale = 1.0, 1.0
-        expected = _sums(estimates, measured)
+        expected = span_sums(estimates, measured)
         if effects.any():
             weights = self._inverse @ expected
             factor = max(float(weights @ effects) / max(float(weights @ expected), 1e-12), 0)
@@ -42,7 +43,7 @@ class SpanPosterior:
 
     def most_promising(self, spans: Array, n: int, sign: int) -> list[int]:
         """Pick `n` spans by their upper confidence bounds, and update the variances after each."""
-        means = sign * _sums(self.words, spans)
+        means = sign * span_sums(self.words, spans)
         bonus = _EXPLORATION * self._scale
         widest = means + bonus * np.sqrt(np.diff(self._variance_before[spans])[:, 0])
         candidates = np.argsort(-widest, kind="stable")[: max(_N_CANDIDATES, 2 * n)]
@@ -64,7 +65,3 @@ class SpanPosterior:
         stops = np.maximum(np.minimum(first[:, None, 1], second[:, 1]), starts)
         overlap = self._variance_before[stops] - self._variance_before[starts]
         return overlap + _NOISE_SHARE * np.diag(overlap.diagonal()) if add_noise else overlap
-
-
-def _sums(values: Array, spans: Array) -> Array:
-    return np.diff(np.r_[0, np.cumsum(values)][spans])[:, 0]

@@ -6,10 +6,11 @@ Tables of effects are described in `phrases`.
 import numpy as np
 
 from skxai._adapters import Masks
-from skxai._explainers.ei.search import PhraseEffects, SpanSearch
+from skxai._explainers.ei.search import PhraseEffects, SpanSearch, effects_on
+from skxai._explainers.scores import highest_first
 from skxai._explainers.shapley import Design, make_design
 from skxai._explainers.units import Units
-from skxai._utils import Array, expand_ranges
+from skxai._utils import Array, expand_ranges, span_sums
 
 # Exact Shapley values are computed for the strongest few phrases, unless their effect is below a
 # share of the largest.
@@ -47,11 +48,8 @@ class WordScorer:
         missing = spans[np.isnan(found.table[spans[:, 0], np.diff(spans)[:, 0] - 1])]
         if not len(missing):
             return found.table
-        table, target = found.table.copy(), found.answer.target
-        effects = [
-            target.of(outputs[0]) - target.of(outputs[1:])
-            for outputs in next(self.search.span_outputs([self.units], [missing]))
-        ]
+        table, blocks = found.table.copy(), next(self.search.span_outputs([self.units], [missing]))
+        effects = [effects_on(found.answer, outputs) for outputs in blocks]
         table[missing[:, 0], np.diff(missing)[:, 0] - 1] = np.concatenate(effects)
         return table
 
@@ -118,14 +116,12 @@ def _interacting(found: PhraseEffects) -> list[tuple[int, int]]:
     """List the start and length of the strongest phrases whose words interact."""
     effects = found.table[found.starts, found.lengths - 1]
     sizes = np.abs(effects)
-    word_sums = np.r_[0, np.cumsum(found.table[:, 0])]
-    interactions = effects - (word_sums[found.starts + found.lengths] - word_sums[found.starts])
+    spans = np.column_stack([found.starts, found.starts + found.lengths])
+    interactions = effects - span_sums(found.table[:, 0], spans)
     is_wanted = (found.lengths > 2) & (found.lengths <= _LONGEST_REFINED)
     is_wanted &= (sizes >= _LEAST_SHARE * sizes.max()) & (np.abs(interactions) > 0.05 * sizes)
-    wanted = np.flatnonzero(is_wanted)
-    # Effects that differ by rounding alone are a tie, which the leftmost wins.
-    order = np.argsort(-np.round(sizes[wanted] / sizes.max(), 4), kind="stable")
-    best = wanted[order[:_N_REFINED]]
+    order = highest_first(sizes)
+    best = order[is_wanted[order]][:_N_REFINED]
     return list(zip(found.starts[best].tolist(), found.lengths[best].tolist(), strict=True))
 
 

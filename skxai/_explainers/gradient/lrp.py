@@ -1,11 +1,9 @@
 """Layer-wise relevance propagation."""
 
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from skxai._adapters import (
     Adapter,
@@ -28,7 +26,7 @@ from skxai._explainers.gradient.masked_relevance import average_over_masks
 from skxai._explainers.plan import Plan, full_pass_cost
 from skxai._saved import public
 from skxai._tasks import OutputWeights
-from skxai._utils import check_choice, is_number
+from skxai._utils import check_choice, is_number, is_whole_number, next_seed
 
 _MOST_MASKS = 10_000
 
@@ -139,8 +137,7 @@ class LRPExplainer(BackwardExplainer):
         if not is_number(self.epsilon) or self.epsilon < 0:
             raise ValueError(f"epsilon must be a number of at least 0; got {self.epsilon!r}.")
         check_choice("attention", self.attention, ["auto", "attnlrp", "cp"])
-        is_count = isinstance(self.n_masks, Integral) and not isinstance(self.n_masks, bool)
-        if not is_count or not 0 <= self.n_masks <= _MOST_MASKS:
+        if not is_whole_number(self.n_masks) or not 0 <= self.n_masks <= _MOST_MASKS:
             raise ValueError(
                 f"n_masks must be a whole number from 0 to {_MOST_MASKS:,}; got {self.n_masks!r}."
             )
@@ -167,7 +164,7 @@ class LRPExplainer(BackwardExplainer):
 
     def _learn(self, adapter: Adapter, inputs: Inputs) -> None:
         if self.n_masks or self.random_state is not None:  # else leave numpy's global state alone
-            self._seed = int(check_random_state(self.random_state).randint(2**31))
+            self._seed = next_seed(self.random_state)
 
     def _plan(self, adapter: Adapter) -> Plan:
         n_masks = int(self.n_masks) if self._has_masks(adapter) else 0

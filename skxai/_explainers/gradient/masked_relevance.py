@@ -12,6 +12,7 @@ import numpy as np
 
 from skxai._adapters import Document, LRPSettings, Network
 from skxai._explainers.gradient.backward import Attribution, attribute
+from skxai._explainers.scores import highest_first
 from skxai._utils import Array, random_for
 
 # These were chosen on training texts. A mask hides words from one end of the ranking so far, or
@@ -78,6 +79,4 @@ def _hidden(rule: MaskRule, scores: Array, random: np.random.Generator) -> Array
     n_hidden = min(int(np.ceil(share * len(scores))), len(scores) - 1)
     if kind == "random":
         return random.permutation(len(scores))[:n_hidden]
-    # Scores that differ by rounding alone are a tie, which the leftmost wins.
-    levels = np.round(scores / (np.abs(scores).max() or 1), 4)
-    return np.argsort(-levels if kind == "top" else levels, kind="stable")[:n_hidden]
+    return highest_first(scores if kind == "top" else -scores)[:n_hidden]

@@ -5,18 +5,22 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from skxai._adapters import Adapter, Document, Inputs, PassCost
 from skxai._explainers.base import Explainer
 from skxai._explainers.plan import Plan, advise, check_budget, full_pass_cost, lower, max_passes
 from skxai._explainers.results import Result, choose_response, make_explanation
-from skxai._explainers.shapley.sampling import ShapleyValues, make_design, most_players
+from skxai._explainers.shapley.sampling import (
+    ShapleyValues,
+    count_coalitions,
+    make_design,
+    most_players,
+)
 from skxai._explainers.shapley.value_function import ValueFunction
 from skxai._explainers.units import Units
 from skxai._saved import public
 from skxai._tasks import Question, Questions
-from skxai._utils import Array, check_choice, counted, random_for
+from skxai._utils import Array, check_choice, counted, next_seed, random_for
 
 _AUTO_PASSES_PER_UNIT = 8
 _AUTO_LEAST, _AUTO_LEAST_IF_FAST, _AUTO_MOST = 512, 2048, 4096
@@ -42,8 +46,8 @@ class ShapleyExplainer(Explainer):
         even through :func:`~sklearn.base.clone`. An unfitted one is cloned and trained by `fit`.
     budget : "auto" or int, default="auto"
         The maximum number of model evaluations for one document, including the original text.
-        ``"auto"`` is 512 for a transformer. For other models it is eight a word, from 512 (2,048
-        for a linear model or the built-in CNN) to 4,096.
+        ``"auto"`` is 512 for a transformer. For other models it is eight for each word, but at
+        least 512 (2,048 for a linear model or the built-in CNN) and at most 4,096.
     response : {"auto", "probability", "score"}, default="auto"
         The output to explain. ``"score"`` is the logit, the margin, the log-odds of a model that
         has neither, or the regression output. ``"auto"`` takes the probability where there is one.
@@ -120,7 +124,7 @@ class ShapleyExplainer(Explainer):
         choose_response(adapter, self.response)
 
     def _learn(self, adapter: Adapter, inputs: Inputs) -> None:
-        self._seed = int(check_random_state(self.random_state).randint(2**31))
+        self._seed = next_seed(self.random_state)
 
     def _may_sample(self) -> bool:
         return True
@@ -128,7 +132,7 @@ class ShapleyExplainer(Explainer):
     def _plan(self, adapter: Adapter) -> Plan:
         def count_passes(document: Document) -> int:
             n_units = self._units(document).n_units
-            return min(self._budget(adapter, n_units), 2 ** min(n_units, 20))
+            return min(self._budget(adapter, n_units), count_coalitions(n_units))
 
         advice = advise(lower("budget"))
         return Plan(full_pass_cost(adapter), count_passes, advice)

@@ -1,7 +1,7 @@
 """Shapley values of any game: which coalitions to ask for, and what their values give.
 
 A *coalition* is a row of booleans, true for each player that takes part. No design lists the empty
-coalition or the full one. Values have one column a target.
+coalition or the full one. Values have one column for each target.
 """
 
 import math
@@ -35,6 +35,11 @@ class Design(Protocol):
 
     def solve(self, values: Array, empty: Array, full: Array) -> ShapleyValues:
         """Turn the values of the coalitions into shares of `full` minus `empty`."""
+
+
+def count_coalitions(n_players: int) -> int:
+    """Return the number of all coalitions or, for many players, one that no budget reaches."""
+    return 2 ** min(n_players, 20)
 
 
 def most_players(n_coalitions: int) -> int:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit
 
 from skxai._adapters import Adapter, Document, Masks
-from skxai._explainers.results import Answer, confidences
-from skxai._tasks import SMALLEST_PROBABILITY, Question, Scale, resolve_targets
+from skxai._explainers.results import Answer, answers_from
+from skxai._tasks import SMALLEST_PROBABILITY, Question, Scale
 from skxai._utils import Array
 
 _BLOCK_CELLS = 2_000_000  # words or outputs in one block of masks, which bounds memory
@@ -37,10 +37,8 @@ class ValueFunction:
         [outputs] = adapter.masked_outputs([Masks(document, nothing_and_all)], response)
         decisions = adapter.model_decisions([document], response)
         self.n_passes = 2 + (decisions is not None)
-        decision = adapter.task.decide(outputs[0], response) if decisions is None else decisions[0]
-        [confidence] = confidences(adapter, outputs[:1], adapter.scale(response))
-        targets = resolve_targets(adapter.task, asked, outputs[0], decision, response)
-        self._answers = [Answer(document, outputs[0], decision, t, confidence) for t in targets]
+        decision = None if decisions is None else decisions[0]
+        self._answers = answers_from(adapter, document, asked, outputs[0], decision, response)
         self.full, self.empty = self._values_of(outputs)
 
     @property

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from skxai._adapters.base import MismatchError
-from skxai._adapters.hugging_face.tokenizing import Subwords, find_ids, tokenize
-from skxai._adapters.hugging_face.tokens import Encoded
+from skxai._adapters.hugging_face.tokens.encoded import Encoded
+from skxai._adapters.hugging_face.tokens.tokenizing import Subwords, find_ids, tokenize
 from skxai._text import Parts, segment_spans
 from skxai._utils import Array
 
-Features = Mapping[str, Any]  # the model's input for a batch of one document
-Template = list[list[int]]  # the ids before each segment and, last, those after all
+ModelInput = Mapping[str, Any]  # the model's input for a batch of one document
+FixedIds = list[list[int]]  # the ids before each segment and, last, those after all
 
 _PROBE = "a", "b"
 _CAUSE = "its preprocessing gives other tokens than its tokenizer does for the text alone"
@@ -27,13 +27,13 @@ class TokenLocator:
     """Gives each token of a model's own input its place in the document."""
 
     def __init__(
-        self, tokenizer: Any, preprocess: Callable[[Parts], Features], prompt: str = ""
+        self, tokenizer: Any, preprocess: Callable[[Parts], ModelInput], prompt: str = ""
     ) -> None:
         """Take the `prompt` that `preprocess` puts directly before the first segment."""
         self.tokenizer, self.preprocess, self.prompt = tokenizer, preprocess, prompt
-        self._templates: dict[int, Template] = {}
+        self._templates: dict[int, FixedIds] = {}
 
-    def locate(self, parts: Parts, features: Features, **options: Any) -> Encoded:
+    def locate(self, parts: Parts, features: ModelInput, **options: Any) -> Encoded:
         """Locate the tokens of `features`, which were made with those tokenizer `options`."""
         encoded = _as_encoded(features)
         places = np.flatnonzero(_is_attended(encoded))
@@ -74,7 +74,7 @@ class TokenLocator:
         prompts = zip(parts, (self.prompt, ""), strict=False)
         return [tokenize(self.tokenizer, [part], prompt, **options)[0] for part, prompt in prompts]
 
-    def _template(self, n_segments: int) -> Template:
+    def _template(self, n_segments: int) -> FixedIds:
         """Learn from a short document what the preprocessing puts around the segments."""
         if n_segments not in self._templates:
             probe = _PROBE[:n_segments]
@@ -90,7 +90,7 @@ class TokenLocator:
         return self._templates[n_segments]
 
     def _match(
-        self, ids: list[int], template: Template, segments: list[Subwords]
+        self, ids: list[int], template: FixedIds, segments: list[Subwords]
     ) -> list[int] | None:
         """Return how many tokens of each segment are in `ids`, or None if no numbers fit."""
         n_tokens = len(ids) - sum(map(len, template))
@@ -110,7 +110,7 @@ class TokenLocator:
         return slice(n_tokens - size, None) if is_left else slice(size)
 
 
-def _as_encoded(features: Features) -> Encoded:
+def _as_encoded(features: ModelInput) -> Encoded:
     def row(name: str) -> Any:
         return np.array(features[name][0].tolist(), np.int64) if name in features else None
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skxai._adapters.documents import Document, unread_ends
-from skxai._adapters.hugging_face.tokenizing import tokenize
+from skxai._adapters.hugging_face.tokens.tokenizing import tokenize
 from skxai._adapters.torch import TokenIds
 from skxai._text import Parts, Tokenizer, group_words, join_segments, locate_segments
 from skxai._utils import Array

@@ -14,8 +14,8 @@ from torch.nn import functional as F
 from skxai._adapters.base import Adapter, MismatchError
 from skxai._adapters.documents import Document
 from skxai._adapters.function import OwnCallAdapter
-from skxai._adapters.hugging_face.encoder import EncoderAdapter
-from skxai._adapters.hugging_face.sentence import SentenceAdapter
+from skxai._adapters.hugging_face.sentences.encoder import EncoderAdapter
+from skxai._adapters.hugging_face.sentences.sentence import SentenceAdapter
 from skxai._adapters.pipelines import is_customised
 from skxai._adapters.sklearn import task_of
 from skxai._adapters.torch import Batch, device_of, evaluating

@@ -8,29 +8,24 @@ import torch
 from torch import Tensor
 
 from skxai._adapters.documents import Document
-from skxai._adapters.hugging_face.base import TextEditingAdapter
-from skxai._adapters.hugging_face.lengths import max_length
-from skxai._adapters.hugging_face.tokenizing import Subwords, added_around, control_tokens, tokenize
-from skxai._adapters.hugging_face.tokens import Encoded, drop_end_of_text, spell_out
-from skxai._adapters.hugging_face.verbalizer import AnswerIds, Verbalizer
+from skxai._adapters.hugging_face.base import TextEditingAdapter, require_finite
+from skxai._adapters.hugging_face.language.template import PLACEHOLDER, AddedIds, split_template
+from skxai._adapters.hugging_face.language.verbalizer import AnswerIds, Verbalizer
+from skxai._adapters.hugging_face.tokens import (
+    Encoded,
+    Subwords,
+    control_tokens,
+    drop_end_of_text,
+    max_length,
+    spell_out,
+    tokenize,
+)
 from skxai._adapters.torch import TokenIds
 from skxai._tasks import Multiclass, Scale
 from skxai._text import Parts, join_segments
 from skxai._utils import Array, deduplicate
 
-PLACEHOLDER = "{text}"
 NO_BACKWARD_PASS = "it is an encoder-decoder model, and only causal ones have a backward pass"
-
-
-def split_template(template: Any) -> tuple[str, str]:
-    """Return what stands before the text, and after it. Other braces stay as they are."""
-    if not isinstance(template, str) or template.count(PLACEHOLDER) != 1:
-        raise ValueError(
-            f"template must be a string that holds {PLACEHOLDER} once, as in "
-            f"'Review: {PLACEHOLDER}\\nSentiment:'; got {template!r:.80}."
-        )
-    before, _, after = template.partition(PLACEHOLDER)
-    return before, after
 
 
 class PromptAdapter(TextEditingAdapter):
@@ -58,11 +53,7 @@ class PromptAdapter(TextEditingAdapter):
         self._limit_batches(batch_size)
         reserved = self.verbalizer.longest_prefix if self.answer_continues_prompt else 0
         self.max_length = max_length(module, tokenizer) - reserved
-        self._ids_before, self._ids_after = added_around(tokenizer)
-        if tokenizer.bos_token and template.startswith(tokenizer.bos_token):  # a chat template
-            self._ids_before, self._ids_after = [], []
-        if self.answer_continues_prompt:  # no end token may stand between the two
-            self._ids_after = []
+        self._added = AddedIds.of(tokenizer, template, is_causal=self.answer_continues_prompt)
         self.control_tokens = control_tokens(tokenizer, f"{template}{tokenizer.chat_template}")
         self._control_ids = tokenizer.convert_tokens_to_ids(self.control_tokens)
         if not len(self._encode([("",)])[0].ids):
@@ -83,10 +74,7 @@ class PromptAdapter(TextEditingAdapter):
 
     def _fit_in(self, parts: Parts, prompt: Subwords) -> Encoded:
         """Shorten a long prompt at the end of its text, so that the question is kept."""
-        ids = np.array([*self._ids_before, *prompt.ids, *self._ids_after], np.int64)
-        spans = np.full((len(ids), 2), -1)
-        spans[len(self._ids_before) : len(ids) - len(self._ids_after)] = prompt.spans
-        text, encoded = join_segments(parts), Encoded(ids, spans)
+        text, encoded = join_segments(parts), self._added.around(*prompt)
         # Otherwise a text that quotes "<|im_end|>" would end the chat turn.
         encoded = spell_out(encoded, text, self.tokenizer, self._control_ids)
         excess = len(encoded.ids) - self.max_length
@@ -128,9 +116,7 @@ class PromptAdapter(TextEditingAdapter):
                 cells = np.ix_(rows, verbalizer.prefixes[prefix])
                 log_probabilities[cells] = verbalizer.log_probabilities(prefix, logits)
                 self._count(len(rows) / len(verbalizer.prefixes))
-        scores = verbalizer.class_scores(log_probabilities)
-        if not np.isfinite(scores).all():
-            raise ValueError("The model returned NaN or infinity. Try it in float32.")
+        scores = require_finite(verbalizer.class_scores(log_probabilities))
         return scores if response == "score" else self.task.probabilities(scores)
 
     def _verify(self, documents: Sequence[Document[TokenIds]]) -> None:

@@ -9,9 +9,14 @@ from torch.nn import functional as F
 
 from skxai._adapters.base import shared_property
 from skxai._adapters.documents import Document
-from skxai._adapters.hugging_face.key_values import CausalModel, KeyValues, first_tokens, n_shared
-from skxai._adapters.hugging_face.prompt import PromptAdapter
-from skxai._adapters.hugging_face.verbalizer import AnswerIds
+from skxai._adapters.hugging_face.language.key_values import (
+    CausalModel,
+    KeyValues,
+    first_tokens,
+    n_shared,
+)
+from skxai._adapters.hugging_face.language.prompt import PromptAdapter
+from skxai._adapters.hugging_face.language.verbalizer import AnswerIds
 from skxai._adapters.masks import Masks
 from skxai._adapters.torch import Batch, TokenIds
 from skxai._relevance import LookupMode
@@ -63,14 +68,12 @@ class CausalAdapter(CausalModel, PromptAdapter):
         """Start each perturbed prompt from the cached keys and values of the whole one."""
         if not self._has_cache:
             return None
-        others = [masks for masks in requests if len(masks) < _FEWEST_SHARING]
-        other_outputs = self._run_each_mask(others, response)
-        return (
-            next(other_outputs)
-            if len(masks) < _FEWEST_SHARING
-            else self._shared_outputs(masks.document, masks.documents(), response)
-            for masks in requests
+        return self._fast_where(
+            requests, response, lambda masks: len(masks) >= _FEWEST_SHARING, self._outputs_of_masks
         )
+
+    def _outputs_of_masks(self, masks: Masks, response: str) -> Array:
+        return self._shared_outputs(masks.document, masks.documents(), response)
 
     def _fast_outputs(self, documents: Sequence[Document[TokenIds]], response: str) -> Array:
         """With many answer prefixes, read each prompt once and let them all continue from it."""
@@ -125,10 +128,8 @@ class CausalAdapter(CausalModel, PromptAdapter):
         log_probabilities = np.hstack(
             [verbalizer.log_probabilities(*pair) for pair in answer_logits]
         )
-        log_probabilities, sums = (
-            log_probabilities[:, np.argsort(served)],
-            sums[:, np.argsort(served).tolist()],
-        )
+        order = np.argsort(served).tolist()
+        log_probabilities, sums = log_probabilities[:, order], sums[:, order]
         scores = verbalizer.class_scores(log_probabilities)
         # Each spelling counts by its share of its class's probability.
         weights = np.exp(log_probabilities - scores[:, verbalizer.columns])

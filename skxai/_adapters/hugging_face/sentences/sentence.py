@@ -12,7 +12,8 @@ from torch.nn import functional as F
 from skxai._adapters.base import PassCost, Source, shared_property
 from skxai._adapters.capabilities import LRPSettings
 from skxai._adapters.documents import Document
-from skxai._adapters.hugging_face.encoder import TRIAL_TEXT, EncoderAdapter
+from skxai._adapters.hugging_face.base import InnerNetwork
+from skxai._adapters.hugging_face.sentences.encoder import OTHER_READING, TRIAL_TEXT, EncoderAdapter
 from skxai._adapters.inputs import Inputs
 from skxai._adapters.pipelines import transform_through
 from skxai._adapters.sklearn import EstimatorAdapter, LinearHead, find_head
@@ -22,9 +23,10 @@ from skxai._text import Parts
 from skxai._utils import Array
 
 
-class SentenceAdapter(EstimatorAdapter):
+class SentenceAdapter(InnerNetwork, EstimatorAdapter):
     """The pipeline gives the outputs. Backward passes use a torch version of the pipeline."""
 
+    _network: "_EncoderNetwork"
     _full_pass_cost = PassCost.TRANSFORMER
     _batch_characters = 20_000
 
@@ -34,10 +36,6 @@ class SentenceAdapter(EstimatorAdapter):
         self.checks_segments = True
         self._network = _EncoderNetwork(self)
         self._record_precision(self._network.precision)
-
-    def _fingerprint(self) -> list[Any]:
-        """Include the encoder's layers."""
-        return self._network._fingerprint()
 
     def _validate(self, X: Any) -> Inputs:
         """Take the kind of documents that the encoder was fitted on."""
@@ -55,12 +53,9 @@ class SentenceAdapter(EstimatorAdapter):
         network._on_progress = self._on_progress
         return network
 
-    def _documents(self, source: Source) -> Sequence[Document[TokenIds]]:
-        return self.read(source) if isinstance(source, Inputs) else source
-
     def gradient_passes(self, source: Source) -> Iterator[TorchPass]:
         """Record each batch for autograd."""
-        return self._working_network().gradient_passes(self._documents(source))
+        return self._working_network().gradient_passes(self._documents_of(source))
 
     def path_passes(
         self, documents: Sequence[Document[TokenIds]], alphas: Array
@@ -68,25 +63,9 @@ class SentenceAdapter(EstimatorAdapter):
         """Record each batch at its point on the path from zero vectors to the words'."""
         return self._working_network().path_passes(documents, alphas)
 
-    def has_gradients(self) -> bool:
-        """Ask the network."""
-        return self._network.has_gradients()
-
     def relevance_passes(self, source: Source, settings: LRPSettings) -> Iterator[TorchPass]:
         """Record each batch with the rule of each operation."""
-        return self._working_network().relevance_passes(self._documents(source), settings)
-
-    def relevance_rules(self) -> str | None:
-        """Ask the network."""
-        return self._network.relevance_rules()
-
-    def is_recurrent(self) -> bool:
-        """Say no: the encoder is a transformer."""
-        return False
-
-    def embedding_size(self) -> int | None:
-        """Return the length of the encoder's word vectors."""
-        return self._network.embedding_size()
+        return self._working_network().relevance_passes(self._documents_of(source), settings)
 
     def weighted_vectors(
         self, documents: Sequence[Document[TokenIds]], weights: Sequence[Array]
@@ -134,7 +113,7 @@ class _EncoderNetwork(EncoderAdapter):
             return (f"its head, a {type(self.final).__name__}, is not linear",)
         obstacle = self._find_gradient_obstacle()
         if obstacle is None and not self._equals_pipeline():
-            return ("its encoder reads a text in another way than its tokenizer does",)
+            return (OTHER_READING,)
         return obstacle
 
     def _equals_pipeline(self) -> bool:

@@ -7,11 +7,17 @@ import numpy as np
 
 from skxai._adapters.base import shared_property
 from skxai._adapters.hugging_face.base import HuggingFaceAdapter
-from skxai._adapters.hugging_face.calls import ModelCall
-from skxai._adapters.hugging_face.lengths import CheckedLookups, n_positions
-from skxai._adapters.hugging_face.locating import TokenLocator
-from skxai._adapters.hugging_face.tokenizing import control_tokens, special_tokens
-from skxai._adapters.hugging_face.tokens import Encoded, drop_end_of_text, spell_out
+from skxai._adapters.hugging_face.classifiers.calls import ModelCall
+from skxai._adapters.hugging_face.tokens import (
+    CheckedLookups,
+    Encoded,
+    TokenLocator,
+    control_tokens,
+    drop_end_of_text,
+    n_positions,
+    special_tokens,
+    spell_out,
+)
 from skxai._adapters.inputs import Inputs
 from skxai._adapters.torch import ZERO_VECTOR, Batch, as_array
 from skxai._adapters.validation import check_any_segments, check_pairs

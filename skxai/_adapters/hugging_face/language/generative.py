@@ -14,13 +14,22 @@ from torch import Tensor
 
 from skxai._adapters.base import Predictions, shared_property
 from skxai._adapters.documents import Document
-from skxai._adapters.hugging_face.base import HuggingFaceAdapter
-from skxai._adapters.hugging_face.key_values import CausalModel, KeyValues, first_tokens, n_shared
-from skxai._adapters.hugging_face.lengths import max_length
-from skxai._adapters.hugging_face.loading import without_peft
-from skxai._adapters.hugging_face.prompt import NO_BACKWARD_PASS, first_decoder_ids
-from skxai._adapters.hugging_face.template import SOURCES, Template, cut_pieces, whole_pieces
-from skxai._adapters.hugging_face.tokens import Encoded
+from skxai._adapters.hugging_face.base import HuggingFaceAdapter, require_finite
+from skxai._adapters.hugging_face.kinds import without_peft
+from skxai._adapters.hugging_face.language.key_values import (
+    CausalModel,
+    KeyValues,
+    first_tokens,
+    n_shared,
+)
+from skxai._adapters.hugging_face.language.prompt import NO_BACKWARD_PASS, first_decoder_ids
+from skxai._adapters.hugging_face.language.template import (
+    SOURCES,
+    Template,
+    cut_pieces,
+    whole_pieces,
+)
+from skxai._adapters.hugging_face.tokens import Encoded, max_length
 from skxai._adapters.inputs import Inputs
 from skxai._adapters.spans import Generator, locate
 from skxai._adapters.torch import Batch, TokenIds, as_array
@@ -238,9 +247,7 @@ class GenerativeAdapter(Generator[TokenIds], HuggingFaceAdapter):
             for rows, logits in batches:
                 values[rows] = as_array(self._of_answer(logits)[1])
                 self._count(len(rows))
-        if not np.isfinite(values).all():
-            raise ValueError("The model returned NaN or infinity. Try it in float32.")
-        return values
+        return require_finite(values)
 
     def _of_answer(self, logits: Tensor) -> tuple[Tensor, Tensor]:
         """Return the logits and the log-probabilities of the answer's own tokens, in float64."""

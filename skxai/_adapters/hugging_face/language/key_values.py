@@ -11,7 +11,7 @@ from torch import Tensor
 from skxai._adapters.base import PassCost, shared_property
 from skxai._adapters.documents import Document
 from skxai._adapters.hugging_face.base import HuggingFaceAdapter
-from skxai._adapters.hugging_face.loading import without_peft
+from skxai._adapters.hugging_face.kinds import without_peft
 from skxai._adapters.torch import TokenIds, as_array
 from skxai._utils import Array
 

@@ -9,9 +9,13 @@ import numpy as np
 import torch
 from scipy.special import expit, softmax
 
-from skxai._adapters.hugging_face.lengths import max_length
-from skxai._adapters.hugging_face.loading import is_cross_encoder, is_pipeline, without_peft
-from skxai._adapters.hugging_face.locating import Features
+from skxai._adapters.hugging_face.kinds import (
+    default_prompt,
+    is_cross_encoder,
+    is_pipeline,
+    without_peft,
+)
+from skxai._adapters.hugging_face.tokens import ModelInput, max_length
 from skxai._adapters.outputs import named_row
 from skxai._adapters.pipelines import is_customised
 from skxai._adapters.torch import as_array, device_of, evaluating
@@ -33,7 +37,7 @@ class ModelCall:
     def __init__(self, module: Any, tokenizer: Any) -> None:
         self.module, self.tokenizer = module, tokenizer
 
-    def preprocess(self, parts: Parts, **options: Any) -> Features:
+    def preprocess(self, parts: Parts, **options: Any) -> ModelInput:
         """Return the model's input for one document. `options` are for the tokenizer."""
         limit = max_length(self.module, self.tokenizer)
         options = {"truncation": self.truncation, "max_length": limit, **options}
@@ -67,7 +71,7 @@ class PipelineCall(ModelCall):
         chosen = pipeline._postprocess_params.get("function_to_apply")
         self.link = getattr(chosen, "value", chosen) or _default_link(pipeline.model.config)
 
-    def preprocess(self, parts: Parts, **options: Any) -> Features:
+    def preprocess(self, parts: Parts, **options: Any) -> ModelInput:
         """Run the pipeline's own first step."""
         options = {**self.pipeline._preprocess_params, **options}
         return self.pipeline.preprocess(_pipeline_input(parts), **options)
@@ -104,7 +108,7 @@ class CrossEncoderCall(ModelCall):
         links = {torch.nn.Sigmoid: "sigmoid", torch.nn.Softmax: "softmax"}
         self.link = links.get(type(activation), "none")
 
-    def preprocess(self, parts: Parts, **options: Any) -> Features:
+    def preprocess(self, parts: Parts, **options: Any) -> ModelInput:
         """Run the encoder's own preprocessing, which takes no options."""
         pair = tuple(map(encodable, parts))
         if hasattr(self.encoder, "preprocess"):
@@ -137,11 +141,6 @@ def accepts(module: Any, argument: str) -> bool:
     parameters = inspect.signature(without_peft(module).forward).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     return argument in parameters or takes_any
-
-
-def default_prompt(encoder: Any) -> str:
-    """Return what a model of sentence-transformers puts before each text."""
-    return getattr(encoder, "prompts", {}).get(getattr(encoder, "default_prompt_name", None)) or ""
 
 
 def _default_link(config: Any) -> str:

@@ -1,4 +1,4 @@
-"""The prompt of a generative model: a template, with a text and perhaps sources in its fields."""
+"""The prompt of a language model: a template, with a text and perhaps sources in its fields."""
 
 import re
 from collections.abc import Sequence
@@ -7,12 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skxai._adapters.documents import Document
-from skxai._adapters.hugging_face.prompt import PLACEHOLDER, split_template
-from skxai._adapters.hugging_face.tokenizing import added_around, special_tokens, tokenize
-from skxai._adapters.hugging_face.tokens import Encoded, spell_out
+from skxai._adapters.hugging_face.tokens import (
+    Encoded,
+    added_around,
+    special_tokens,
+    spell_out,
+    tokenize,
+)
 from skxai._text import Parts, apply_cuts, origins_after, segment_spans
 from skxai._utils import Array
 
+PLACEHOLDER = "{text}"
 SOURCES = "{sources}"
 _WITH_SOURCES = f"Context: {SOURCES}\n\nQuestion: {PLACEHOLDER}"
 _FIELD = re.compile(f"({re.escape(PLACEHOLDER)}|{re.escape(SOURCES)})")
@@ -28,6 +33,17 @@ class Piece(NamedTuple):
     def fixed(cls, text: str) -> "Piece":
         """Take text that is not from the document."""
         return cls(text, np.full(len(text), -1))
+
+
+def split_template(template: Any) -> tuple[str, str]:
+    """Return what stands before the text, and after it. Other braces stay as they are."""
+    if not isinstance(template, str) or template.count(PLACEHOLDER) != 1:
+        raise ValueError(
+            f"template must be a string that holds {PLACEHOLDER} once, as in "
+            f"'Review: {PLACEHOLDER}\\nSentiment:'; got {template!r:.80}."
+        )
+    before, _, after = template.partition(PLACEHOLDER)
+    return before, after
 
 
 def check_template(template: Any) -> None:
@@ -53,20 +69,39 @@ def cut_pieces(document: Document[Any]) -> list[Piece]:
     return pieces
 
 
+class AddedIds(NamedTuple):
+    """The special tokens that stand before a prompt, and after it."""
+
+    before: list[int]
+    after: list[int]
+
+    @classmethod
+    def of(cls, tokenizer: Any, template: str, *, is_causal: bool) -> "AddedIds":
+        """Take those that the tokenizer adds to a text, unless the template has its own."""
+        if tokenizer.bos_token and template.startswith(tokenizer.bos_token):
+            return cls([], [])
+        before, after = added_around(tokenizer)
+        return cls(before, [] if is_causal else after)  # no end token may stand before the answer
+
+    def around(self, ids: Sequence[int] | Array, spans: Array) -> Encoded:
+        """Add them to the tokens of a prompt."""
+        padding = [(len(self.before), len(self.after)), (0, 0)]
+        all_ids = np.array([*self.before, *ids, *self.after], np.int64)
+        return Encoded(all_ids, np.pad(spans, padding, constant_values=-1))
+
+
 class Template:
     """Tokenizes prompts. A document's last segment is the text, and any others are sources."""
 
     def __init__(self, template: str | None, tokenizer: Any, *, is_causal: bool) -> None:
         self.tokenizer, self.is_causal = tokenizer, is_causal
-        self._ids_before, self._ids_after = added_around(tokenizer)
         self._alone, self._with_sources = template or PLACEHOLDER, template or _WITH_SOURCES
-        is_chat = template is None and bool(tokenizer.chat_template)
-        if is_chat:
+        if template is None and tokenizer.chat_template:
             self._alone, self._with_sources = map(self._as_chat, (PLACEHOLDER, _WITH_SOURCES))
-        if is_chat or (tokenizer.bos_token and self._alone.startswith(tokenizer.bos_token)):
-            self._ids_before, self._ids_after = [], []
-        if is_causal:  # no end token may stand before the answer
-            self._ids_after = []
+            self._added = AddedIds([], [])
+        else:
+            self._added = AddedIds.of(tokenizer, self._alone, is_causal=is_causal)
+
         structure = f"{self._alone}{tokenizer.chat_template}"
         in_structure = [token for token in tokenizer.get_added_vocab() if token in structure]
         tokens = dict.fromkeys([*special_tokens(tokenizer), *in_structure])
@@ -101,10 +136,10 @@ class Template:
         chunks = _FIELD.split(self._with_sources if sources else self._alone)
         pieces = [piece for chunk in chunks for piece in fields.get(chunk, [Piece.fixed(chunk)])]
         inner = self._tokenize(pieces)
-        ids = [*self._ids_before, *inner.ids, *self._ids_after] or [self._start_id()]
-        spans = np.full((len(ids), 2), -1)
-        spans[len(self._ids_before) :][: len(inner.ids)] = inner.spans
-        return Encoded(np.array(ids, np.int64), spans)
+        encoded = self._added.around(inner.ids, inner.spans)
+        if not len(encoded.ids):
+            return Encoded(np.array([self._start_id()], np.int64), np.full((1, 2), -1))
+        return encoded
 
     def _start_id(self) -> int:
         """Return the token from which the model starts if its prompt is empty."""

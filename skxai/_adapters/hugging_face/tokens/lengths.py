@@ -6,7 +6,7 @@ from typing import Any
 from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
-from skxai._adapters.hugging_face.loading import without_peft
+from skxai._adapters.hugging_face.kinds import without_peft
 
 NO_LIMIT = 10**6
 

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from skxai._adapters.base import Adapter, shared_property
 from skxai._adapters.documents import Document
 from skxai._adapters.function import OwnCallAdapter
-from skxai._adapters.hugging_face.encoder import TRIAL_TEXT, EncoderAdapter
+from skxai._adapters.hugging_face.sentences.encoder import OTHER_READING, TRIAL_TEXT, EncoderAdapter
 from skxai._adapters.hugging_face.tokens import Encoded
 from skxai._adapters.inputs import Inputs
 from skxai._adapters.torch import Batch, TokenIds, as_array, device_of, evaluating
@@ -91,5 +91,5 @@ class SimilarityAdapter(EncoderAdapter):
     def _gradient_obstacle(self) -> tuple[str, ...] | None:
         obstacle, pair = self._find_gradient_obstacle(), (TRIAL_TEXT, "a bad one")
         if obstacle is None and not self._reproduces(pair, similarities(self.encoder, [pair])):
-            return ("its encoder reads a text in another way than its tokenizer does",)
+            return (OTHER_READING,)
         return obstacle

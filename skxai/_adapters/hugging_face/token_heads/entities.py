@@ -13,15 +13,16 @@ import torch
 from scipy.special import softmax
 from torch import Tensor
 
-from skxai._adapters.base import Adapter, MismatchError
+from skxai._adapters.base import MismatchError
 from skxai._adapters.documents import Document
-from skxai._adapters.hugging_face.calls import ModelCall
-from skxai._adapters.hugging_face.token_heads import TokenHeadAdapter
+from skxai._adapters.hugging_face.classifiers import ModelCall
+from skxai._adapters.hugging_face.token_heads.base import TokenHeadAdapter
 from skxai._adapters.hugging_face.tokens import Encoded
 from skxai._adapters.inputs import Inputs
 from skxai._adapters.spans import locate
 from skxai._adapters.torch import TokenIds
-from skxai._tasks import Entities, Span
+from skxai._adapters.validation import check_single_texts
+from skxai._tasks import Entities, Span, overlap
 from skxai._text import Parts, encodable, has_unspaced_script
 from skxai._utils import Array, brief_list
 
@@ -53,7 +54,7 @@ class EntityAdapter(TokenHeadAdapter):
         self._prefixes = ("B-", "I-") if self.pipeline else ("B-", "I-", "E-", "L-", "S-", "U-")
 
     def _validate(self, X: Any) -> Inputs:
-        return Adapter._validate(self, X)
+        return check_single_texts(X)
 
     # Decoding
 
@@ -216,7 +217,7 @@ class EntityAdapter(TokenHeadAdapter):
         """Give a span's words the tags that would make it an entity."""
         self._tokens_of_span(span)
         words = self._tagged_words(self._text, self._encoded, self._probabilities)
-        inside = [word for word in words if word.start < span.stop and span.start < word.stop]
+        inside = [word for word in words if overlap(word, span)]
         tag_of = {
             self.tags[tag][0] if self.tags[tag][:2] in self._prefixes else "I": tag
             for tag in range(len(self.tags))

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skxai._adapters.hugging_face.calls import ModelCall
-from skxai._adapters.hugging_face.token_heads import TokenHeadAdapter
+from skxai._adapters.hugging_face.classifiers import ModelCall
+from skxai._adapters.hugging_face.token_heads.base import TokenHeadAdapter
 from skxai._adapters.hugging_face.tokens import Encoded
 from skxai._adapters.inputs import Inputs
 from skxai._adapters.spans import locate, tokens_in

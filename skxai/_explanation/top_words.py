@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from skxai._explanation.single import Explanation
 from skxai._text import Excerpt
 from skxai._utils import Array, shorten
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from skxai._explanation import Explanation
 
 # These are shares of a document's highest score.
 _STRONG = 1 / 3  # the minimum for a strong word, and for the mean of a strong phrase
@@ -25,7 +24,7 @@ _PART = 0.1  # the minimum for each word of a phrase
 _LONGEST = 3  # words in a phrase
 
 
-def rank_words(explanations: Iterable[Any], n: int, by: str) -> "pd.DataFrame":
+def rank_words(explanations: Iterable[Explanation], n: int, by: str) -> "pd.DataFrame":
     """Return the table that `Explanations.top_words` describes."""
     import pandas as pd
 
@@ -53,7 +52,7 @@ def rank_words(explanations: Iterable[Any], n: int, by: str) -> "pd.DataFrame":
 
 
 def _occurrences(
-    explanations: Iterable[Any],
+    explanations: Iterable[Explanation],
 ) -> tuple[list[str], dict[Any, list[tuple[Array, Array]]]]:
     """List the distinct words, and for each target the (word indices, scores) of each text."""
     indices: dict[str, int] = {}
@@ -98,7 +97,7 @@ class Term:
 
 
 def top_terms(
-    explained: Iterable[tuple[int, "Explanation"]], n_terms: int, *, sign: int = 1
+    explained: Iterable[tuple[int, Explanation]], n_terms: int, *, sign: int = 1
 ) -> tuple[list[Term], list[Term]]:
     """Return the top words, and the top phrases that recur, of (row, explanation) pairs."""
     found: tuple[dict[str, Term], dict[str, Term]] = {}, {}
@@ -124,14 +123,14 @@ def top_terms(
     return words, phrases
 
 
-def _excerpt(row: int, why: "Explanation", start: int, stop: int) -> Excerpt:
+def _excerpt(row: int, why: Explanation, start: int, stop: int) -> Excerpt:
     """Take the surroundings of some characters from their own segment alone."""
     segments = ((first, after) for _, first, after in why.segments if first <= start < after)
     first, after = next(segments, (0, len(why.text)))
     return Excerpt.of(row, why.text[first:after], start - first, stop - first)
 
 
-def _strong_spans(why: "Explanation", sign: int) -> Iterator[tuple[float, int, int]]:
+def _strong_spans(why: Explanation, sign: int) -> Iterator[tuple[float, int, int]]:
     scale = _highest(sign * why.scores, why.target)
     if scale <= 0:
         return

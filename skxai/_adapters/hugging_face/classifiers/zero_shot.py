@@ -11,10 +11,10 @@ from torch import Tensor
 from skxai._adapters.base import Adapter, PassCost, Predictions, Source
 from skxai._adapters.capabilities import LRPSettings
 from skxai._adapters.documents import Document
-from skxai._adapters.hugging_face.calls import ModelCall
-from skxai._adapters.hugging_face.classifier import ClassifierAdapter, own_call_adapter
-from skxai._adapters.hugging_face.locating import Features
-from skxai._adapters.inputs import Inputs
+from skxai._adapters.hugging_face.base import InnerNetwork
+from skxai._adapters.hugging_face.classifiers.calls import ModelCall
+from skxai._adapters.hugging_face.classifiers.classifier import ClassifierAdapter, own_call_adapter
+from skxai._adapters.hugging_face.tokens import ModelInput
 from skxai._adapters.pipelines import is_customised
 from skxai._adapters.torch import (
     ZERO_VECTOR,
@@ -49,7 +49,7 @@ class ZeroShotPipelineCall(EntailmentCall):
         self.is_customised = is_customised(pipeline)
         self.link = "softmax" if task.classes_compete else "sigmoid"
 
-    def preprocess(self, parts: Parts, **options: Any) -> Features:
+    def preprocess(self, parts: Parts, **options: Any) -> ModelInput:
         """Run the pipeline's own first step, which takes neither options nor an empty text."""
         if options or not parts[0]:
             return super().preprocess(parts, **options)
@@ -92,9 +92,10 @@ class _EntailmentAdapter(ClassifierAdapter):
         return logits[:, self.entailment, None] - logits[:, self.contradiction, None]
 
 
-class ZeroShotAdapter(Adapter[Pairs]):
+class ZeroShotAdapter(InnerNetwork, Adapter[Pairs]):
     """One text takes a forward pass for each class. The hypotheses are never explained."""
 
+    _network: _EntailmentAdapter
     responses = "probability", "score"
     score_scale = Scale.LOGIT
     excludes_by_deleting = False
@@ -107,15 +108,12 @@ class ZeroShotAdapter(Adapter[Pairs]):
     ) -> None:
         super().__init__(model)
         self.task, self.hypotheses = task, hypotheses
-        self._pairs = _EntailmentAdapter(model, call, task, batch_size)
+        self._network = _EntailmentAdapter(model, call, task, batch_size)
         self._verifies_each_document = call.is_customised
-        self._record_precision(self._pairs.precision)
-
-    def _fingerprint(self) -> list[Any]:
-        return self._pairs._fingerprint()
+        self._record_precision(self._network.precision)
 
     def _working_pairs(self) -> _EntailmentAdapter:
-        pairs = self._pairs.for_call()
+        pairs = self._network.for_call()
         pairs.report_progress(lambda n_pairs: self._count(n_pairs / len(self.hypotheses)))
         return pairs
 
@@ -126,7 +124,7 @@ class ZeroShotAdapter(Adapter[Pairs]):
 
     def _read(self, text: str) -> Document[Pairs]:
         """Take the words that are read beside the shortest hypothesis, which leaves most room."""
-        pairs = self._pairs._tokenize([(text, hypothesis) for hypothesis in self.hypotheses])
+        pairs = self._network._tokenize([(text, hypothesis) for hypothesis in self.hypotheses])
         pairs = [pair.with_fixed_segments([1]) for pair in pairs]
         longest = max(pairs, key=lambda pair: len(_word_tokens(pair)))
 
@@ -159,7 +157,7 @@ class ZeroShotAdapter(Adapter[Pairs]):
 
     def _verify(self, documents: Sequence[Document[Pairs]]) -> None:
         """Compare the outputs with those of the user's pipeline, if there is one."""
-        pairs = self._pairs
+        pairs = self._network
         if pairs.mask_id == ZERO_VECTOR:
             _ = pairs._zeroing_problem
         if pairs.call.is_standalone:
@@ -167,7 +165,7 @@ class ZeroShotAdapter(Adapter[Pairs]):
                 pairs.compare_with_call(parts, self._outputs(self._tokenize([parts]), "score"))
 
     def _fallback(self, cause: str) -> Adapter[Any] | None:
-        return own_call_adapter(self.model, self._pairs.call, self.task, cause)
+        return own_call_adapter(self.model, self._network.call, self.task, cause)
 
     # Gradients and relevances
 
@@ -193,8 +191,7 @@ class ZeroShotAdapter(Adapter[Pairs]):
         self, source: Source, run: Callable[[int, Pairs], Iterator[TorchPass]]
     ) -> Iterator["ZeroShotPass"]:
         """Run each pair backwards at once, so that only one batch's graph is in memory."""
-        documents = self.read(source) if isinstance(source, Inputs) else source
-        for row, document in enumerate(documents):
+        for row, document in enumerate(self._documents_of(source)):
             pairs, n_tokens = _masked_pairs(document), len(document.token_to_word)
             logits = np.empty((1, len(pairs)))
             elements = torch.zeros(len(pairs), n_tokens, self.embedding_size() or 0)
@@ -203,7 +200,7 @@ class ZeroShotAdapter(Adapter[Pairs]):
                 of_batch = forward.backward(OutputWeights.of([Target(0)] * len(forward.rows)))
                 for place, column in enumerate(forward.rows):
                     tokens = _word_tokens(pairs[column]).tolist()
-                    kept = self._pairs.locator.kept(n_tokens, len(tokens))
+                    kept = self._network.locator.kept(n_tokens, len(tokens))
                     elements[column, kept] = of_batch[place, tokens].to(elements)
                     vectors[0, kept] = forward.vectors[place, tokens].to(elements)
                 logits[0, forward.rows] = forward.predictions.outputs[:, 0]
@@ -214,22 +211,6 @@ class ZeroShotAdapter(Adapter[Pairs]):
                 [row], predictions, [document.token_to_word], vectors, elements, conserves
             )
 
-    def has_gradients(self) -> bool:
-        """Ask the model of pairs."""
-        return self._pairs.has_gradients()
-
-    def relevance_rules(self) -> str | None:
-        """Ask the model of pairs."""
-        return self._pairs.relevance_rules()
-
-    def is_recurrent(self) -> bool:
-        """Say no: the model is a transformer."""
-        return False
-
-    def embedding_size(self) -> int | None:
-        """Return the length of a word's vector."""
-        return self._pairs.embedding_size()
-
     def weighted_vectors(
         self, documents: Sequence[Document[Pairs]], weights: Sequence[Array]
     ) -> Array:
@@ -238,15 +219,15 @@ class ZeroShotAdapter(Adapter[Pairs]):
             max(document.encoding, key=lambda pair: len(_word_tokens(pair)))
             for document in documents
         ]
-        return self._pairs.weighted_vectors(longest, weights)
+        return self._network.weighted_vectors(longest, weights)
 
     def has_weights(self) -> bool:
-        """Ask the model of pairs."""
-        return self._pairs.has_weights()
+        """Ask the network."""
+        return self._network.has_weights()
 
     def randomize(self, random: np.random.RandomState) -> None:
         """Redraw the model's weights."""
-        self._pairs.randomize(random)
+        self._network.randomize(random)
 
 
 @dataclass

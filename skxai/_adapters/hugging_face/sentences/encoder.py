@@ -10,10 +10,14 @@ from torch import Tensor
 from skxai._adapters.base import MismatchError, shared_property
 from skxai._adapters.documents import Document
 from skxai._adapters.hugging_face.base import TextEditingAdapter
-from skxai._adapters.hugging_face.calls import default_prompt
-from skxai._adapters.hugging_face.locating import Features, TokenLocator
-from skxai._adapters.hugging_face.tokenizing import tokenize
-from skxai._adapters.hugging_face.tokens import Encoded, subword_document
+from skxai._adapters.hugging_face.kinds import default_prompt
+from skxai._adapters.hugging_face.tokens import (
+    Encoded,
+    ModelInput,
+    TokenLocator,
+    subword_document,
+    tokenize,
+)
 from skxai._adapters.pipelines import is_customised
 from skxai._adapters.torch import TokenIds
 from skxai._text import Parts, encodable, join_segments
@@ -21,6 +25,7 @@ from skxai._utils import Array
 
 # Some encoders change letter case or strip spaces before they tokenize. This text shows that.
 TRIAL_TEXT = " The Film was Good. "
+OTHER_READING = "its encoder reads a text in another way than its tokenizer does"
 
 
 class _ApproximateIds(TokenIds):
@@ -37,7 +42,7 @@ class EncoderAdapter(TextEditingAdapter):
         self.encoder, self.prompt = encoder, default_prompt(encoder)
         self.locator = TokenLocator(self.tokenizer, self._preprocess, self.prompt)
 
-    def _preprocess(self, parts: Parts) -> Features:
+    def _preprocess(self, parts: Parts) -> ModelInput:
         text = encodable(parts[0])
         if hasattr(self.encoder, "preprocess"):
             return self.encoder.preprocess([text], prompt=self.prompt or None)

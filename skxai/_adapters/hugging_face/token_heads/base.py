@@ -12,8 +12,8 @@ from torch import Tensor
 
 from skxai._adapters.base import Predictions
 from skxai._adapters.documents import Document, shortened_inputs
-from skxai._adapters.hugging_face.classifier import ClassifierAdapter
-from skxai._adapters.hugging_face.subwords import SubwordAdapter
+from skxai._adapters.hugging_face.base import require_finite
+from skxai._adapters.hugging_face.classifiers import ClassifierAdapter, SubwordAdapter
 from skxai._adapters.hugging_face.tokens import Encoded
 from skxai._adapters.spans import SpanAdapter, tokens_in
 from skxai._adapters.torch import ZERO_VECTOR, Batch, TokenIds, as_array
@@ -63,10 +63,7 @@ class TokenHeadAdapter(SpanAdapter[TokenIds], ClassifierAdapter):
         with self._evaluating():
             for batch in self._batches_of(encodings):
                 by_row.update(zip(batch.rows, as_array(self._run(batch)), strict=True))
-        found = [by_row[row][: len(tokens.ids)] for row, tokens in enumerate(encodings)]
-        if not all(np.isfinite(logits).all() for logits in found):
-            raise ValueError("The model returned NaN or infinity. Try it in float32.")
-        return found
+        return [require_finite(by_row[row][: len(one.ids)]) for row, one in enumerate(encodings)]
 
     def _decoded(self, documents: Sequence[Document[TokenIds]]) -> list[Any]:
         all_parts = [document.parts for document in documents]

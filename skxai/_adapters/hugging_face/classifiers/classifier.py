@@ -11,8 +11,8 @@ from torch import Tensor
 from skxai._adapters.base import Adapter, MismatchError
 from skxai._adapters.documents import Document
 from skxai._adapters.function import OwnCallAdapter
-from skxai._adapters.hugging_face.calls import ModelCall, accepts
-from skxai._adapters.hugging_face.subwords import SubwordAdapter
+from skxai._adapters.hugging_face.classifiers.calls import ModelCall, accepts
+from skxai._adapters.hugging_face.classifiers.subwords import SubwordAdapter
 from skxai._adapters.torch import ZERO_VECTOR, Batch, TokenIds
 from skxai._tasks import TASKS, Task
 from skxai._text import Parts

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from skxai._adapters.documents import Document
-from skxai._adapters.hugging_face.calls import ModelCall
-from skxai._adapters.hugging_face.loading import transformer_in
-from skxai._adapters.hugging_face.subwords import SubwordAdapter
+from skxai._adapters.hugging_face.classifiers.calls import ModelCall
+from skxai._adapters.hugging_face.classifiers.subwords import SubwordAdapter
+from skxai._adapters.hugging_face.kinds import transformer_in
 from skxai._adapters.torch import ZERO_VECTOR, Batch, TokenIds, UnknownHeadAdapter
 from skxai._utils import Array
 
