@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from benchmarks import peers, subjects
 from skxai import EIExplainer, LRPExplainer
 from skxai.metrics import explanatory_power_index
-from skxai.models._batching import LabelledIds
+from skxai.models._neural.batching import LabelledIds
 
 
 def seconds(work, *args):

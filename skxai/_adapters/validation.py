@@ -26,7 +26,7 @@ Predict = Callable[[Any], Any]
 
 def check_single_texts(X: Any) -> Inputs:
     """Take documents of one text each."""
-    return Inputs.of([(text,) for text in check_texts(X)], Container())
+    return check_fitted_segments(X, ())
 
 
 def check_any_segments(X: Any) -> Inputs:
@@ -48,8 +48,6 @@ def check_pairs(X: Any) -> Inputs:
 
 def check_fitted_segments(X: Any, fitted: Names) -> Inputs:
     """Take the segments that a model was fitted on."""
-    if not fitted:
-        return check_single_texts(X)
     parts, names = match_segments(X, fitted)
     return Inputs.of(parts, Container(names))
 

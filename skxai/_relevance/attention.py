@@ -9,13 +9,12 @@ from torch import Tensor
 
 from skxai._relevance import gradient_rules as rules
 from skxai._relevance import recurrent
-from skxai._relevance.core import NoRuleError, depends_on_words
-from skxai._relevance.formulas import NONLINEAR, PRODUCTS, QUOTIENTS, SUMS, Formulas, exponent_of
+from skxai._relevance.core import NoRuleError, depends_on_words, require_constant
+from skxai._relevance.formulas import NONLINEAR, Formulas, exponent_of
 from skxai._relevance.lookups import Operation
-from skxai._relevance.rule_set import Call, RuleSet
+from skxai._relevance.rule_set import POOLING, PRODUCTS, QUOTIENTS, SUMS, Call, RuleSet
 
 _CONTRACTIONS = frozenset("addmm baddbmm bmm einsum matmul mm rmatmul".split())
-_POOLING = "adaptive_avg_pool1d adaptive_avg_pool2d avg_pool1d avg_pool2d mean sum".split()
 
 _RULES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(NONLINEAR, rules.activation),
@@ -36,7 +35,7 @@ class AttnLRP(RuleSet):
     """Each factor of a product gets half of its relevance, and a softmax keeps its gradient."""
 
     carries_gradients = True
-    left_to_autograd = RuleSet.left_to_autograd | SUMS | frozenset(_POOLING)
+    left_to_autograd = RuleSet.left_to_autograd | SUMS | POOLING
     share_of_weights = 0.5  # in the product of the attention weights and the values
 
     def __init__(self) -> None:
@@ -76,7 +75,7 @@ class AttnLRP(RuleSet):
         places = [
             i for i, value in enumerate(arguments) if i >= n_terms and depends_on_words(value)
         ]
-        rules.require_constant(*call.kwargs.values())
+        require_constant(*call.kwargs.values())
         if len(places) > 2:
             raise NoRuleError("of three tensors that all depend on the words")
         if len(places) < 2:
@@ -95,7 +94,7 @@ class AttnLRP(RuleSet):
         return op(*arguments, **call.kwargs)
 
     def _quotient(self, call: Call, op: Operation) -> Tensor:
-        rules.require_constant(*call.kwargs.values())
+        require_constant(*call.kwargs.values())
         if call.kwargs.get("rounding_mode"):
             raise NoRuleError("with rounding")
         if call.is_unary:

@@ -4,7 +4,7 @@ Autograd already moves values correctly through reshapes, concatenations and max
 operation is given a rule, which `attach` puts in place of its backward pass.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +38,21 @@ def divide(numerator: Tensor, denominator: Tensor) -> Tensor:
 def depends_on_words(value: object) -> bool:
     """Tell whether `value` is a tensor that depends on the word vectors."""
     return isinstance(value, Tensor) and value.requires_grad
+
+
+def require_constant(*values: Any) -> None:
+    """Refuse weights or settings that depend on the words."""
+    if any(map(depends_on_words, values)):
+        raise NoRuleError("with weights that depend on the words")
+
+
+def tensors_in(value: Any) -> Iterator[Tensor]:
+    """Yield the tensors in nested lists and tuples."""
+    if isinstance(value, Tensor):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from tensors_in(item)
 
 
 def attach(output: Tensor, inputs: Sequence[Tensor], rule: Rule) -> Tensor:

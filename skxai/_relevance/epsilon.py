@@ -7,22 +7,16 @@ from skxai._relevance import recurrent, rules
 from skxai._relevance.core import NoRuleError, Stabiliser
 from skxai._relevance.lookups import Operation
 from skxai._relevance.max_pooling import ConvolutionShortcut
-from skxai._relevance.rule_set import Call, RuleSet
-
-ACTIVATIONS = frozenset(
-    """celu clamp clamp_min clip elu gelu hardsigmoid hardswish hardtanh leaky_relu log_sigmoid mish
-    neg prelu relu relu6 selu sigmoid silu softplus softsign tanh threshold""".split()
-)
+from skxai._relevance.rule_set import ACTIVATIONS, POOLING, PRODUCTS, QUOTIENTS, SUMS, Call, RuleSet
 
 _RULES: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(ACTIVATIONS, rules.activation),
-    **dict.fromkeys(["add", "iadd", "isub", "radd", "rsub", "sub"], rules.addition),
+    **dict.fromkeys(SUMS - ACTIVATIONS, rules.addition),
     **dict.fromkeys(["bmm", "matmul", "mm"], rules.matmul),
     **dict.fromkeys(["conv1d", "conv2d"], rules.convolution),
-    **dict.fromkeys(["mean", "sum", "avg_pool1d", "avg_pool2d"], rules.pooling),
-    **dict.fromkeys(["adaptive_avg_pool1d", "adaptive_avg_pool2d"], rules.pooling),
-    **dict.fromkeys(["imul", "mul", "multiply", "rmul"], rules.product),
-    **dict.fromkeys("div divide idiv itruediv true_divide truediv".split(), rules.quotient),
+    **dict.fromkeys(POOLING, rules.pooling),
+    **dict.fromkeys(PRODUCTS, rules.product),
+    **dict.fromkeys(QUOTIENTS, rules.quotient),
     "addmm": rules.addmm,
     "batch_norm": rules.batch_norm,
     "einsum": rules.einsum,

@@ -10,13 +10,9 @@ from torch import Tensor
 from torch.utils.weak import WeakIdKeyDictionary
 
 from skxai._relevance.core import NoRuleError
-from skxai._relevance.epsilon import ACTIVATIONS
 from skxai._relevance.lookups import MOVES
-from skxai._relevance.rule_set import Call
+from skxai._relevance.rule_set import ACTIVATIONS, PRODUCTS, QUOTIENTS, SUMS, Call
 
-SUMS = frozenset("add iadd isub neg radd rsub sub".split())
-PRODUCTS = frozenset("imul mul multiply rmul".split())
-QUOTIENTS = frozenset("div divide idiv itruediv true_divide truediv".split())
 NONLINEAR = (ACTIVATIONS - SUMS) | {"abs", "erf", "pow", "square"}
 
 _IDENTITIES = frozenset(

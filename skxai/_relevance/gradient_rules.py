@@ -10,7 +10,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from skxai._relevance.core import NoRuleError, Stabiliser, attach, depends_on_words, divide
+from skxai._relevance.core import (
+    NoRuleError,
+    Stabiliser,
+    attach,
+    depends_on_words,
+    divide,
+    require_constant,
+)
 from skxai._relevance.lookups import Operation
 
 
@@ -156,9 +163,3 @@ def by_relevance(rule: Callable[..., Any], op: Operation, *args: Any) -> tuple[T
         return attach(output, [output], lambda gradient: [gradient * y])
 
     return tuple(map(leaving, rule(Stabiliser(0.0, 0.0), op, *entering(args))))
-
-
-def require_constant(*values: Any) -> None:
-    """Refuse weights or settings that depend on the words."""
-    if any(map(depends_on_words, values)):
-        raise NoRuleError("with weights that depend on the words")

@@ -1,14 +1,13 @@
 """Giving each operation of a forward pass the rule that a rule set has for it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import torch
 from torch import Tensor
 from torch.autograd import _get_sequence_nr
 from torch.autograd.function import BackwardCFunction
 
-from skxai._relevance.core import NoRuleError, Redistribute, attach, depends_on_words
+from skxai._relevance.core import NoRuleError, Redistribute, attach, depends_on_words, tensors_in
 from skxai._relevance.lookups import LookupMode, Operation
 from skxai._relevance.rule_set import Call, RuleSet
 
@@ -22,7 +21,6 @@ class RelevanceMode(LookupMode):
     def __init__(self, ids: Tensor, zeroed: Tensor | None, rules: RuleSet) -> None:
         super().__init__(ids, zeroed, differentiate=True)
         self.rules = rules
-        self.is_recurrent = False
         # Autograd numbers its nodes. These numbers belong to operations that bypassed this mode.
         self._unseen_nodes: set[int] = set()
         self._next_node = _get_sequence_nr()
@@ -44,11 +42,9 @@ class RelevanceMode(LookupMode):
         self._unseen_nodes.update(range(self._next_node, _get_sequence_nr()))
 
     def _run(self, name: str, func: Operation, args: Any, kwargs: Any) -> Any:
-        inputs = list(filter(depends_on_words, _tensors([args, list(kwargs.values())])))
+        inputs = list(filter(depends_on_words, tensors_in([args, list(kwargs.values())])))
         if not inputs:
             return func(*args, **kwargs)
-        if name in ("lstm", "gru"):
-            self.is_recurrent = True
         call = Call(name, args, kwargs, inputs)
         if name in self.rules.left_to_autograd:
             result = func(*args, **kwargs)
@@ -104,7 +100,7 @@ def _block(result: Any, inputs: list[Tensor], description: str) -> Any:
 
     if depends_on_words(result) and result.grad_fn is not None:
         return attach(result, inputs, refuse)
-    if isinstance(result, tuple | list) and any(map(depends_on_words, _tensors(result))):
+    if isinstance(result, tuple | list) and any(map(depends_on_words, tensors_in(result))):
         return type(result)([_block(item, inputs, description) for item in result])
     return result
 
@@ -123,11 +119,3 @@ def _refuse_plain_gradients(output: Tensor, unseen_nodes: set[int]) -> None:
         if unseen_nodes and node._sequence_nr() in unseen_nodes:
             raise NoRuleError("code that hides its operations, such as a TorchScript function")
         pending += [parent for parent, _ in node.next_functions]
-
-
-def _tensors(value: Any) -> Iterator[Tensor]:
-    if isinstance(value, torch.Tensor):
-        yield value
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _tensors(item)

@@ -7,6 +7,17 @@ from torch import Tensor
 
 from skxai._relevance.lookups import MOVES, Operation
 
+ACTIVATIONS = frozenset(
+    """celu clamp clamp_min clip elu gelu hardsigmoid hardswish hardtanh leaky_relu log_sigmoid mish
+    neg prelu relu relu6 selu sigmoid silu softplus softsign tanh threshold""".split()
+)
+SUMS = frozenset("add iadd isub neg radd rsub sub".split())
+PRODUCTS = frozenset("imul mul multiply rmul".split())
+QUOTIENTS = frozenset("div divide idiv itruediv true_divide truediv".split())
+POOLING = frozenset(
+    "adaptive_avg_pool1d adaptive_avg_pool2d avg_pool1d avg_pool2d mean sum".split()
+)
+
 
 class Call(NamedTuple):
     """One operation of a forward pass, with at least one argument that depends on the words."""

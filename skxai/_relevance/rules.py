@@ -11,7 +11,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from skxai._relevance.core import NoRuleError, Stabiliser, attach, depends_on_words, divide
+from skxai._relevance.core import (
+    NoRuleError,
+    Stabiliser,
+    attach,
+    depends_on_words,
+    divide,
+    require_constant,
+)
 from skxai._relevance.lookups import Operation
 
 LinearMap = Callable[[Tensor], Tensor]
@@ -19,7 +26,7 @@ LinearMap = Callable[[Tensor], Tensor]
 
 def activation(_: Stabiliser, op: Operation, input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Pass relevance on unchanged."""
-    _require_constant(args, kwargs.values())
+    require_constant(*args, *kwargs.values())
     return attach(op(input.detach(), *args, **kwargs), [input], unchanged)
 
 
@@ -32,7 +39,7 @@ def linear(
     stabiliser: Stabiliser, op: Operation, input: Tensor, weight: Tensor, bias: Any = None
 ) -> Tensor:
     """Apply the epsilon rule to a dense layer."""
-    _require_constant([weight, bias])
+    require_constant(weight, bias)
     return _weighted_sum(
         stabiliser, input, lambda x: op(x, weight, bias), bias, lambda x: x.mean(-1, keepdim=True)
     )
@@ -53,7 +60,7 @@ def addmm(
     stabiliser: Stabiliser, op: Operation, bias: Tensor, *factors: Tensor, **scales: Any
 ) -> Tensor:
     """Apply the epsilon rule to a product with a constant matrix, plus a bias."""
-    _require_constant([bias])
+    require_constant(bias)
     if scales:
         raise NoRuleError("with alpha or beta")
     return _contraction(stabiliser, torch.mm, factors, bias)
@@ -91,7 +98,7 @@ def convolution(
     groups: int = 1,
 ) -> Tensor:
     """Apply the epsilon rule to each window. Shares that land on padding are lost."""
-    _require_constant([weight, bias])
+    require_constant(weight, bias)
     geometry = stride, padding, dilation, groups
     averaging_kernel = torch.ones_like(weight[:groups]) / weight[0].numel()
 
@@ -224,8 +231,3 @@ def quotient(
 def _transpose(z: Tensor, x: Tensor, values: Tensor) -> Tensor:
     """Apply the transpose of the linear map that took `x` to `z`."""
     return torch.autograd.grad(z, x, values, retain_graph=True)[0]
-
-
-def _require_constant(*groups: Any) -> None:
-    if any(depends_on_words(value) for group in groups for value in group):
-        raise NoRuleError("with weights that depend on the words")

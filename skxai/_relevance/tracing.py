@@ -1,11 +1,12 @@
 """Watching one forward pass, to learn what a module does with its ids and with its logits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from skxai._relevance.core import tensors_in
 from skxai._relevance.lookups import LookupMode, Operation, operation_name
 
 # Operations whose result may be a probability or its logarithm, with the kind of each.
@@ -52,9 +53,9 @@ class TraceMode(LookupMode):
         result = super().__torch_function__(func, types, args, kwargs)
         name = operation_name(func)
         self.is_recurrent |= name in ("lstm", "gru")
-        inputs = list(_tensors([args, list((kwargs or {}).values())]))
+        inputs = list(tensors_in([args, list((kwargs or {}).values())]))
         inputs = inputs[:1] if name in _SHAPE_ONLY else inputs
-        outputs = list(_tensors(args[0] if name == "setitem" else result))
+        outputs = list(tensors_in(args[0] if name == "setitem" else result))
         if any(id(tensor) in self._from_ids for tensor in inputs):
             is_seen = len(self.lookups) > n_lookups
             self._follow_ids(name, inputs, outputs, is_seen)
@@ -88,11 +89,3 @@ class TraceMode(LookupMode):
         for tensor in outputs:
             if tensor.is_floating_point():
                 self._from_words[id(tensor)] = tensor, made_of
-
-
-def _tensors(value: Any) -> Iterator[Tensor]:
-    if isinstance(value, Tensor):
-        yield value
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _tensors(item)

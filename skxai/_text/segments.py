@@ -108,20 +108,22 @@ def check_segments(rows: Iterable[Any], names: Names) -> list[Parts]:
 
 def match_segments(X: Any, fitted: Names) -> tuple[list[Parts], Names]:
     """Read documents for a model that was fitted on the segments `fitted`, in that order."""
+    if not fitted:
+        return [(text,) for text in check_texts(X)], ()
     X = as_pandas(X)
-    if fitted and hasattr(X, "columns") and all(name in X.columns for name in fitted):
+    if hasattr(X, "columns") and all(name in X.columns for name in fitted):
         X = X[list(fitted)]
     documents, names = check_documents(X)
     if not documents:
         return documents, fitted
-    if fitted and {*fitted} <= {*names} and not _are_positions(names):
+    if {*fitted} <= {*names} and not _are_positions(names):
         places = [names.index(name) for name in fitted]
         return [tuple(parts[place] for place in places) for parts in documents], fitted
     is_by_position = _are_positions(names) or _are_positions(fitted)
     if len(names) != len(fitted) or not is_by_position:
         raise ValueError(
             f"The model reads {describe_segments(fitted)}, but X holds {describe_segments(names)}. "
-            + ("Pass each document as a tuple or a DataFrame's row." if fitted else _ONE_TEXT)
+            "Pass each document as a tuple or a DataFrame's row."
         )
     return documents, fitted if _are_positions(names) else names
 
@@ -137,6 +139,3 @@ def describe_segments(names: Names) -> str:
 
 def _are_positions(names: Names) -> bool:
     return names == tuple(range(len(names)))
-
-
-_ONE_TEXT = "Pass the text column alone, as in X['text'], or join the segments into one string."

@@ -13,9 +13,13 @@ from skxai.models._sentences import SentenceEncoder
 from skxai.models._vectorizer import WordVectorizer
 
 if TYPE_CHECKING:
-    from skxai.models._cnn import CNNModule
-    from skxai.models._lstm import LSTMModule
-    from skxai.models._networks import NetClassifier, NetMultiLabelClassifier, NetRegressor
+    from skxai.models._neural import (
+        CNNModule,
+        LSTMModule,
+        NetClassifier,
+        NetMultiLabelClassifier,
+        NetRegressor,
+    )
 
 __all__ = [
     "CNNModule",
@@ -33,17 +37,9 @@ __all__ = [
     "make_svm",
 ]
 
-# Loaded on first use, so that users of the SVM never wait for torch.
-_NEED_TORCH = {
-    "CNNModule": "_cnn",
-    "LSTMModule": "_lstm",
-    "NetClassifier": "_networks",
-    "NetMultiLabelClassifier": "_networks",
-    "NetRegressor": "_networks",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _NEED_TORCH:
+    """Load the networks on first use, so that users of the SVM never wait for torch."""
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_NEED_TORCH[name]}"), name)
+    return getattr(importlib.import_module(f"{__name__}._neural"), name)

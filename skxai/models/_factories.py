@@ -192,7 +192,7 @@ def make_cnn(
     >>> cnn.predict(["The acting was superb."]).tolist()
     ['positive']
     """
-    from skxai.models._cnn import CNNModule
+    from skxai.models._neural import CNNModule
 
     encoder = WordEncoder(
         tokenizer=tokenizer,
@@ -290,7 +290,7 @@ def make_lstm(
     >>> lstm.fit(reviews.data, reviews.target).predict_proba(["A dull plot."]).shape
     (1, 2)
     """
-    from skxai.models._lstm import LSTMModule
+    from skxai.models._neural import LSTMModule
 
     encoder = WordEncoder(
         tokenizer=tokenizer,
@@ -317,7 +317,7 @@ def make_lstm(
 
 
 def _network_pipeline(task: str, encoder: WordEncoder, **settings: Any) -> Pipeline:
-    from skxai.models._networks import NetClassifier, NetMultiLabelClassifier, NetRegressor
+    from skxai.models._neural import NetClassifier, NetMultiLabelClassifier, NetRegressor
 
     check_choice("task", task, list(TASKS))
     settings["optimizer__weight_decay"] = 0.05

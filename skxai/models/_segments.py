@@ -3,13 +3,11 @@
 from itertools import chain
 from typing import Any
 
-from skxai._text import Names, Parts, Tokenizer, check_texts, match_segments
+from skxai._text import Names, Parts, Tokenizer, match_segments
 
 
 def read_segments(X: Any, fitted: Names) -> list[Parts]:
     """Return documents that have the segments of the training documents."""
-    if not fitted:
-        return [(text,) for text in check_texts(X)]
     return match_segments(X, fitted)[0]
 
 

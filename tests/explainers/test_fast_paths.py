@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from skxai import EIExplainer
 from skxai._adapters import Deletions, Masks, adapt
 from skxai.models import make_cnn, make_lstm, make_svm
-from skxai.models._cnn_grid import grid_logits
+from skxai.models._neural.cnn_grid import grid_logits
 from tests import zoo
 from tests.cases import slow
 
@@ -154,7 +154,7 @@ def test_the_table_of_differences_equals_the_product(shape, n_values, seed):
 
 @pytest.mark.parametrize("window", [1, 2, 3])
 def test_all_spans_of_a_convolution_from_the_table_of_differences(window, monkeypatch):
-    monkeypatch.setattr("skxai.models._cnn_grid._FEWEST_SPANS", 1)
+    monkeypatch.setattr("skxai.models._neural.cnn_grid._FEWEST_SPANS", 1)
     monkeypatch.setattr("skxai._tasks.multiclass._BLOCK_LOGITS", 50)
     cnn = net(make_cnn, "classification", window=window, n_filters=40)
     assert_equals_brute_force(cnn, "convolution", zoo.X[:2], max_phrase_length=None)
@@ -177,14 +177,14 @@ def test_recurrent_subsets_of_nearby_words(pooling, bidirectional):
 
 
 def test_recurrent_states_are_carried_from_block_to_block(monkeypatch):
-    monkeypatch.setattr("skxai.models._lstm_states._BLOCK_WORDS", 7)
+    monkeypatch.setattr("skxai.models._neural.lstm_states._BLOCK_WORDS", 7)
     model = net(make_lstm, "regression", hidden_size=4, n_layers=2, pooling="sum")
     assert_equals_brute_force(model, "recurrent", [" ".join(zoo.X[:4])], max_phrase_length=2)
 
 
 def test_a_long_document_is_taken_in_blocks_of_filters_and_spans(monkeypatch):
-    monkeypatch.setattr("skxai.models._cnn_spans._BLOCK_RESPONSES", 1)
-    monkeypatch.setattr("skxai.models._cnn_spans._BLOCK_FEATURES", 200)
+    monkeypatch.setattr("skxai.models._neural.cnn_spans._BLOCK_RESPONSES", 1)
+    monkeypatch.setattr("skxai.models._neural.cnn_spans._BLOCK_FEATURES", 200)
     monkeypatch.setattr("skxai._adapters.sklearn.incremental._BLOCK_TERMS", 200)
     cnn = net(make_cnn, "classification", window=3, n_filters=40)
     assert_equals_brute_force(cnn, "convolution", zoo.X[:2])

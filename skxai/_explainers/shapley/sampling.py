@@ -15,7 +15,7 @@ from scipy.special import comb
 from skxai._utils import Array
 
 # With fewer coalitions for each player, the standard errors are unreliable.
-_COALITIONS_A_PLAYER = 4
+_COALITIONS_PER_PLAYER = 4
 _MOST_SAMPLED_PLAYERS = 1000  # the regression's time grows with the cube of their number
 _MOST_EXACT_PLAYERS = 17
 _MOST_CELLS = 10_000_000  # of the regression, which bounds its memory
@@ -45,7 +45,7 @@ def count_coalitions(n_players: int) -> int:
 def most_players(n_coalitions: int) -> int:
     """Return the largest number of players that so many coalitions can resolve."""
     n_exact = min(int(math.log2(n_coalitions + 2)), _MOST_EXACT_PLAYERS)
-    return max(n_exact, min(n_coalitions // _COALITIONS_A_PLAYER, _MOST_SAMPLED_PLAYERS))
+    return max(n_exact, min(n_coalitions // _COALITIONS_PER_PLAYER, _MOST_SAMPLED_PLAYERS))
 
 
 def make_design(n_players: int, n_coalitions: int, random: np.random.Generator) -> Design:

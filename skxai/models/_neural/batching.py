@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from skxai._utils import Array, length_batches
-from skxai.models._base_module import pad_ids
+from skxai.models._neural.base_module import pad_ids
 
 # Bounds the memory of a batch of very long documents.
 _MAX_TOKENS = 50_000

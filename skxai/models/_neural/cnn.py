@@ -11,10 +11,10 @@ from torch.nn import functional as F
 
 from skxai._saved import public
 from skxai._utils import Array, check_count
-from skxai.models._base_module import SpanScorer, TextModule
-from skxai.models._cnn_deletions import maxima_by_step
-from skxai.models._cnn_spans import ConvolutionSpans
 from skxai.models._encoder import MASK_ID
+from skxai.models._neural.base_module import SpanScorer, TextModule
+from skxai.models._neural.cnn_deletions import maxima_by_step
+from skxai.models._neural.cnn_spans import ConvolutionSpans
 
 _BLOCK_WINDOWS = 512  # the responses of this many windows fit in the CPU cache
 

@@ -14,9 +14,9 @@ from torch import nn
 
 from skxai._saved import Versioned
 from skxai._utils import Array, check_count, hold_out, length_batches
-from skxai.models._base_module import pad_ids
-from skxai.models._batching import LabelledIds
 from skxai.models._encoder import EncodedTexts
+from skxai.models._neural.base_module import pad_ids
+from skxai.models._neural.batching import LabelledIds
 
 # Early stopping holds out a tenth of the documents, within these bounds. With fewer, it would stop
 # on noise. More are of more use in training.

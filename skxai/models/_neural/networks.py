@@ -15,10 +15,10 @@ from torch import nn
 from skxai._saved import public
 from skxai._tasks import is_multilabel, rarest_labels
 from skxai._utils import Array
-from skxai.models._batching import LabelledIds
 from skxai.models._encoder import EncodedTexts
 from skxai.models._multilabel import exact_match, training_labels
-from skxai.models._training import TextNet
+from skxai.models._neural.batching import LabelledIds
+from skxai.models._neural.training import TextNet
 
 
 @public("skxai.models")

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from skxai._saved import public
 from skxai._utils import Array, check_choice, check_count
-from skxai.models._base_module import SpanScorer, TextModule
-from skxai.models._lstm_spans import UnmaskedRun, state_tolerance
+from skxai.models._neural.base_module import SpanScorer, TextModule
+from skxai.models._neural.lstm_spans import UnmaskedRun, state_tolerance
 
 
 @public("skxai.models")

@@ -15,7 +15,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from skxai.models._cnn_grid import grid_logits, pays_off
+from skxai.models._neural.cnn_grid import grid_logits, pays_off
 
 # A long document is processed a few filters at a time, with this many responses in memory.
 _BLOCK_RESPONSES = 10_000_000

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from skxai.models._encoder import MASK_ID
-from skxai.models._lstm_states import ProjectedLayer, States, all_states, state_gradients
+from skxai.models._neural.lstm_states import ProjectedLayer, States, all_states, state_gradients
 
 _RUNS_AT_ONCE = 1024
 # Masked runs advance together by this many steps, in one call of the fused kernel.
@@ -166,12 +166,8 @@ class UnmaskedRun:
                     changes[running[corrected]] += self._first_order_changes(
                         gaps.at(corrected), position[corrected]
                     )
-                running, position, pooled = (
-                    running[is_active],
-                    position[is_active],
-                    pooled[is_active],
-                )
-                states = states.at(is_active)
+                running, position = running[is_active], position[is_active]
+                states, pooled = states.at(is_active), pooled[is_active]
             if len(running):
                 states, pooled = self._advance(states, pooled, position[:, None] + block_steps)
                 position = (position + _BLOCK_STEPS).clamp(max=n_words)

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 # The table has a cell for each pair of a start and a stop, so it pays only if most are wanted.
-_CELLS_A_SPAN, _FEWEST_SPANS = 2.5, 3000
+_CELLS_PER_SPAN, _FEWEST_SPANS = 2.5, 3000
 
 
 def pays_off(starts: Tensor, stops: Tensor) -> bool:
@@ -21,7 +21,7 @@ def pays_off(starts: Tensor, stops: Tensor) -> bool:
     if len(starts) < _FEWEST_SPANS or starts.is_mps:  # that device has no float64
         return False
     n_cells = int(starts.max() - starts.min() + 1) * int(stops.max() - stops.min() + 1)
-    return n_cells <= _CELLS_A_SPAN * len(starts)
+    return n_cells <= _CELLS_PER_SPAN * len(starts)
 
 
 def grid_logits(
