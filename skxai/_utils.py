@@ -6,7 +6,7 @@ import secrets
 import shutil
 import tempfile
 import zlib
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from numbers import Integral, Real
 from pathlib import Path
@@ -121,6 +121,11 @@ def is_whole_number(value: object) -> bool:
 def is_number(value: object) -> bool:
     """Tell whether `value` is a finite real number."""
     return isinstance(value, Real) and bool(np.isfinite(float(value)))
+
+
+def rereadable(X: Any) -> Any:
+    """Turn a generator or any other stream into a list, so that it can be read several times."""
+    return list(X) if isinstance(X, Iterable) and not isinstance(X, Sized) else X
 
 
 def n_rows(y: Any) -> int:

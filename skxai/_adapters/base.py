@@ -342,6 +342,11 @@ class Adapter(Generic[Encoding]):
         """Return what one more masked span costs, by default for the first response."""
         return self._span_path(response or self.responses[0])[1]
 
+    @property
+    def is_transformer(self) -> bool:
+        """Whether a pass is as slow as a transformer's, so that passes have to be rationed."""
+        return self.pass_cost() is PassCost.TRANSFORMER
+
     def _span_path(self, response: str) -> tuple[str, PassCost]:
         fast = self._fast_path(self._native_response(response)) if self._uses_fast_paths else None
         return fast or (BRUTE_FORCE, self._full_pass_cost)

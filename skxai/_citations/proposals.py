@@ -66,10 +66,8 @@ def _by_exclusion(effects: Effects, searched: Sequence[int]) -> Array:
         falls = [effects.measure(effects.everything - {*range(*block)}) for block in blocks]
         return np.maximum(totals - np.array(falls)[:, searched], 0) / np.maximum(totals, 1)
 
-    n_passes, passages = (
-        int(_SHARE_FOR_PROBING * effects.n_left),
-        np.unique(document.segment_bounds),
-    )
+    n_passes = int(_SHARE_FOR_PROBING * effects.n_left)
+    passages = np.unique(document.segment_bounds)
     found = probe(Units.words(document), shares_restored, n_passes, 1, passages)
     return np.broadcast_to(found, (document.n_words, len(searched)))
 

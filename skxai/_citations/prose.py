@@ -12,7 +12,7 @@ from skxai.display._internal import printable
 MEANING = "A citation says what the model used. It does not say that the claim is true."
 
 
-class Finding(NamedTuple):
+class Provenance(NamedTuple):
     """One thing that is known of where a claim came from."""
 
     heading: str
@@ -25,27 +25,27 @@ def source_name(name: Hashable) -> str:
     return f"source {name}" if isinstance(name, int) else str(name)
 
 
-def findings(claim: Claim) -> list[Finding]:
+def findings(claim: Claim) -> list[Provenance]:
     """Describe each group of a claim's citations, or say why it has none."""
     if claim.citations:
         return [_of_group(list(group)) for _, group in groupby(claim.citations, lambda c: c.group)]
     evidence = f"Without any source, {_change(claim.effect)}."
     if claim.from_sources:
-        return [Finding("From the sources, but no sentence was found for it", evidence, [])]
+        return [Provenance("From the sources, but no sentence was found for it", evidence, [])]
     if claim.may_repeat:
         advice = "Alone it would need them, so check whether it only repeats those claims."
         heading = "Nothing from the sources beyond the claims before it"
-        return [Finding(heading, f"{evidence} {advice}", [])]
+        return [Provenance(heading, f"{evidence} {advice}", [])]
     origin = "The claim rests on the model's memory, the question or the claims before it."
-    return [Finding("Not from the sources", f"{evidence} {origin}", [])]
+    return [Provenance("Not from the sources", f"{evidence} {origin}", [])]
 
 
-def _of_group(citations: list[Citation]) -> Finding:
+def _of_group(citations: list[Citation]) -> Provenance:
     change = _change(citations[0].effect)
     if len(citations) == 1:
-        return Finding("From this sentence", f"Without it, {change}.", citations)
+        return Provenance("From this sentence", f"Without it, {change}.", citations)
     heading = "From any of these, which stand in for one another"
-    return Finding(heading, f"Without all of them, {change}.", citations)
+    return Provenance(heading, f"Without all of them, {change}.", citations)
 
 
 def _change(effect: float) -> str:

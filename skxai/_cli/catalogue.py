@@ -18,7 +18,7 @@ from skxai import (
     ShapleyExplainer,
     models,
 )
-from skxai._adapters import Adapter, PassCost
+from skxai._adapters import Adapter
 from skxai._explainers import MethodInfo, protocol
 
 
@@ -100,9 +100,9 @@ def make_explainer(method: str, model: Any, **wanted: Any) -> Any:
 def settings_for(method: str, adapter: Adapter, y: Any, seed: int) -> dict[str, Any]:
     """Return the settings with which a method suits a model, for a command that runs it often."""
     settings: dict[str, Any] = {"random_state": seed}
-    if method == "ei" and adapter.pass_cost() is PassCost.TRANSFORMER:
+    if method == "ei" and adapter.is_transformer:
         settings["search"] = "guided"
-    if method == "auto" and adapter.pass_cost() is PassCost.TRANSFORMER:
+    if method == "auto" and adapter.is_transformer:
         settings["check"] = False
     if not adapter.task.has_classes:
         settings["threshold"] = float(np.median(y))

@@ -19,9 +19,6 @@ from skxai.display._internal import Heatmap, listed, position_names
 class _Predictor(MaskingExplainer):
     """Gives the model's words and its prediction, and no scores."""
 
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
     def score_words(self, words: Sequence[str], output: Callable[[Array], Array]) -> Array:
         return np.zeros(len(words))
 

@@ -30,7 +30,7 @@ _POLICY = (
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
-Question = Callable[[Draft, str], dict[str, Any]]
+Endpoint = Callable[[Draft, str], dict[str, Any]]
 
 
 class _Abandoned(BaseException):
@@ -55,7 +55,7 @@ def make_app(editor: Editor, title: str) -> Starlette:
         policy = {"Content-Security-Policy": _POLICY.format(nonce)}
         return HTMLResponse(writable(html), headers=_HEADERS | policy)
 
-    async def answer(question: Question, request: Request) -> Response:
+    async def answer(question: Endpoint, request: Request) -> Response:
         _check_origin(request)
         draft, choice = await _read(request)
         abandoned = Event()
@@ -107,7 +107,7 @@ async def _read(request: Request) -> tuple[Draft, str]:
     return draft, str(fields.get("choice", ""))
 
 
-def _ask(question: Question, draft: Draft, choice: str, abandoned: Event) -> Response:
+def _ask(question: Endpoint, draft: Draft, choice: str, abandoned: Event) -> Response:
     def stop_if_abandoned(*progress: float) -> None:
         if abandoned.is_set():
             raise _Abandoned

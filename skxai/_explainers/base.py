@@ -38,7 +38,7 @@ from skxai._explainers.runner import (
 from skxai._explanation import Explanation, Explanations
 from skxai._tasks import Questions
 from skxai._text import Names, describe_segments
-from skxai._utils import Array, TextEstimator, check_choice, plain
+from skxai._utils import Array, TextEstimator, check_choice, plain, rereadable
 
 
 class MethodInfo(NamedTuple):
@@ -84,7 +84,7 @@ class Explainer(TransformerMixin, TextEstimator):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self._check_all_settings()
-        X = list(X) if isinstance(X, Iterator) else X
+        X = rereadable(X)
         estimator = trained_model(self.estimator, plain(self.prefit), X, y)
         self._adapters = AdapterCache()
         adapter, inputs = self._adapters.adapt(estimator, X, self._trial_inputs)
@@ -107,7 +107,7 @@ class Explainer(TransformerMixin, TextEstimator):
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit, then transform `X`; `y` is used only to train an unfitted model."""
-        X = list(X) if isinstance(X, Iterator) else X
+        X = rereadable(X)
         return self.fit(X, y).transform(X)
 
     def transform(self, X: Any) -> Any:

@@ -6,7 +6,8 @@ docs/architecture.md. For skxai's explainers, these functions also use private m
 
 import copy
 import inspect
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -121,6 +122,24 @@ def explain_each(explainer: Any, X: Any, **question: Any) -> Explanations:
             f"{len(X)} documents. It must return one for each, in order."
         )
     return explanations
+
+
+def explain_questions(
+    explain: Callable[..., Sequence[Explanation]], asked: Sequence[tuple[int, dict[str, Any]]]
+) -> list[Explanation]:
+    """Answer each pair of a row and the arguments of `explain` for it, in order.
+
+    ``explain(rows, **arguments)`` is called once for all questions that have the same arguments.
+    """
+    places_by_arguments = defaultdict(list)
+    for place, (_, question) in enumerate(asked):
+        places_by_arguments[tuple(question)].append(place)
+    found: dict[int, Explanation] = {}
+    for names, places in places_by_arguments.items():
+        rows, questions = zip(*(asked[place] for place in places), strict=True)
+        values = {name: [question[name] for question in questions] for name in names}
+        found.update(zip(places, explain(list(rows), **values), strict=True))
+    return [found[place] for place in range(len(asked))]
 
 
 def summary_vectors(explainer: Any, X: Any, known: Sequence[Explanation] = ()) -> Any:

@@ -279,6 +279,11 @@ class Explanation(Versioned):
         order = np.argsort(-np.abs(scores - sums) / np.diff(spans)[:, 0], kind="stable")
         return spans[order], scores[order], sums[order]
 
+    @property
+    def _parts(self) -> tuple[str, ...]:
+        """The text of each segment; none for a single text."""
+        return tuple(self.text[start:stop] for _, start, stop in self.segments)
+
     def _excerpt(self, start: int, stop: int) -> str:
         return self.text[self.offsets[start, 0] : self.offsets[stop - 1, 1]]
 

@@ -14,7 +14,7 @@ from skxai.metrics._internal import Trial
 _N_NAMED = 3
 
 
-class Answer(NamedTuple):
+class Headline(NamedTuple):
     """One thing that the reader must know, and the section that has more on it."""
 
     topic: str
@@ -37,18 +37,18 @@ def subject(findings: Findings) -> str:
     return f"{model} {task.description}. {judged} {context.note}".rstrip()
 
 
-def answers(findings: Findings) -> list[Answer]:
+def answers(findings: Findings) -> list[Headline]:
     """List the problems, the gravest first, and then the other answers."""
     found = [
         _quality(findings),
         _reliance(findings),
         *_other_problems(findings),
-        Answer("Which explanation to trust", _trust(findings), "explainers"),
+        Headline("Which explanation to trust", _trust(findings), "explainers"),
     ]
     return sorted(found, key=lambda answer: not answer.advice)
 
 
-def _quality(findings: Findings) -> Answer:
+def _quality(findings: Findings) -> Headline:
     evaluation, task = findings.evaluation, findings.evaluation.task
     figures, guess = evaluation.model_figures, task.merits_of_guess(evaluation.truth).mean()
     if task.has_classes:
@@ -56,7 +56,7 @@ def _quality(findings: Findings) -> Answer:
     else:
         finding, is_better = _error(findings, guess), figures["mae_high"] < guess
     advice = "That is not clearly better, so mend the model or test on more texts before you go on."
-    return Answer("How good it is", finding, "mistakes", "" if is_better else advice)
+    return Headline("How good it is", finding, "mistakes", "" if is_better else advice)
 
 
 def _error(findings: Findings, guess: float) -> str:
@@ -98,17 +98,17 @@ def _accuracy(findings: Findings, guess: float) -> str:
     )
 
 
-def _reliance(findings: Findings) -> Answer:
+def _reliance(findings: Findings) -> Headline:
     audit = findings.audit
     if audit.suspects:
         advice = "If that is an accident of the data, cut it out with TermRemover and train again."
-        return Answer(
+        return Headline(
             "Suspected shortcuts", f"{audit.outcome} {_stakes(findings)}", "reliance", advice
         )
     strong = [found.experiment for found in audit.findings if found.experiment.reliance().low > 0]
     names = [quote(shorten(experiment.trait.text, 50)) for experiment in strong[:_N_NAMED]]
     finding = f"It relies most on {listed(names)}. {audit.outcome}" if names else audit.outcome
-    return Answer("What it relies on", finding, "reliance")
+    return Headline("What it relies on", finding, "reliance")
 
 
 def _stakes(findings: Findings) -> str:
@@ -129,18 +129,18 @@ def _stakes(findings: Findings) -> str:
     return sentence
 
 
-def _other_problems(findings: Findings) -> Iterator[Answer]:
+def _other_problems(findings: Findings) -> Iterator[Headline]:
     if findings.seen_note:
         advice = "Leave those out of the test set."
-        yield Answer("Test texts seen in training", findings.seen_note, "mistakes", advice)
+        yield Headline("Test texts seen in training", findings.seen_note, "mistakes", advice)
     edits = findings.edits[findings.edits["suspect"]]
     if len(edits):
         reasons = (f"{edit.edit.capitalize()}: {edit.reason}" for edit in edits.itertuples())
         advice = "Read the examples, and train on such variants if they matter."
-        yield Answer("Small edits change answers", " ".join(reasons), "edits", advice)
+        yield Headline("Small edits change answers", " ".join(reasons), "edits", advice)
     if len(findings.slices):
         advice = "Read those texts, and add training examples like them."
-        yield Answer("Where it is weak", findings.slices.attrs["summary"], "slices", advice)
+        yield Headline("Where it is weak", findings.slices.attrs["summary"], "slices", advice)
 
 
 def _trust(findings: Findings) -> str:

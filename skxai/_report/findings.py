@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from skxai._adapters import Inputs, PassCost, Predictions, flatten
+from skxai._adapters import Inputs, Predictions, flatten
 from skxai._explainers import protocol
 from skxai._explanation import Explanation, Term, top_terms
 from skxai._report.context import Context
@@ -18,6 +18,7 @@ from skxai._tasks import Mistake
 from skxai._utils import shorten
 from skxai.audit._internal import (
     Audit,
+    Finding,
     Probe,
     Runner,
     Seen,
@@ -41,7 +42,7 @@ _WIDER = 10  # top words and the audit take this many times the sample
 _MAX_CHARACTERS = 10_000_000  # and no more text than this
 # Beyond the sample, the main explainer may take this many characters for each section.
 _QUICK_CHARACTERS, _SLOW_CHARACTERS, _TRANSFORMER_CHARACTERS = 3_000_000, 150_000, 30_000
-_MAX_GROUPS, _FEWEST_A_GROUP = 200, 5
+_MAX_GROUPS, _FEWEST_PER_GROUP = 200, 5
 _EDITS_DIVISOR = 3  # the edits get a third as much as the search for shortcuts
 _N_TERMS, _N_CONFUSED = 8, 50
 _N_KEY_ROWS = 50  # of each of the two kinds
@@ -171,17 +172,20 @@ class Findings:
         self.evaluation.adapter.announce(budget)
         return edits_table(runner, run_edits(runner, choose_edits("default", None, seed), budget))
 
+    @property
+    def _test_suspects(self) -> list[Finding]:
+        return [found for found in self.audit.suspects if not found.is_training]
+
     @cached_property
     def cited_rows(self) -> list[int]:
         """The documents that show the suspects."""
-        in_test_texts = [found for found in self.audit.suspects if not found.is_training]
-        return [int(self.rows[row]) for found in in_test_texts for row in found.example_rows]
+        return [int(self.rows[row]) for found in self._test_suspects for row in found.example_rows]
 
     @cached_property
     def key_rows(self) -> list[int]:
         """What a reader opens first: the documents behind a suspect, and the worst mistakes."""
-        in_test_texts = [found for found in self.audit.suspects if not found.is_training]
-        changed = [self.rows[found.experiment.changed_rows()].tolist() for found in in_test_texts]
+        experiments = (found.experiment for found in self._test_suspects)
+        changed = [self.rows[experiment.changed_rows()].tolist() for experiment in experiments]
         of_suspects = [*self.cited_rows, *chain.from_iterable(changed)][:_N_KEY_ROWS]
         return list(dict.fromkeys([*of_suspects, *self.decisions.worst_rows[:_N_KEY_ROWS]]))
 
@@ -190,7 +194,7 @@ class Findings:
     def affordable(self, rows: Iterable[int]) -> list[int]:
         """Take rows in their order, as far as the main explainer's allowance goes."""
         allowance = _SLOW_CHARACTERS if self.is_slow else _QUICK_CHARACTERS
-        if self.evaluation.adapter.pass_cost() is PassCost.TRANSFORMER:
+        if self.evaluation.adapter.is_transformer:
             allowance = _TRANSFORMER_CHARACTERS
         listed = np.array(list(dict.fromkeys(rows)), np.int64)
         listed = listed[self.sizes[listed] <= allowance // 4]
@@ -212,8 +216,8 @@ class Findings:
         ranked: list[tuple[int, int, int]] = []
         for row in evaluation.order.tolist():
             groups = self.decisions.predicted[row]
-            fewest = min((counts[group] for group in groups), default=_FEWEST_A_GROUP)
-            if row not in known and fewest < _FEWEST_A_GROUP:
+            fewest = min((counts[group] for group in groups), default=_FEWEST_PER_GROUP)
+            if row not in known and fewest < _FEWEST_PER_GROUP:
                 counts.update(groups)
                 ranked.append((fewest, len(ranked), row))
         more = [*self.cited_rows, *self.key_rows, *(row for *_, row in sorted(ranked))]
@@ -230,7 +234,7 @@ class Findings:
         first = chain.from_iterable(zip(in_turn, key_rows, strict=False))
         rows = self.affordable([*first, *key_rows, *in_turn, *decisions.wrong_rows.tolist()])
         found: dict[int, list[Explanation]] = {row: [] for row in rows}
-        waiting = defaultdict(list)
+        waiting = []
         for row in rows:
             for question in decisions.questions(row)[:_MOST_QUESTIONS]:
                 if not can_contrast:
@@ -238,13 +242,9 @@ class Findings:
                 if row in self.explanations and self._answers(self.explanations[row], question):
                     found[row].append(self.explanations[row])
                 else:
-                    waiting[tuple(question)].append((row, question))
-        for arguments, asked in waiting.items():
-            values = {name: [question[name] for _, question in asked] for name in arguments}
-            rows = [row for row, _ in asked]
-            explanations = self.evaluation.explain(self.main.explainer, rows, **values)
-            for row, why in zip(rows, explanations, strict=True):
-                found[row].append(why)
+                    waiting.append((row, question))
+        for row, why in self.evaluation.answer(self.main.explainer, waiting):
+            found[row].append(why)
         return found
 
     def _answers(self, why: Explanation, question: dict[str, Any]) -> bool:
@@ -280,10 +280,8 @@ class Findings:
         for row, why in self.explanations.items():
             given = [labels[group] for group in self.decisions.predicted[row]]
             explained += [(row, why)] if why.target in given else []
-            others += [(row, label) for label in given if label != why.target]
-        rows, targets = [row for row, _ in others], [label for _, label in others]
-        more = self.evaluation.explain(self.main.explainer, rows, target=targets)
-        return [*explained, *zip(rows, more, strict=True)]
+            others += [(row, {"target": label}) for label in given if label != why.target]
+        return explained + self.evaluation.answer(self.main.explainer, others)
 
     @cached_property
     def confusions(self) -> list[Confusion]:

@@ -40,10 +40,8 @@ def map_of(findings: Findings, trial: Trial) -> dict[str, Any] | None:
     truth = [findings.decisions.truth[row] for row in rows]
     codes = np.unique([hash(groups) for groups in truth], return_inverse=True)[1]
     neighbours = NearestNeighbors(n_neighbors=_N_NEAREST).fit(points).kneighbors()[1]
-    agreement, chance = (
-        np.mean(codes[neighbours] == codes[:, None]),
-        np.mean(codes[:, None] == codes),
-    )
+    agreement = np.mean(codes[neighbours] == codes[:, None])
+    chance = np.mean(codes[:, None] == codes)
     if agreement - chance <= _LEAST_KAPPA * (1 - chance):
         return None
     places = np.round(STEPS * points).astype(int).tolist()

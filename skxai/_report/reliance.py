@@ -1,4 +1,4 @@
-"""The audit's terms, as the page and the report's tables show them."""
+"""The audit's terms, as the page shows them."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,8 +8,6 @@ from skxai.audit._internal import Finding, findings_table
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_SHORTCUT_COLUMNS = "model text kind n_documents n_changed target overruled alone".split()
 
 
 class RankedTerm(NamedTuple):
@@ -36,29 +34,3 @@ def ranked_terms(findings: Findings) -> list[RankedTerm]:
     return list(
         map(ranked_term, audit.findings, (row for _, row in findings_table(audit).iterrows()))
     )
-
-
-def term_tables(models: list[Findings]) -> tuple["pd.DataFrame", "pd.DataFrame"]:
-    """Return the suspects of all models, first those that most predictions need, and all terms."""
-    import pandas as pd
-
-    tables, suspects = [], []
-    for model in models:
-        table = findings_table(model.audit).assign(model=model.name)
-        table["rows"] = [
-            model.context.positions(model.rows[rows]) if source == "X" else rows
-            for rows, source in zip(table["rows"], table["source"], strict=True)
-        ]
-        table = table[
-            [*_SHORTCUT_COLUMNS, *table.columns.difference(_SHORTCUT_COLUMNS, sort=False)]
-        ]
-        tables.append(table)
-        suspects.append(
-            table[table["suspect"]].sort_values("n_changed", ascending=False, kind="stable")
-        )
-    both = pd.concat(suspects, ignore_index=True), pd.concat(tables, ignore_index=True)
-    for table in both:
-        table.attrs["summary"] = " ".join(
-            table_of_model.attrs["summary"] for table_of_model in tables
-        )
-    return both

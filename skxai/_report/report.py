@@ -1,7 +1,7 @@
 """Making and saving a report."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +11,10 @@ from skxai._report.answers import answers, subject
 from skxai._report.context import Context
 from skxai._report.findings import Findings
 from skxai._report.page import render_page
-from skxai._report.reliance import term_tables
+from skxai._report.tables import term_tables
 from skxai._saved import Versioned, public
 from skxai._text import as_pandas, check_terms
-from skxai._utils import check_count, n_rows
+from skxai._utils import check_count, counted, n_rows, rereadable
 from skxai.display._internal import framed, save_page
 from skxai.metrics._internal import Labelled, as_table, compare
 
@@ -83,8 +83,8 @@ class Report(Versioned):
 
     def __repr__(self) -> str:
         names = ", ".join(map(str, self.comparison.index))
-        among = "" if self.terms is None else f" among {len(self.terms)} ranked terms"
-        return f"<Report on {names}: {len(self.shortcuts)} suspected shortcuts{among}>"
+        among = "" if self.terms is None else f" among {counted(len(self.terms), 'ranked term')}"
+        return f"<Report on {names}: {counted(len(self.shortcuts), 'suspected shortcut')}{among}>"
 
 
 def make_report(
@@ -160,7 +160,7 @@ def make_report(
     check_count("n_documents", n_documents)
     for explainer in explainers.values() if isinstance(explainers, Mapping) else ():
         protocol.require_fixed_outputs(explainer, "the report")
-    X_train = list(X_train) if isinstance(X_train, Iterator) else X_train
+    X_train = rereadable(X_train)
     y_train = as_pandas(y_train)
     if y_train is not None and (X_train is None or n_rows(y_train) != len(X_train)):
         raise ValueError("y_train must hold one label for each document of X_train.")

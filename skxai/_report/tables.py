@@ -1,4 +1,4 @@
-"""The mistakes, the confusions and the slices, as the report's DataFrames."""
+"""The terms, the mistakes, the confusions and the slices, as the report's DataFrames."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from skxai._report.findings import Findings
+from skxai.audit._internal import findings_table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_SHORTCUT_COLUMNS = "model text kind n_documents n_changed target overruled alone".split()
 
 
 def joined(
@@ -54,3 +57,29 @@ def confusions(findings: Findings) -> "pd.DataFrame":
 def slices(findings: Findings) -> "pd.DataFrame":
     """Return the weak slices, with their rows as positions in `X`."""
     return findings.slices.assign(rows=findings.slices["rows"].map(findings.context.positions))
+
+
+def term_tables(models: list[Findings]) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+    """Return the suspects of all models, first those that most predictions need, and all terms."""
+    import pandas as pd
+
+    tables, suspects = [], []
+    for model in models:
+        table = findings_table(model.audit).assign(model=model.name)
+        table["rows"] = [
+            model.context.positions(model.rows[rows]) if source == "X" else rows
+            for rows, source in zip(table["rows"], table["source"], strict=True)
+        ]
+        table = table[
+            [*_SHORTCUT_COLUMNS, *table.columns.difference(_SHORTCUT_COLUMNS, sort=False)]
+        ]
+        tables.append(table)
+        suspects.append(
+            table[table["suspect"]].sort_values("n_changed", ascending=False, kind="stable")
+        )
+    both = pd.concat(suspects, ignore_index=True), pd.concat(tables, ignore_index=True)
+    for table in both:
+        table.attrs["summary"] = " ".join(
+            table_of_model.attrs["summary"] for table_of_model in tables
+        )
+    return both

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from skxai._adapters import PassCost
 from skxai._explainers import protocol
 from skxai._explanation import Explanation
 from skxai._report.findings import Findings
@@ -38,10 +37,7 @@ def _of_sample(findings: Findings, trial: Trial) -> Iterator[tuple[int, Explanat
     task, rows = evaluation.task, evaluation.sample
     yield from zip(rows.tolist(), trial.explanations, strict=True)
     shares_classes = protocol.info_of(trial.explainer).shares_classes
-    if (
-        not (task.has_classes and shares_classes)
-        or evaluation.adapter.pass_cost() is PassCost.TRANSFORMER
-    ):
+    if not (task.has_classes and shares_classes) or evaluation.adapter.is_transformer:
         return
     size = min(_N_CLASSES, task.n_outputs)
     with evaluation.cache.active():
@@ -51,15 +47,12 @@ def _of_sample(findings: Findings, trial: Trial) -> Iterator[tuple[int, Explanat
     at_hand = {(row, why.target) for row, why in pairs}
     decisions = findings.decisions
     missing = [
-        (row, task.labels[group])
+        (row, {"target": task.labels[group]})
         for row in rows.tolist()
         for group in dict.fromkeys([*decisions.predicted[row], *decisions.truth[row]])
         if group < task.n_outputs and (row, task.labels[group]) not in at_hand
     ]
-    more_rows, labels = [row for row, _ in missing], [label for _, label in missing]
-    yield from zip(
-        more_rows, evaluation.explain(trial.explainer, more_rows, target=labels), strict=True
-    )
+    yield from evaluation.answer(trial.explainer, missing)
 
 
 def _packed(findings: Findings, by_trial: list[list[Explanation]]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from skxai._adapters import Adapter, Inputs, adapt, check_outputs_repeat, first_
 from skxai._explainers import protocol
 from skxai._tasks import Task, labelled_rows
 from skxai._text import as_pandas
-from skxai._utils import brief_list
+from skxai._utils import brief_list, rereadable
 from skxai.audit._probe import Probe, Truth
 
 
@@ -21,8 +21,8 @@ def checked_probes(
 
     Also return the model's task with any classes that only the true labels have.
     """
-    X = list(X) if isinstance(X, Iterator) else X
-    y = list(y) if isinstance(y, Iterator) else y
+    X = rereadable(X)
+    y = rereadable(y)
     models = [checked_model(one, X) for one in (estimator, baseline)[: 1 + (baseline is not None)]]
     if baseline is not None:
         _check_alike(models[0][0].task, models[1][0].task)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from skxai._adapters import PassCost
 from skxai._utils import Array, check_count
 from skxai.audit._probe import Probe
 
@@ -30,7 +29,7 @@ def automatic_budget(probes: list[Probe]) -> int:
     """Allow about as much work for long texts as for short ones, and less for a transformer."""
     inputs = probes[0].inputs
     size = np.mean(inputs.sizes) + _OVERHEAD
-    if any(probe.adapter.pass_cost() is PassCost.TRANSFORMER for probe in probes):
+    if any(probe.adapter.is_transformer for probe in probes):
         return max(int(_TRANSFORMER_CHARACTERS / size), len(inputs), _FEWEST_AUTOMATIC)
     return max(int(_CHARACTERS / size), _EDITS_PER_DOCUMENT * len(inputs), _FEWEST_AUTOMATIC)
 

@@ -1,12 +1,10 @@
 """Whether new texts differ from old ones, in what, and whether the model relies on that."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from skxai._adapters import PassCost
-from skxai._utils import Array, draw_seed, quote, shorten
+from skxai._utils import Array, draw_seed, quote, rereadable, shorten
 from skxai.audit import _thresholds as at
 from skxai.audit._arguments import checked_inputs, checked_model
 from skxai.audit._budget import automatic_budget, check_budget, sample_rows
@@ -105,7 +103,7 @@ def find_drift(
     import pandas as pd
 
     seed, n_edits = draw_seed(random_state), check_budget(budget)
-    X_old, X_new = (list(X) if isinstance(X, Iterator) else X for X in (X_old, X_new))
+    X_old, X_new = (rereadable(X) for X in (X_old, X_new))
     adapter, old = checked_model(estimator, X_old, "X_old")
     sets = [old, checked_inputs(adapter, X_new, "X_new")]
     if len(old.parts[0]) != len(sets[1].parts[0]):
@@ -116,7 +114,7 @@ def find_drift(
             f"There are {sizes[0]:,} old and {sizes[1]:,} new texts. It takes {at.FEWEST_TEXTS} of "
             "each to show even a large drift, and some hundreds to show a small one."
         )
-    is_slow = adapter.pass_cost() is PassCost.TRANSFORMER
+    is_slow = adapter.is_transformer
     limits = _MOST_FOR_TRANSFORMERS if is_slow else _MOST_DOCUMENTS, _MOST_CHARACTERS
     old, new = (inputs[sample_rows(inputs.sizes, *limits, seed)] for inputs in sets)
     first = Probe(adapter, old, argument="X_old", n_jobs=n_jobs)

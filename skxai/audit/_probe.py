@@ -9,7 +9,7 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 
-from skxai._adapters import Adapter, Inputs, PassCost, Predictions, adapt
+from skxai._adapters import Adapter, Inputs, Predictions, adapt
 from skxai._messages import name_row
 from skxai._text import Parts
 from skxai._utils import Array, batches
@@ -98,7 +98,7 @@ class Probe:
         """Run the model. The batches, and so the results, do not depend on `n_jobs`."""
         if not len(inputs):
             return self.adapter.predict(inputs, self.response)
-        is_slow = self.adapter.pass_cost() is PassCost.TRANSFORMER
+        is_slow = self.adapter.is_transformer
         limit = _TRANSFORMER_CHARACTERS_AT_ONCE if is_slow else _CHARACTERS_AT_ONCE
         sizes, overhead = inputs.sizes, max(100, self.task.n_outputs)
         groups = batches(range(len(inputs)), lambda row: overhead + sizes[row], limit)

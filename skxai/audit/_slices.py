@@ -10,7 +10,7 @@ from scipy import stats
 from skxai._adapters import Inputs
 from skxai._tasks import Task
 from skxai._text import as_pandas
-from skxai._utils import Array, counted, draw_seed, shorten
+from skxai._utils import Array, counted, draw_seed, rereadable, shorten
 from skxai.audit._arguments import checked_model, checked_truth
 from skxai.audit._budget import check_budget, sample_rows
 from skxai.audit._probe import Probe
@@ -104,8 +104,8 @@ def find_slices(
     if y is None:
         raise ValueError("find_slices needs the true labels y. Without labels, use find_drift.")
     n_wanted = check_budget(budget) or MOST_DOCUMENTS
-    adapter, inputs = checked_model(estimator, list(X) if isinstance(X, Iterator) else X)
-    truth, _ = checked_truth(adapter, list(y) if isinstance(y, Iterator) else y, len(inputs))
+    adapter, inputs = checked_model(estimator, rereadable(X))
+    truth, _ = checked_truth(adapter, rereadable(y), len(inputs))
     assert truth is not None
     rows = np.flatnonzero(truth.is_known)
     rows = rows[sample_rows(inputs[rows].sizes, n_wanted, MOST_CHARACTERS, draw_seed(random_state))]

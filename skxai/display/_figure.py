@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from rich.cells import cell_len, chop_cells
 
 from skxai._explanation import Explanation
-from skxai.display._heatmap import Heatmap, Piece, heatmap_among, printable
+from skxai.display._heatmap import Heatmap, heatmap_among, printable
+from skxai.display._pieces import Piece
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from skxai._explanation import Explanation, Phrase
-from skxai._tasks import Span
 from skxai._text import phrase_bounds
-from skxai._utils import Array, quote
+from skxai._utils import quote
 from skxai.display import _checks, _prose
+from skxai.display._pieces import MARKS, Piece, SegmentBlock, runs_of
 from skxai.display._prose import as_differences, readable
 
 Colour = tuple[int, int, int]
@@ -27,38 +27,6 @@ MAX_OPACITY = 0.72
 _N_INTERACTIONS = _N_OUTLINES = 3
 _N_STRONGEST = 5
 _PART_OF_OUTPUT = r"^(share of|(mean )?relevance for|weight for) the "
-
-# The legend's entries for pieces that would look irrelevant by their colour alone.
-MARKS = {
-    "unknown": "unknown to the model",
-    "masked": "set aside as unimportant",
-    "removed": "without these, the prediction changes",
-    "flips": "deleting it changes the answer",
-    "explained": "the span that is explained",
-    "unread": "not read by the model",
-}
-
-
-class Piece(NamedTuple):
-    """A stretch of the original text."""
-
-    text: str
-    kind: str  # "word", "gap", or a key of `MARKS`
-    score: float = 0.0
-
-
-class Run(NamedTuple):
-    """Consecutive pieces that are one phrase, or lie outside all phrases."""
-
-    pieces: list[Piece]
-    phrase: Phrase | None = None
-
-
-class SegmentBlock(NamedTuple):
-    """A segment under its name, or a whole single text."""
-
-    name: str  # empty for a single text
-    runs: list[Run]
 
 
 @dataclass(frozen=True)
@@ -83,7 +51,8 @@ class Heatmap:
     def blocks(self) -> list[SegmentBlock]:
         """The whole text, in order."""
         return [
-            SegmentBlock(name, _runs(self.why, start, stop)) for name, start, stop in self.segments
+            SegmentBlock(name, runs_of(self.why, start, stop))
+            for name, start, stop in self.segments
         ]
 
     @property
@@ -187,11 +156,9 @@ class Heatmap:
         return f"Acting together: {', '.join(listed)}" if listed else ""
 
     @property
-    def poles(self) -> tuple[str, str]:
-        """What the left and the right end of the colour scale mean."""
+    def _poles(self) -> tuple[str, str]:
+        """What the left and the right end of a signed colour scale mean."""
         why = self.why
-        if not why.signed:
-            return "", "matters most"
         if self.rivals:
             return f"for {why.classes[0]}", f"for {why.classes[1]}"
         target, against = why.target, why.against
@@ -202,14 +169,19 @@ class Heatmap:
         return low if against is None else f"for {against}", high
 
     @property
+    def end_words(self) -> tuple[list[str], list[str]]:
+        """For each end of the colour scale, the pieces of its label, between which `limit` goes."""
+        if not self.why.signed:
+            return ["0"], ["", " matters most"]
+        left, right = self._poles
+        minus, plus = ("", "") if self.rivals else ("-", "+")
+        return [f"{left} {minus}", ""], [plus, f" {right}"]
+
+    @property
     def ends(self) -> tuple[str, str]:
         """The labels of the left and the right end of the colour scale."""
-        (left, right), size = self.poles, f"{self.limit:.3g}"
-        if not self.why.signed:
-            return "0", f"{size} {right}"
-        if self.rivals:
-            return f"{left} {size}", f"{size} {right}"
-        return f"{left} -{size}", f"+{size} {right}"
+        (left, right), size = self.end_words, f"{self.limit:.3g}"
+        return size.join(left), size.join(right)
 
     @property
     def marks(self) -> dict[str, str]:
@@ -304,52 +276,3 @@ def printable(text: str) -> str:
     """Replace the characters that a terminal would obey, or that a font cannot draw."""
     text = re.sub(r"\r\n?", "\n", text)
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
-
-
-def _is_in_target(why: Explanation) -> Array:
-    """Mark the words of an entity or of an extracted answer, which lies in the last segment."""
-    if not isinstance(why.target, Span) or isinstance(why.prediction, str):
-        return np.zeros(len(why.scores), bool)
-    starts, stops = (why.offsets - (why.segments[-1][1] if why.segments else 0)).T
-    return (starts < why.target.stop) & (stops > why.target.start)
-
-
-def word_kinds(why: Explanation) -> Array:
-    """Return "word", or a key of `MARKS`, for each word."""
-    kinds = np.where(why.unknown, "unknown", "word").astype(object)
-    if why.masked is not None:
-        kinds[why.masked & ~why.unknown] = "masked"
-    for deletion in _checks.flips(why):
-        kinds[deletion.start : deletion.stop] = "flips"
-    kinds[_is_in_target(why)] = "explained"
-    for phrase in why.phrases if why.is_counterfactual else ():
-        kinds[phrase.start : phrase.stop] = "removed"
-    return kinds
-
-
-def _runs(why: Explanation, start: int, stop: int) -> list[Run]:
-    """Divide the characters [start, stop), which hold whole words and whole phrases."""
-    kinds = word_kinds(why)
-    first, after = np.searchsorted(why.offsets[:, 0], [start, stop]).tolist()
-    offsets, scores = why.offsets[first:after].tolist(), why.scores[first:after].tolist()
-
-    def gap(gap_start: int, gap_stop: int) -> Piece:
-        is_unread = any(low <= gap_start and gap_stop <= high for low, high in why.unread)
-        return Piece(why.text[gap_start:gap_stop], "unread" if is_unread else "gap")
-
-    # Gaps and words alternate, so the block's word i is piece 2 i + 1.
-    pieces, position = [], start
-    for (word_start, word_stop), kind, score in zip(
-        offsets, kinds[first:after].tolist(), scores, strict=True
-    ):
-        pieces += [gap(position, word_start), Piece(why.text[word_start:word_stop], kind, score)]
-        position = word_stop
-    pieces.append(gap(position, stop))
-
-    runs, done = [], 0
-    for phrase in why.phrases:
-        if first <= phrase.start < after:
-            opening, closing = 2 * (phrase.start - first) + 1, 2 * (phrase.stop - first)
-            runs += [Run(pieces[done:opening]), Run(pieces[opening:closing], phrase)]
-            done = closing
-    return [*runs, Run(pieces[done:])]

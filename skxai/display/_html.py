@@ -10,7 +10,8 @@ from markupsafe import Markup, escape
 
 from skxai._explanation import Explanation
 from skxai._utils import replacing
-from skxai.display._heatmap import MARKS, Heatmap, on_one_scale
+from skxai.display._heatmap import Heatmap, on_one_scale
+from skxai.display._pieces import MARKS
 
 
 def render_html(

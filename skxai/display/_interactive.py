@@ -17,8 +17,9 @@ from skxai._explanation import Explanation
 from skxai._text import Parts, encodable, join_segments, segment_spans
 from skxai.display import _heatmap
 from skxai.display._axes import COLOURS
-from skxai.display._heatmap import Heatmap, word_kinds
+from skxai.display._heatmap import Heatmap
 from skxai.display._html import page_style, read_web_file
+from skxai.display._pieces import MARKS, word_kinds
 
 STEPS = 999  # scores are sent to a page as integers from -STEPS to STEPS
 _OF_VIEW = "flips", "explained"  # the marks that depend on the target
@@ -50,7 +51,7 @@ def script_element(package: str, names: Iterable[str], nonce: str = "") -> str:
         "steps": STEPS,
         "opacity": _heatmap.MAX_OPACITY,
         "hues": {"for": _heatmap.FOR, "against": _heatmap.AGAINST, "unsigned": _heatmap.UNSIGNED},
-        "marks": _heatmap.MARKS,
+        "marks": MARKS,
         "colours": COLOURS,
         "segmentMark": SEGMENT_MARK,
     }
@@ -103,7 +104,7 @@ def heatmap_view(why: Explanation) -> dict[str, Any]:
         "caption": heatmap.caption,
         "check": heatmap.check,
         "remark": "" if why.is_counterfactual else heatmap.remark,
-        "poles": heatmap.poles,
+        "ends": heatmap.end_words,
         "rivals": heatmap.rivals,
         "mirrored": heatmap.is_mirrored,
         "marks": [[word, kind] for word, kind in enumerate(word_kinds(why)) if kind in _OF_VIEW],

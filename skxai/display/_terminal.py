@@ -7,7 +7,8 @@ from rich.console import Console
 from rich.text import Text
 
 from skxai._explanation import Explanation
-from skxai.display._heatmap import Heatmap, Run, heatmap_among, printable
+from skxai.display._heatmap import Heatmap, heatmap_among, printable
+from skxai.display._pieces import Run
 
 _STYLES = {
     "unknown": "underline",

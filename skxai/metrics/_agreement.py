@@ -63,10 +63,10 @@ def token_f1(
         What an explainer's ``explain`` returned.
     rationales : iterable of lists of (start, stop), of length n_documents
         The character spans that people marked. A document with none (or None) is not judged.
-    average : bool, default=True
-        Whether to return the mean over the documents that are judged. The others are NaN.
     n_words : int or None, default=None
         How many words make the top. None takes as many as people marked in each document.
+    average : bool, default=True
+        Whether to return the mean over the documents that are judged. The others are NaN.
 
     Returns
     -------
@@ -105,10 +105,10 @@ def span_overlap(
         What an explainer's ``explain`` returned.
     rationales : iterable of lists of (start, stop), of length n_documents
         The character spans that people marked. A document with none (or None) is not judged.
-    average : bool, default=True
-        Whether to return the mean over the documents that are judged. The others are NaN.
     n_words : int or None, default=None
         How many words make the top. None takes as many as people marked in each document.
+    average : bool, default=True
+        Whether to return the mean over the documents that are judged. The others are NaN.
 
     Returns
     -------

@@ -1,7 +1,7 @@
 """Judging several explainers by every metric, on the same documents."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from skxai._explainers import protocol
 from skxai._tasks import has_label, labelled_rows, unlabelled_note
 from skxai._text import as_pandas, take_rows
-from skxai._utils import Array, draw_seed, n_rows
+from skxai._utils import Array, draw_seed, n_rows, rereadable
 from skxai.metrics._epi import warn_of_small_classes
 from skxai.metrics._evaluation import EvaluationSet
 from skxai.metrics._trials import Comparison, run_random_trial, run_trial
@@ -104,7 +104,7 @@ class Labelled(NamedTuple):
     @classmethod
     def of(cls, X: Any, y: Any, rationales: Any) -> "Labelled":
         """Leave out the others. Malformed arguments pass, for `compare` to refuse."""
-        X, rationales = (list(it) if isinstance(it, Iterator) else it for it in (X, rationales))
+        X, rationales = rereadable(X), rereadable(rationales)
         y = as_pandas(y)
         n_documents = n_rows(y)
         if not n_documents or has_label(y).all() or len(X) != n_documents:
@@ -130,8 +130,8 @@ def compare(
     """Run all trials, with one comparison for each model."""
     if not isinstance(explainers, Mapping) or not explainers:
         raise TypeError("Pass a dict with a name for each explainer, as in {'lrp': explainer}.")
-    X = list(X) if isinstance(X, Iterator) else X
-    rationales = list(rationales) if isinstance(rationales, Iterator) else rationales
+    X = rereadable(X)
+    rationales = rereadable(rationales)
     models: dict[int, Any] = {}
     names_by_model: dict[int, list[str]] = {}
     for name, explainer in explainers.items():
@@ -158,7 +158,7 @@ def compare(
 
 
 def as_table(comparisons: list[Comparison]) -> "pd.DataFrame":
-    """Return one row a trial, with the intervals after the figures."""
+    """Return one row for each trial, with the intervals after the figures."""
     import pandas as pd
 
     trials = [trial for comparison in comparisons for trial in comparison.trials]

@@ -1,6 +1,6 @@
 """Deleting words in the order of their scores, and measuring the model's response."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
@@ -13,7 +13,7 @@ from skxai._explanation import Explanation
 from skxai._saved import Versioned, public
 from skxai._tasks import Task
 from skxai._text import as_pandas
-from skxai._utils import Array, check_choice, check_count, n_rows
+from skxai._utils import Array, check_choice, check_count, n_rows, rereadable
 from skxai.metrics._explained import Explained, ranking_of
 
 
@@ -179,7 +179,7 @@ class DeletionScorer(Versioned):
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
         """Explain the predictions for `X` and delete their words; `y` is not used."""
         protocol.check_explainer(estimator)
-        X = list(X) if isinstance(X, Iterator) else X
+        X = rereadable(X)
         model, explanations = protocol.model_of(estimator), estimator.explain(X)
         curve = deletion_curve(model, explanations, max_words=self.max_words, X=X)
         return curve.score

@@ -30,8 +30,8 @@ class EPIResult(Versioned):
     Attributes
     ----------
     score, std : float
-        The best mean accuracy over the splits, and its standard deviation. With several labels a
-        document, the micro-averaged F1 score takes the place of the accuracy.
+        The best mean accuracy over the splits, and its standard deviation. With several labels
+        per document, the micro-averaged F1 score takes the place of the accuracy.
     k : int
         The number of neighbours that gave it.
     curve, curve_std : ndarray of shape (max_k,)
@@ -104,8 +104,8 @@ def explanatory_power_index(
     if y is not None and is_multilabel(y):
         truth = indicator_matrix(y)[0]
     else:
-        is_list_a_row = y is not None and not hasattr(y, "columns") and np.ndim(next(iter(y), 0))
-        y = [label for [label] in y] if is_list_a_row else y
+        has_lists = y is not None and not hasattr(y, "columns") and np.ndim(next(iter(y), 0))
+        y = [label for [label] in y] if has_lists else y
         if y is None or type_of_target(y, "y") not in ("binary", "multiclass"):
             raise ValueError(
                 "The explanatory power index needs the class or the labels of each document as y. "

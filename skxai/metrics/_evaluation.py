@@ -1,18 +1,18 @@
 """The documents on which one model and its explainers are judged."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from skxai._adapters import Adapter, Document, DocumentCache, Inputs, PassCost, adapt, unwrap
+from skxai._adapters import Adapter, Document, DocumentCache, Inputs, adapt, unwrap
 from skxai._explainers import check_sizes, protocol, split_rows
 from skxai._explanation import Explanation, Explanations
 from skxai._tasks import Task
 from skxai._text import as_pandas, is_other_frame, take_rows
-from skxai._utils import Array, check_count, n_rows
+from skxai._utils import Array, check_count, n_rows, rereadable
 from skxai.metrics._agreement import check_rationales
 from skxai.metrics._bootstrap import means_with_intervals
 from skxai.metrics._epi import EPIResult, power_index
@@ -64,7 +64,7 @@ class EvaluationSet:
     ) -> "EvaluationSet":
         """Check the user's arguments."""
         check_count("n_documents", n_documents, or_none=True)
-        X, y = list(X) if isinstance(X, Iterator) else X, as_pandas(y)
+        X, y = rereadable(X), as_pandas(y)
         cache = DocumentCache(unwrap(model))
         with cache.active():
             adapter, inputs = adapt(model, X)
@@ -79,7 +79,7 @@ class EvaluationSet:
         spans = None if rationales is None else check_rationales(rationales, inputs.texts)
         order = np.random.RandomState(seed).permutation(len(inputs))
         n_sampled = n_wanted = min(n_documents or len(inputs), len(inputs))
-        if limit_cost and adapter.pass_cost() is PassCost.TRANSFORMER:
+        if limit_cost and adapter.is_transformer:
             n_sampled = min(n_wanted, max(_n_within(inputs[order], _JUDGED_WORDS), _FEWEST_JUDGED))
         needed_again = order[: max(MAX_VECTORS, 10 * n_wanted)] if limit_cost else order
         cache.restrict_to(inputs[needed_again].parts)
@@ -129,6 +129,13 @@ class EvaluationSet:
         """Explain those rows."""
         with self.cache.active():
             return protocol.explain_each(self._spread(explainer), self.take(rows), **question)
+
+    def answer(
+        self, explainer: Any, asked: Sequence[tuple[int, dict[str, Any]]]
+    ) -> list[tuple[int, Explanation]]:
+        """Explain each row with its own arguments of `explain`, and pair it with the result."""
+        explanations = protocol.explain_questions(partial(self.explain, explainer), asked)
+        return [(row, why) for (row, _), why in zip(asked, explanations, strict=True)]
 
     def vectors(self, explainer: Any, rows: Array, known: Sequence[Explanation] = ()) -> Any:
         """Return the summary vectors of those rows, whose explanations may be `known`."""
@@ -184,17 +191,13 @@ class EvaluationSet:
     def max_words(self) -> int:
         """How far the deletion curves go. Deleting most of a document says little of an order."""
         lengths = [document.n_words for document in self.read(self.sample[:200])]
-        most = (
-            _TRANSFORMER_DELETIONS
-            if self.is_limited and self.adapter.pass_cost() is PassCost.TRANSFORMER
-            else 50
-        )
+        most = _TRANSFORMER_DELETIONS if self.is_limited and self.adapter.is_transformer else 50
         return int(np.clip(np.median(lengths) // 5, 1, most))
 
     @cached_property
     def n_affordable(self) -> int:
         """How many documents, from the first in the order, a slow explainer can take."""
-        n_words = _VECTOR_WORDS if self.adapter.pass_cost() is PassCost.TRANSFORMER else SLOW_WORDS
+        n_words = _VECTOR_WORDS if self.adapter.is_transformer else SLOW_WORDS
         return _n_within(self.inputs[self.order[:n_words]], n_words)
 
     @cached_property

@@ -53,11 +53,8 @@ class Explained:
         fitting = _OUTPUTS_AT_ONCE // (n_masks * self.adapter.task.n_outputs)
         size = 1 if self.adapter.task.has_spans else min(max(fitting, 1), _DOCUMENTS_AT_ONCE)
         for start in range(0, len(self.inputs), size):
-            rows, adapter, first = (
-                slice(start, start + size),
-                self.adapter,
-                self.explanations[start],
-            )
+            rows, first = slice(start, start + size), self.explanations[start]
+            adapter = self.adapter
             if not self.has_target[start]:
                 continue
             documents = adapter.read(self.inputs[rows])
@@ -91,7 +88,7 @@ def _documents_of(explanations: Explanations) -> Any:
     names = [name for name, _, _ in explanations[0].segments]
     if not names:
         return [why.text for why in explanations]
-    rows = [tuple(why.text[start:stop] for _, start, stop in why.segments) for why in explanations]
+    rows = [why._parts for why in explanations]
     if names == list(range(len(names))):
         return rows
     import pandas as pd

@@ -166,10 +166,10 @@ def faithfulness(
     return values * explained.signs
 
 
-Cut = tuple[int, int]  # the ranks [start, stop) that are deleted
+Ranks = tuple[int, int]  # the ranks [start, stop) that are deleted
 
 
-def _terms(name: str, n_words: int, fractions: Array) -> list[tuple[Cut, float]]:
+def _terms(name: str, n_words: int, fractions: Array) -> list[tuple[Ranks, float]]:
     """Write a metric as a weighted sum of the outputs after cuts."""
     shares = _TENTHS if name == "deletion_area" else fractions
     counts = np.ceil((shares * n_words).round(9)).astype(int).tolist()
@@ -180,11 +180,11 @@ def _terms(name: str, n_words: int, fractions: Array) -> list[tuple[Cut, float]]
     return [((0, 0), 1.0)] + [(cut, -1 / len(cuts)) for cut in cuts]
 
 
-def _distinct_cuts(metrics: list[list[tuple[Cut, float]]]) -> list[Cut]:
+def _distinct_cuts(metrics: list[list[tuple[Ranks, float]]]) -> list[Ranks]:
     """List the cuts of one document once, since the metrics share some."""
     return list(dict.fromkeys(cut for terms in metrics for cut, _ in terms))
 
 
-def _masks(document: Document, why: Explanation, cuts: list[Cut]) -> Masks:
+def _masks(document: Document, why: Explanation, cuts: list[Ranks]) -> Masks:
     ranking = ranking_of(why.scores)
     return Masks(document, [ranking[start:stop] for start, stop in cuts])

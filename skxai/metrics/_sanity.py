@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from skxai._adapters import Weights, inspect_model
 from skxai._explainers import protocol
 from skxai._explanation import Explanation
-from skxai._utils import Array
+from skxai._utils import Array, rereadable
 from skxai.metrics._explained import check_explanations, summarise
 
 
@@ -50,7 +50,7 @@ def sanity_check(explainer: Any, X: Any, *, random_state: Any = None, average: b
     0.0
     """
     protocol.check_explainer(explainer)
-    X = X if hasattr(X, "__len__") else list(X)
+    X = rereadable(X)
     explanations = check_explanations(explainer.explain(X))
     model = randomized(protocol.model_of(explainer), random_state)
     if model is None:

@@ -1,6 +1,6 @@
 """The metrics as scikit-learn scorers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ from skxai._adapters import adapt
 from skxai._explainers import protocol
 from skxai._explanation import Explanation
 from skxai._saved import Versioned, public
-from skxai._utils import check_choice, draw_seed
+from skxai._utils import check_choice, draw_seed, rereadable
 from skxai.metrics._epi import explanatory_power_index
 from skxai.metrics._sanity import sanity_check
 from skxai.metrics._table import METRICS, MetricContext
@@ -49,7 +49,7 @@ class ExplanationScorer(Versioned):
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float | dict[str, float]:
         """Explain the predictions for `X` and judge them; only ``"epi"`` uses `y`."""
         protocol.check_explainer(estimator)
-        X = list(X) if isinstance(X, Iterator) else X
+        X = rereadable(X)
         names = [self.metrics] if isinstance(self.metrics, str) else self.metrics
         scores = self._of_documents(estimator, X, [name for name in names if name in _SCORED])
         if "sanity" in names:
@@ -79,9 +79,8 @@ class ExplanationScorer(Versioned):
         return scores
 
     def _rationale_of(self, why: Explanation) -> Any:
-        parts = tuple(why.text[start:stop] for _, start, stop in why.segments)
         rationales = self.rationales or {}
-        return rationales.get(why.text, rationales.get(parts))
+        return rationales.get(why.text, rationales.get(why._parts))
 
 
 def make_explanation_scorer(

@@ -19,7 +19,7 @@ from skxai._text import (
     like,
     with_texts,
 )
-from skxai._utils import TextEstimator, brief_list
+from skxai._utils import TextEstimator, brief_list, rereadable
 
 
 @public("skxai.audit")
@@ -102,7 +102,7 @@ class TermRemover(TransformerMixin, TextEstimator):
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """Fit, then transform `X`; `y` is ignored."""
-        X = X if hasattr(X, "__len__") else list(X)
+        X = rereadable(X)
         return self.fit(X).transform(X)
 
     def transform(self, X: Any) -> Any:

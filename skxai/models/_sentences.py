@@ -10,7 +10,7 @@ from sklearn.base import TransformerMixin
 
 from skxai._saved import public
 from skxai._text import Names, check_documents, encodable, join_segments
-from skxai._utils import Array, TextEstimator, check_count, import_extra
+from skxai._utils import Array, TextEstimator, check_count, import_extra, rereadable
 from skxai.models._segments import read_segments
 
 _BATCH_SIZE = 32
@@ -53,14 +53,14 @@ class SentenceEncoder(TransformerMixin, TextEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Load the model, and note whether the documents have segments."""
-        X = X if hasattr(X, "__len__") else list(X)
+        X = rereadable(X)
         self.segments_: Names = check_documents(X)[1]
         _ = self._loaded
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Fit, then transform `X`."""
-        X = X if hasattr(X, "__len__") else list(X)
+        X = rereadable(X)
         return self.fit(X).transform(X)
 
     def transform(self, X: Any) -> Array:

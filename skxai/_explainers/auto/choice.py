@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from skxai._adapters import Adapter, Document, Linear, Network, PassCost, has_relevance
+from skxai._adapters import Adapter, Document, Linear, Network, has_relevance
 from skxai._explainers.auto.deletions import count_deletions, passes_per_deletion
 from skxai._explainers.auto.refinement import strategy_for
 from skxai._explainers.gradient import IntegratedGradientsExplainer, LRPExplainer
@@ -53,7 +53,7 @@ def choose_with_check(
             n_deletions = min(n_deletions, n_allowed // n_targets)
         budget -= cost * min(n_deletions * n_targets, n_words)
     choice = choose(adapter, n_words, n_targets, budget)._replace(n_deletions=n_deletions)
-    is_transformer = adapter.pass_cost() is PassCost.TRANSFORMER
+    is_transformer = adapter.is_transformer
     if not (is_transformer and n_deletions and "n_masks" in dict(choice.settings)):
         return choice
     # On pairs, scores that follow the measurements agree less with the words that people mark.
@@ -96,7 +96,7 @@ def choose(adapter: Adapter, n_words: int, n_targets: int, budget: int | None) -
     """Choose a method for one document. Without a `budget`, stay fast for this kind of model."""
     if isinstance(adapter, Linear):  # its relevances are exact; the intercept belongs to no word
         return Choice(LRPExplainer, (("bias_factor", 0),))
-    has_rules, is_transformer = has_relevance(adapter), adapter.pass_cost() is PassCost.TRANSFORMER
+    has_rules, is_transformer = has_relevance(adapter), adapter.is_transformer
     if not has_rules and not (isinstance(adapter, Network) and adapter.has_gradients()):
         return _shapley(adapter, budget or "auto")
     n_passes = budget or (0 if is_transformer else _SHORT_TEXT_PASSES)

@@ -25,7 +25,7 @@ from skxai._explainers.shapley import ShapleyExplainer
 from skxai._explanation import Explanation, Explanations
 from skxai._saved import public
 from skxai._tasks import Question, Questions
-from skxai._utils import Array, check_choice, next_seed
+from skxai._utils import Array, check_choice, next_seed, rereadable
 
 _N_MEASURED = 25  # documents, whose median length is taken as typical
 TRIAL_TEXT = "It is not a good one."
@@ -209,7 +209,7 @@ class AutoExplainer(Explainer):
         return any(choice.kind is ShapleyExplainer for choice in choices)
 
     def _rows(self, adapter: Adapter, documents: list[Document], scores: list[Array]) -> Any:
-        may_differ = self._budget is not None or adapter.pass_cost() is PassCost.TRANSFORMER
+        may_differ = self._budget is not None or adapter.is_transformer
         if self.check == "auto" and may_differ:
             return None
         return super()._rows(adapter, documents, scores)
@@ -329,7 +329,7 @@ def explain(
     [('A', 'negative'), ('bad', 'negative'), ('bad', 'negative'), ('film', 'negative')]
     """
     require_fitted(estimator)
-    texts = [X] if isinstance(X, str) else list(X) if isinstance(X, Iterator) else X
+    texts = [X] if isinstance(X, str) else rereadable(X)
     if isinstance(texts, Sized) and not len(texts):
         return Explanations()
     explainer = _OneCall(estimator, budget=budget).fit(texts)

@@ -135,7 +135,7 @@ class CounterfactualExplainer(Explainer):
 
     def _is_guided(self, adapter: Adapter) -> bool:
         if self.search == "auto":
-            return adapter.pass_cost() is PassCost.TRANSFORMER
+            return adapter.is_transformer
         return self.search == "guided"
 
     def _plan(self, adapter: Adapter) -> Plan:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skxai._adapters import Linear, PassCost, flatten
-from skxai._explainers import AutoExplainer, contrast_only_doubles
+from skxai._adapters import Linear, flatten
+from skxai._explainers import AutoExplainer, contrast_only_doubles, protocol
 from skxai._explanation import Explanation
 from skxai._utils import shorten
 from skxai.audit._comparison.changes import ChangedPredictions
@@ -88,7 +88,7 @@ def _heatmaps(changes: ChangedPredictions, changed: list[int]) -> dict[int, dict
     """Return both heatmaps of the first documents, and the words whose scores moved most."""
     probes, sizes = (changes.old, changes.new), changes.new.inputs.sizes
     limit = _N_LINEAR_PAIRS if all(isinstance(one.adapter, Linear) for one in probes) else _N_PAIRS
-    if any(probe.adapter.pass_cost() is PassCost.TRANSFORMER for probe in probes):
+    if any(probe.adapter.is_transformer for probe in probes):
         limit = _N_TRANSFORMER_PAIRS
     rows = [row for row in changed if sizes[row] <= _MOST_CHARACTERS][:limit]
     questions = {row: _question(changes, row) for row in rows}
@@ -119,15 +119,18 @@ def _explain(probe: Probe, questions: dict[int, dict[str, Any]]) -> dict[int, Ex
     if not questions:
         return {}
     explainer = AutoExplainer(probe.adapter.model).fit(probe.inputs[list(questions)].as_X())
-    by_arguments = defaultdict(list)
-    found: dict[int, Explanation] = {}
-    for row, question in questions.items():
-        by_arguments[tuple(question)].append(row)
-    for arguments, rows in by_arguments.items():
-        asked = arguments[:1] if contrast_only_doubles(probe.adapter) else arguments
-        values = {name: [questions[row][name] for row in rows] for name in asked}
-        found.update(zip(rows, explainer.explain(probe.inputs[rows].as_X(), **values), strict=True))
-    return found
+    if contrast_only_doubles(probe.adapter):
+        questions = {row: _without_against(question) for row, question in questions.items()}
+
+    def explain(rows: list[int], **arguments: Any) -> Sequence[Explanation]:
+        return explainer.explain(probe.inputs[rows].as_X(), **arguments)
+
+    explanations = protocol.explain_questions(explain, list(questions.items()))
+    return dict(zip(questions, explanations, strict=True))
+
+
+def _without_against(question: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in question.items() if name != "against"}
 
 
 def _moved_words(

@@ -1,7 +1,6 @@
 """Reading documents, labels and probabilities where no model says what they are."""
 
 import math
-from collections.abc import Iterator
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -18,7 +17,7 @@ from skxai._tasks import (
     labelled_rows,
 )
 from skxai._text import Names, Parts, as_pandas, check_documents
-from skxai._utils import Array, brief_list, check_choice, plain
+from skxai._utils import Array, brief_list, check_choice, plain, rereadable
 from skxai.audit._arguments import naming
 
 _MOST_CLASSES = 1000
@@ -42,7 +41,7 @@ class Labels(NamedTuple):
 def read_documents(X: Any, argument: str) -> tuple[list[Parts], Names]:
     """Return the segments of each document, and their names."""
     with naming(argument):
-        documents, names = check_documents(list(X) if isinstance(X, Iterator) else X)
+        documents, names = check_documents(rereadable(X))
     if not documents:
         raise ValueError(f"{argument} holds no documents.")
     return documents, names
@@ -51,7 +50,7 @@ def read_documents(X: Any, argument: str) -> tuple[list[Parts], Names]:
 def read_labels(y: Any, n_documents: int, task: str) -> Labels:
     """Judge what kind of labels these are, unless `task` says so."""
     check_choice("task", task, ["auto", *TASKS])
-    rows, y = labelled_rows(as_pandas(list(y) if isinstance(y, Iterator) else y), n_documents)
+    rows, y = labelled_rows(as_pandas(rereadable(y)), n_documents)
     if task == "multilabel" or (task == "auto" and is_multilabel(y)):
         truth, names = indicator_matrix(y)
         return Labels(Multilabel(_limited(names)), rows, truth)

@@ -271,11 +271,7 @@ class TrainingSet:
         self, inputs: Inputs, columns: Sequence[int], word_cosines: Array, top: int | None
     ) -> Array:
         """Compare summary vectors, for each document with the rows on its own shortlist."""
-        size = (
-            _TRANSFORMER_SHORTLIST
-            if self.adapter.pass_cost() is PassCost.TRANSFORMER
-            else _SHORTLIST
-        )
+        size = _TRANSFORMER_SHORTLIST if self.adapter.is_transformer else _SHORTLIST
         shortlists = np.argsort(-word_cosines, kind="stable")[:, : top and max(size, top)]
         rows, places = np.unique(shortlists, return_inverse=True)
         X, labels = inputs.as_X(), [self.adapter.task.labels[column] for column in columns]

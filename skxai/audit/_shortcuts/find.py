@@ -1,11 +1,10 @@
 """What a model relies on."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skxai._utils import draw_seed
+from skxai._utils import draw_seed, rereadable
 from skxai.audit._arguments import checked_inputs, checked_probes, checked_truth
 from skxai.audit._budget import check_budget
 from skxai.audit._probe import Probe
@@ -115,7 +114,7 @@ def checked_training(probes: list[Probe], X_train: Any, y_train: Any = None) -> 
         if y_train is not None:
             raise ValueError("y_train must hold one label for each document of X_train.")
         return None
-    X_train = list(X_train) if isinstance(X_train, Iterator) else X_train
+    X_train = rereadable(X_train)
     inputs = [checked_inputs(probe.adapter, X_train, "X_train") for probe in probes]
     try:
         truth, task = checked_truth(probes[0].adapter, y_train, len(inputs[0]))

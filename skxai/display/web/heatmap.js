@@ -59,8 +59,7 @@ function heatmap(doc, view, { limit = view.limit, onWord = () => {} } = {}) {
   }
 
   const ramp = (view.signed ? [-steps, 0, steps] : [0, steps]).map((score) => colour(view.mirrored ? -score : score));
-  const end = Number(limit.toPrecision(3)), [left, right] = view.poles;
-  const ends = !view.signed ? ["0", `${end} ${right}`] : view.rivals ? [`${left} ${end}`, `${end} ${right}`] : [`${left} -${end}`, `+${end} ${right}`];
+  const ends = view.ends.map((pieces) => pieces.join(Number(limit.toPrecision(3))));
   const scale = make("span", { class: "scale", style: `background-image:linear-gradient(to right,${ramp})` });
   const keys = [
     [view.phrases.length, "phrase", "phrase"],

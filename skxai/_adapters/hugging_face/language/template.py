@@ -23,14 +23,14 @@ _WITH_SOURCES = f"Context: {SOURCES}\n\nQuestion: {PLACEHOLDER}"
 _FIELD = re.compile(f"({re.escape(PLACEHOLDER)}|{re.escape(SOURCES)})")
 
 
-class Piece(NamedTuple):
+class PromptPiece(NamedTuple):
     """Some characters of a prompt."""
 
     text: str
     origins: Array  # where each stands in the document's joined text, or -1
 
     @classmethod
-    def fixed(cls, text: str) -> "Piece":
+    def fixed(cls, text: str) -> "PromptPiece":
         """Take text that is not from the document."""
         return cls(text, np.full(len(text), -1))
 
@@ -54,18 +54,18 @@ def check_template(template: Any) -> None:
             raise ValueError(f"template may hold {SOURCES} only once.")
 
 
-def whole_pieces(parts: Parts) -> list[Piece]:
+def whole_pieces(parts: Parts) -> list[PromptPiece]:
     """Return the segments of a document as they are."""
     places = segment_spans(parts)
-    return [Piece(part, np.arange(*place)) for part, place in zip(parts, places, strict=True)]
+    return [PromptPiece(part, np.arange(*place)) for part, place in zip(parts, places, strict=True)]
 
 
-def cut_pieces(document: Document[Any]) -> list[Piece]:
+def cut_pieces(document: Document[Any]) -> list[PromptPiece]:
     """Return the segments without the excluded words, and without the spaces that those leave."""
     pieces = []
     for whole, cuts in zip(whole_pieces(document.parts), document.deletion_cuts(), strict=True):
         origins = np.append(whole.origins, -1)[origins_after(len(whole.text), cuts)]
-        pieces.append(Piece(apply_cuts(whole.text, cuts), origins))
+        pieces.append(PromptPiece(apply_cuts(whole.text, cuts), origins))
     return pieces
 
 
@@ -124,17 +124,19 @@ class Template:
             )
         return chat
 
-    def encode(self, segments: Sequence[Piece]) -> Encoded:
+    def encode(self, segments: Sequence[PromptPiece]) -> Encoded:
         """Tokenize the prompt. The spans are places in the original document."""
         *sources, text = segments
-        listed: list[Piece] = []
+        listed: list[PromptPiece] = []
         for source in sources:
             if source.text.strip():
-                listed += [Piece.fixed("\n\n"), source] if listed else [source]
+                listed += [PromptPiece.fixed("\n\n"), source] if listed else [source]
         fields = {PLACEHOLDER: [text], SOURCES: listed}
         # The template is split before it is filled, so a "{text}" in a source is not a field.
         chunks = _FIELD.split(self._with_sources if sources else self._alone)
-        pieces = [piece for chunk in chunks for piece in fields.get(chunk, [Piece.fixed(chunk)])]
+        pieces = [
+            piece for chunk in chunks for piece in fields.get(chunk, [PromptPiece.fixed(chunk)])
+        ]
         inner = self._tokenize(pieces)
         encoded = self._added.around(inner.ids, inner.spans)
         if not len(encoded.ids):
@@ -150,14 +152,16 @@ class Template:
         """Tokenize an answer as it would follow the prompt. The spans are places in the answer."""
         [piece] = whole_pieces((answer,))
         # A tokenizer may treat the start of a text in a way of its own, as by adding a space.
-        ending = [Piece.fixed("text" + _FIELD.split(self._alone)[-1])] if self.is_causal else []
-        before = self._tokenize([*ending, Piece.fixed("")]).ids
+        ending = (
+            [PromptPiece.fixed("text" + _FIELD.split(self._alone)[-1])] if self.is_causal else []
+        )
+        before = self._tokenize([*ending, PromptPiece.fixed("")]).ids
         together = self._tokenize([*ending, piece])
         if np.array_equal(together.ids[: len(before)], before):
             return together.take(np.arange(len(before), len(together.ids)))
         return self._tokenize([piece])
 
-    def _tokenize(self, pieces: Sequence[Piece]) -> Encoded:
+    def _tokenize(self, pieces: Sequence[PromptPiece]) -> Encoded:
         prompt = "".join(piece.text for piece in pieces)
         origins = np.concatenate([piece.origins for piece in pieces])
         [(ids, spans)] = tokenize(self.tokenizer, [prompt])
