@@ -183,6 +183,11 @@ def batches(items: Iterable[T], size: Callable[[T], int], budget: int) -> Iterat
         yield batch
 
 
+def count_within(sizes: Sequence[int] | Array, limit: int) -> int:
+    """Count the first sizes whose sum is at most `limit`."""
+    return int(np.searchsorted(np.cumsum(sizes), limit, "right"))
+
+
 def deduplicate(keys: Sequence[Key]) -> tuple[list[Key], list[int]]:
     """Return the distinct keys, and the place of each key among them."""
     places: dict[Key, int] = {}

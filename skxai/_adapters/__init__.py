@@ -27,7 +27,7 @@ from skxai._adapters.hugging_face import (
 from skxai._adapters.inputs import MAX_CHARACTERS, NO_DOCUMENTS, Inputs
 from skxai._adapters.libraries import LabelledPyfunc, is_library_model
 from skxai._adapters.masks import Deletions, Masks, Spans, masked_documents
-from skxai._adapters.pipelines import flatten, unwrap
+from skxai._adapters.pipelines import flatten, step_names, unwrap
 from skxai._adapters.registry import (
     AdapterCache,
     adapt,
@@ -90,5 +90,6 @@ __all__ = [
     "obstacle_of",
     "require_fitted",
     "shortened_inputs",
+    "step_names",
     "unwrap",
 ]

@@ -48,6 +48,11 @@ def flatten(estimator: Any) -> list[Any]:
     return [] if is_idle else [estimator]
 
 
+def step_names(estimator: Any) -> list[str]:
+    """Name the class of each of those steps."""
+    return [type(step).__name__ for step in flatten(estimator)]
+
+
 def transform_through(steps: list[Any], X: Any) -> Any:
     """Apply each step in turn."""
     for step in steps:

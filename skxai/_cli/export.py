@@ -14,7 +14,7 @@ from skxai.display._internal import Heatmap, as_record, as_rows, column_names, s
 Numbered = tuple[int, str, Explanation]  # with its document's number, and its place in the input
 
 # The first row groups are small, so that a nearly full disk still keeps some.
-_FIRST_GROUPS, _ROWS_A_GROUP = (1000, 10_000), 50_000
+_FIRST_GROUPS, _ROWS_PER_GROUP = (1000, 10_000), 50_000
 _SPARE_BYTES = 1024  # offsets take more bytes far into a file than at its start
 # What a spreadsheet takes for the start of a formula.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
@@ -74,7 +74,7 @@ def arrow_tables(numbered: Iterator[Numbered]) -> Iterator[Any]:
     schema = pa.schema(zip(header, [*types, text, text], strict=False))
 
     sizes, remaining = iter(_FIRST_GROUPS), chain([first], rows)
-    while group := list(islice(remaining, next(sizes, _ROWS_A_GROUP))):
+    while group := list(islice(remaining, next(sizes, _ROWS_PER_GROUP))):
         yield pa.table(list(map(_arrow_column, zip(*group, strict=True), schema)), schema=schema)
 
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from skxai._adapters import Inputs, Predictions, flatten
+from skxai._adapters import Inputs, Predictions, step_names
 from skxai._explainers import protocol
 from skxai._explanation import Explanation, Term, top_terms
 from skxai._report.context import Context
 from skxai._report.decisions import Decisions
 from skxai._report.figures import best_trials
 from skxai._tasks import Mistake
-from skxai._utils import shorten
+from skxai._utils import count_within, shorten
 from skxai.audit._internal import (
     Audit,
     Finding,
@@ -82,15 +82,15 @@ class Findings:
         self.trials = [trial for trial in self.table if not _is_baseline(trial)] or self.table
         self.baselines = [trial for trial in self.table if _is_baseline(trial)]
         self.name = ", ".join(str(trial.name) for trial in self.trials)
-        self.steps = [type(step).__name__ for step in flatten(evaluation.model)]
+        self.steps = step_names(evaluation.model)
         # The main explainer must be signed, to show what a word supports. Speed breaks a tie.
         best = best_trials(list(filter(_is_signed, self.trials)) or self.trials, "deletion_area")
         self.main = max([*filter(_is_preferred, self.trials)] or best, key=_takes_one_pass)
         self.is_slow = protocol.plan_of(self.main.explainer, evaluation.adapter).is_slow
         self.sizes = np.array(evaluation.inputs.sizes)
         rows = evaluation.order[: _WIDER * evaluation.n_wanted]
-        n_fitting = np.sum(np.cumsum(self.sizes[rows]) <= _MAX_CHARACTERS)
-        self.rows = rows[: max(evaluation.n_wanted, int(n_fitting))]
+        n_fitting = count_within(self.sizes[rows], _MAX_CHARACTERS)
+        self.rows = rows[: max(evaluation.n_wanted, n_fitting)]
 
     @property
     def label(self) -> str:
@@ -143,7 +143,7 @@ class Findings:
     def slices(self) -> "pd.DataFrame":
         """The weak slices. They need no more predictions, so they take all the text that fits."""
         evaluation, order = self.evaluation, self.evaluation.order
-        rows = np.sort(order[: max(np.sum(np.cumsum(self.sizes[order]) <= _MAX_CHARACTERS), 1)])
+        rows = np.sort(order[: max(count_within(self.sizes[order], _MAX_CHARACTERS), 1)])
         merits = evaluation.task.merits(evaluation.truth[rows], evaluation.decisions[rows])
         inputs = evaluation.inputs
         return slices_table(evaluation.task, inputs, rows, merits, other_columns(inputs))
@@ -198,7 +198,7 @@ class Findings:
             allowance = _TRANSFORMER_CHARACTERS
         listed = np.array(list(dict.fromkeys(rows)), np.int64)
         listed = listed[self.sizes[listed] <= allowance // 4]
-        return listed[np.cumsum(self.sizes[listed] + 50) <= allowance].tolist()
+        return listed[: count_within(self.sizes[listed] + 50, allowance)].tolist()
 
     def explain(self, rows: list[int]) -> dict[int, Explanation]:
         """Explain those rows with the main explainer."""

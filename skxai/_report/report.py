@@ -1,6 +1,5 @@
 """Making and saving a report."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from skxai._report.tables import term_tables
 from skxai._saved import Versioned, public
 from skxai._text import as_pandas, check_terms
 from skxai._utils import check_count, counted, n_rows, rereadable
-from skxai.display._internal import framed, save_page
+from skxai.display._internal import Page
 from skxai.metrics._internal import Labelled, as_table, compare
 
 if TYPE_CHECKING:
@@ -24,8 +23,8 @@ if TYPE_CHECKING:
 
 @public("skxai")
 @dataclass(frozen=True, eq=False, repr=False)
-class Report(Versioned):
-    """What :func:`make_report` returns. It shows in a notebook.
+class Report(Versioned, Page):
+    """What :func:`make_report` returns. It shows in a notebook, as a page of under 10 MB.
 
     A table is None in a report that was saved by a release without it.
 
@@ -70,16 +69,7 @@ class Report(Versioned):
     confusions: "pd.DataFrame | None" = None
     slices: "pd.DataFrame | None" = None
 
-    def to_html(self) -> str:
-        """Return the report as one self-contained page of less than 10 MB."""
-        return self._html
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the page. A file that is there stays whole until the new one is complete."""
-        save_page(self._html, path)
-
-    def _repr_html_(self) -> str:
-        return framed(self._html, "skxai report")
+    _frame_title = "skxai report"
 
     def __repr__(self) -> str:
         names = ", ".join(map(str, self.comparison.index))

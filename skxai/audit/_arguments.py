@@ -21,8 +21,7 @@ def checked_probes(
 
     Also return the model's task with any classes that only the true labels have.
     """
-    X = rereadable(X)
-    y = rereadable(y)
+    X, y = rereadable(X), rereadable(y)
     models = [checked_model(one, X) for one in (estimator, baseline)[: 1 + (baseline is not None)]]
     if baseline is not None:
         _check_alike(models[0][0].task, models[1][0].task)

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from skxai._utils import Array, check_count
+from skxai._explainers import check_budget
+from skxai._utils import Array, count_within
 from skxai.audit._probe import Probe
 
 _CHARACTERS, _TRANSFORMER_CHARACTERS = 16_000_000, 640_000  # the automatic budget
@@ -15,14 +16,10 @@ _EDITS_PER_DOCUMENT, _FEWEST_AUTOMATIC = 8, 400
 _SMALLEST = 20
 
 
-def check_budget(budget: Any) -> int | None:
+def read_budget(budget: Any) -> int | None:
     """Return the user's budget, or None for "auto"."""
-    if isinstance(budget, str) and budget == "auto":
-        return None
-    check_count("budget", budget)
-    if budget < _SMALLEST:
-        raise ValueError(f"budget must be 'auto' or at least {_SMALLEST}; got {budget}.")
-    return int(budget)
+    check_budget(budget, smallest=_SMALLEST)
+    return None if isinstance(budget, str) else int(budget)
 
 
 def automatic_budget(probes: list[Probe]) -> int:
@@ -45,5 +42,5 @@ def fair_limit(demands: Any, total: float) -> int:
 def sample_rows(sizes: Sequence[int], n_rows: int, n_characters: int, seed: int) -> Array:
     """Draw the positions of as many documents as both limits allow, and at least one."""
     order = np.random.RandomState(seed).permutation(len(sizes))[:n_rows]
-    n_fitting = np.sum(np.cumsum(np.array(sizes)[order]) <= n_characters)
+    n_fitting = count_within(np.array(sizes)[order], n_characters)
     return np.sort(order[: max(n_fitting, 1)])

@@ -7,7 +7,7 @@ import numpy as np
 from skxai._utils import Array, draw_seed, quote, rereadable, shorten
 from skxai.audit import _thresholds as at
 from skxai.audit._arguments import checked_inputs, checked_model
-from skxai.audit._budget import automatic_budget, check_budget, sample_rows
+from skxai.audit._budget import automatic_budget, read_budget, sample_rows
 from skxai.audit._linear import fit_ridge, word_vectors
 from skxai.audit._probe import Probe
 from skxai.audit._statistics import chance_of_as_many
@@ -102,8 +102,8 @@ def find_drift(
     """
     import pandas as pd
 
-    seed, n_edits = draw_seed(random_state), check_budget(budget)
-    X_old, X_new = (rereadable(X) for X in (X_old, X_new))
+    seed, n_edits = draw_seed(random_state), read_budget(budget)
+    X_old, X_new = rereadable(X_old), rereadable(X_new)
     adapter, old = checked_model(estimator, X_old, "X_old")
     sets = [old, checked_inputs(adapter, X_new, "X_new")]
     if len(old.parts[0]) != len(sets[1].parts[0]):
@@ -189,7 +189,7 @@ class _Search:
         return Difference(
             text=trait.text,
             kind=trait.kind,
-            segment=probe.inputs.names[trait.segment] if probe.inputs.names else None,
+            segment=trait.segment_name(probe.inputs.names),
             condition=trait.condition,
             share_old=old,
             share_new=new,

@@ -159,7 +159,7 @@ def _boundaries(margins: Array, members: Array) -> Array:
     highest = np.where(members, -np.inf, margins).max(axis=0)
     is_tuned = (highest < lowest) & ((lowest < 0) | (highest > 0))
     # A group that has all documents, or none, shows only one side of its threshold.
-    lowest, highest = np.where(np.isinf(lowest), highest, lowest), highest
+    lowest = np.where(np.isinf(lowest), highest, lowest)
     highest = np.where(np.isinf(highest), lowest, highest)
     return np.where(is_tuned, (lowest + highest) / 2, 0.0)
 

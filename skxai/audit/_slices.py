@@ -12,7 +12,7 @@ from skxai._tasks import Task
 from skxai._text import as_pandas
 from skxai._utils import Array, counted, draw_seed, rereadable, shorten
 from skxai.audit._arguments import checked_model, checked_truth
-from skxai.audit._budget import check_budget, sample_rows
+from skxai.audit._budget import read_budget, sample_rows
 from skxai.audit._probe import Probe
 from skxai.audit._statistics import chance_of_as_many, mean_of
 from skxai.audit._thresholds import FALSE_DISCOVERY, FEWEST_HOLDERS, FEWEST_TEXTS, LARGE_ERROR
@@ -103,7 +103,7 @@ def find_slices(
     """
     if y is None:
         raise ValueError("find_slices needs the true labels y. Without labels, use find_drift.")
-    n_wanted = check_budget(budget) or MOST_DOCUMENTS
+    n_wanted = read_budget(budget) or MOST_DOCUMENTS
     adapter, inputs = checked_model(estimator, rereadable(X))
     truth, _ = checked_truth(adapter, rereadable(y), len(inputs))
     assert truth is not None
@@ -167,8 +167,7 @@ def _search(inputs: Inputs, columns: "pd.DataFrame", is_bad: Array) -> tuple[lis
         one for one in traits if chance_of_as_many(np.isin(everyone, one.rows), is_bad) < level
     ]
     for trait in distinct(traits, len(traits)):
-        segment = inputs.names[trait.segment] if inputs.names else None
-        names = trait.text, trait.kind, segment, trait.condition
+        names = trait.text, trait.kind, trait.segment_name(inputs.names), trait.condition
         candidates.append(Slice(*names, np.isin(everyone, trait.rows)))
     found: list[Slice] = []
     is_left = np.ones(len(inputs), bool)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -182,3 +182,10 @@ def control_for(edit: Edit, seed: int, spare_words: Sequence[str] = ()) -> Edit:
         return cut_out(text, map(tuple, spans[chosen].tolist()))
 
     return control
+
+
+def with_findings(error: Exception, table: Any) -> Exception:
+    """Give the model's error the table of what was measured before it."""
+    vars(error)["findings"] = table
+    error.add_note("What the audit had measured until then is in this error's `findings`.")
+    return error

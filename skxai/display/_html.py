@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib import resources
+from typing import ClassVar
 
 import jinja2
 from markupsafe import Markup, escape
@@ -49,12 +50,26 @@ def save_page(html: str, path: str | os.PathLike[str]) -> None:
         draft.write_bytes(html.encode())
 
 
-def framed(html: str, title: str) -> str:
-    """Put a page in a frame, which keeps its styles and scripts apart from a notebook's."""
-    return (
-        f'<iframe title="{title}" sandbox="allow-scripts" style="width:100%;height:720px;'
-        f'border:0" srcdoc="{escape(html)}"></iframe>'
-    )
+class Page:
+    """A result that holds its own page, which a notebook shows."""
+
+    _html: str
+    _frame_title: ClassVar[str]
+
+    def to_html(self) -> str:
+        """Return the result as one self-contained page."""
+        return self._html
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page. A file that is there stays whole until the new one is complete."""
+        save_page(self._html, path)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles and scripts apart from the notebook's.
+        return (
+            f'<iframe title="{self._frame_title}" sandbox="allow-scripts" style="width:100%;'
+            f'height:720px;border:0" srcdoc="{escape(self._html)}"></iframe>'
+        )
 
 
 def make_environment(package: str) -> jinja2.Environment:

@@ -3,7 +3,7 @@
 from skxai.display._axes import COLOURS
 from skxai.display._heatmap import Heatmap, position_names, printable
 from skxai.display._html import (
-    framed,
+    Page,
     make_environment,
     render_html,
     save_page,
@@ -34,6 +34,7 @@ __all__ = [
     "STEPS",
     "DocumentSets",
     "Heatmap",
+    "Page",
     "as_json",
     "as_plain",
     "as_record",
@@ -42,7 +43,6 @@ __all__ = [
     "compressed",
     "data_element",
     "draw_heatmap",
-    "framed",
     "heatmap_view",
     "interactive_style",
     "list_entry",

@@ -34,7 +34,7 @@ def explain(*arguments):
 @pytest.fixture(autouse=True)
 def files(workspace, monkeypatch):
     monkeypatch.setattr(module, "_BATCH_DOCUMENTS", 2)
-    monkeypatch.setattr(export, "_ROWS_A_GROUP", 1)
+    monkeypatch.setattr(export, "_ROWS_PER_GROUP", 1)
     joblib.dump(zoo.model("svm"), "svm.joblib")
     pd.DataFrame({"id": range(7), "text": TEXTS}).to_csv("texts.csv", index=False)
 

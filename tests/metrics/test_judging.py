@@ -165,6 +165,7 @@ def test_bad_rationales_are_refused(rationales, message):
 @pytest.mark.parametrize("name", ["svm", "cnn", "lstm-regressor", "torch-cnn", "bayes", "bert"])
 def test_sanity_ranks_the_models_reasons_above_scores_that_ignore_it(name):
     model, texts = zoo.model(name), zoo.X[:6]
+    model.predict(texts)  # skorch's first prediction takes its criterion out of training mode
     before = zoo.weights(model)
     ei = EIExplainer(model, max_phrase_length=1).fit(texts)
     stored = {why.text: why.scores for why in ei.explain(texts)}

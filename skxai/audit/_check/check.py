@@ -1,6 +1,5 @@
 """Running all tests on a model, and the verdict that follows from them."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,7 @@ import numpy as np
 from skxai._saved import Versioned, public
 from skxai._utils import brief_list, draw_seed, is_number, quote
 from skxai.audit._arguments import checked_probes
-from skxai.audit._budget import automatic_budget, check_budget
+from skxai.audit._budget import automatic_budget, read_budget
 from skxai.audit._check.tests import (
     FAILED,
     NOT_TESTED,
@@ -27,7 +26,7 @@ from skxai.audit._quality import Quality
 from skxai.audit._shortcuts import Audit, checked_training, findings_table
 from skxai.audit._thresholds import FEWEST_IN_CLASS
 from skxai.audit._trials import Runner
-from skxai.display._internal import framed, listed, save_page
+from skxai.display._internal import Page, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +36,7 @@ _FOR_EDITS = 0.25  # of the user's budget; the search for shortcuts gets the res
 
 @public("skxai.audit")
 @dataclass(frozen=True, eq=False, repr=False)
-class ModelCheck(Versioned):
+class ModelCheck(Versioned, Page):
     """What :func:`check_model` returns. It shows in a notebook.
 
     Attributes
@@ -77,20 +76,11 @@ class ModelCheck(Versioned):
     edits: "pd.DataFrame"
     _html: str = ""
 
-    def to_html(self) -> str:
-        """Return the check as one self-contained page."""
-        return self._html
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the page. A file that is there stays whole until the new one is complete."""
-        save_page(self._html, path)
+    _frame_title = "skxai check"
 
     def __bool__(self) -> bool:
         """Be true only if the check has passed, so that ``assert check`` can fail."""
         return self.passed is True
-
-    def _repr_html_(self) -> str:
-        return framed(self._html, "skxai check")
 
     def __repr__(self) -> str:
         return f"<ModelCheck: {self.summary}>"
@@ -183,7 +173,7 @@ def check_model(
     """
     import pandas as pd
 
-    seed, n_edits = draw_seed(random_state), check_budget(budget)
+    seed, n_edits = draw_seed(random_state), read_budget(budget)
     chosen = choose_edits(edits, word_lists, seed)
     probes, _ = checked_probes(estimator, baseline, X, y, n_jobs)
     limits = _checked_limits(limits, list(chosen), has_classes=probes[0].task.has_classes)
@@ -232,7 +222,7 @@ def _checked_limits(limits: Any, edits: list[str], *, has_classes: bool) -> dict
             raise ValueError(f"There is a limit for {name!r}, but the tests are {names}.")
         is_share = name != "shortcuts" and (name != "quality" or has_classes)
         if not is_number(limit) or limit < 0 or (is_share and limit > 1):
-            kind = "a share from 0 to 1" if is_share else "a number from 0"
+            kind = "a share from 0 to 1" if is_share else "a number of at least 0"
             raise ValueError(f"The limit for {name!r} must be {kind}; got {limit!r}.")
     return {name: float(limit) for name, limit in (limits or {}).items()}
 

@@ -1,6 +1,5 @@
 """What changed between two versions of a model."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -8,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from skxai._saved import Versioned, public
 from skxai._utils import draw_seed
 from skxai.audit._arguments import checked_probes
-from skxai.audit._budget import check_budget
+from skxai.audit._budget import read_budget
 from skxai.audit._comparison.changes import ChangedPredictions
 from skxai.audit._comparison.page import render_comparison
 from skxai.audit._shortcuts import Audit, checked_training, findings_table, raise_model_error
-from skxai.display._internal import framed, save_page
+from skxai.display._internal import Page
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 @public("skxai.audit")
 @dataclass(frozen=True, eq=False, repr=False)
-class ModelComparison(Versioned):
+class ModelComparison(Versioned, Page):
     """What :func:`compare_models` returns. It shows in a notebook.
 
     Attributes
@@ -56,16 +55,7 @@ class ModelComparison(Versioned):
     summary: str
     _html: str
 
-    def to_html(self) -> str:
-        """Return the comparison as one self-contained page."""
-        return self._html
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the page. A file that is there stays whole until the new one is complete."""
-        save_page(self._html, path)
-
-    def _repr_html_(self) -> str:
-        return framed(self._html, "skxai comparison")
+    _frame_title = "skxai comparison"
 
     def __repr__(self) -> str:
         return f"<ModelComparison: {self.summary}>"
@@ -150,7 +140,7 @@ def find_changes(
         raise TypeError("old must be a fitted model; got None.")
     probes, truth_task = checked_probes(new, old, X, y, n_jobs)
     training = checked_training(probes, X_train)
-    audit = Audit(probes, training, accept=accept, budget=check_budget(budget), seed=seed)
+    audit = Audit(probes, training, accept=accept, budget=read_budget(budget), seed=seed)
     raise_model_error(audit)
     return ChangedPredictions(probes[1], probes[0], truth_task, audit)
 

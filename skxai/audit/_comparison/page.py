@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skxai._adapters import Linear, flatten
+from skxai._adapters import Linear, step_names
 from skxai._explainers import AutoExplainer, contrast_only_doubles, protocol
 from skxai._explanation import Explanation
 from skxai._utils import shorten
@@ -36,7 +36,7 @@ def render_comparison(
     has_fallen = (terms.index >= len(terms) - _N_TERMS) & (terms["growth_high"] < 0)
     lost = terms[(terms["removed"] | has_fallen) & ~terms["suspect"]].iloc[::-1]
     steps = [
-        " followed by ".join(type(step).__name__ for step in flatten(probe.adapter.model))
+        " followed by ".join(step_names(probe.adapter.model))
         for probe in (changes.old, changes.new)
     ]
     return render_with_list(

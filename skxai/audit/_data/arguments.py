@@ -21,7 +21,7 @@ from skxai._utils import Array, brief_list, check_choice, plain, rereadable
 from skxai.audit._arguments import naming
 
 _MOST_CLASSES = 1000
-_ROWS_A_CLASS = 5  # whole numbers with fewer rows for each value are amounts, and not classes
+_ROWS_PER_CLASS = 5  # whole numbers with fewer rows for each value are amounts, and not classes
 _FEW_CLASSES = 20
 
 
@@ -83,7 +83,7 @@ def _are_amounts(values: list[Any], has_gaps: bool) -> bool:
     # pandas makes floats of whole numbers if one is missing.
     if any(isinstance(value, float) and (value % 1 or not has_gaps) for value in values):
         return True
-    return len(set(values)) > max(len(values) / _ROWS_A_CLASS, _FEW_CLASSES)
+    return len(set(values)) > max(len(values) / _ROWS_PER_CLASS, _FEW_CLASSES)
 
 
 def _limited(classes: Array) -> Array:

@@ -7,13 +7,13 @@ from skxai._utils import Array, quote, shorten
 from skxai.audit import _thresholds as at
 from skxai.audit._budget import sample_rows
 from skxai.audit._data.arguments import Labels
-from skxai.audit._traits import Forms, SpanTrait, Trait, TraitTable, distinct
+from skxai.audit._traits import Forms, Trait, TraitTable, distinct
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_DOCUMENTS, _MOST_CHARACTERS = 10_000, 5_000_000
-_FEWEST_PHRASES, _PHRASES_A_CLASS, _N_LISTED, _N_NAMED = 200, 10, 20, 3
+_FEWEST_PHRASES, _PHRASES_PER_CLASS, _N_LISTED, _N_NAMED = 200, 10, 20, 3
 _COLUMNS = "text target suspect kind segment share_inside share_outside reason example".split()
 
 
@@ -30,10 +30,10 @@ def find_giveaways(
     classes = labels.task.as_classes(labels.truth)
     members = classes.indicator(labels.truth[some])
     table = TraitTable([documents[row] for row in labels.rows[some]], [members])
-    traits, _ = table.candidates(max(_FEWEST_PHRASES, _PHRASES_A_CLASS * classes.n_outputs))
+    traits, _ = table.candidates(max(_FEWEST_PHRASES, _PHRASES_PER_CLASS * classes.n_outputs))
     forms = Forms(table.index)
     traits = [trait for trait in traits if _goes_with_one_class(trait, members)]
-    reasons = {trait: _form(trait, forms) for trait in traits}
+    reasons = {trait: forms.of(trait) for trait in traits}
     suspects = distinct([trait for trait in traits if reasons[trait]], _N_LISTED)
     # The words that carry a class's meaning are listed too, since only a person can tell.
     others = [trait for trait in distinct(traits, _N_LISTED) if not reasons[trait]]
@@ -49,7 +49,7 @@ def find_giveaways(
         reason = reasons[trait] or "It stands in running text, and may rightly go with its class"
         example = str(trait.excerpt(int(trait.rows_in_group[0])))
         records.append((*about, None, *_shares(trait, members), f"{reason}.", example))
-        segments.append(names[trait.segment] if names else None)
+        segments.append(trait.segment_name(names))
     found = pd.DataFrame(records, columns=_COLUMNS).astype({"suspect": bool})
     found["segment"] = pd.Series(segments, dtype=object)
     return found, _summary(found[found["suspect"]], table.index.n_distinct)
@@ -69,13 +69,6 @@ def _goes_with_one_class(trait: Trait, members: Array) -> bool:
         and association.n_in_group >= at.FEWEST_IN_CLASS
         and _shares(trait, members)[0] >= at.GIVEAWAY_SHARE
     )
-
-
-def _form(trait: Trait, forms: Forms) -> str:
-    """Say why a trait is no part of what its texts say, or return "" if it seems to be."""
-    if isinstance(trait, SpanTrait) and trait.words:
-        return forms.of(trait)
-    return f"It is {trait.description}"
 
 
 def _summary(suspects: "pd.DataFrame", n_distinct: int) -> str:

@@ -1,6 +1,5 @@
 """`inspect_data`, and its result."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -23,7 +22,7 @@ from skxai.audit._data.giveaways import find_giveaways
 from skxai.audit._data.labels import judge_labels, label_table
 from skxai.audit._data.page import render_inspection
 from skxai.audit._repeats import Overlap, Repeats, find_overlap
-from skxai.display._internal import framed, save_page
+from skxai.display._internal import Page
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +32,7 @@ _KINDS = {"classification": "classes", "multilabel": "sets of labels", "regressi
 
 @public("skxai.audit")
 @dataclass(frozen=True, eq=False, repr=False)
-class DataInspection(Versioned):
+class DataInspection(Versioned, Page):
     """What :func:`inspect_data` returns. It shows in a notebook. A ``row`` is a position in `X`.
 
     Attributes
@@ -71,16 +70,7 @@ class DataInspection(Versioned):
     traits: "pd.DataFrame"
     _html: str = ""
 
-    def to_html(self) -> str:
-        """Return the findings as one self-contained page."""
-        return self._html
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the page. A file that is there stays whole until the new one is complete."""
-        save_page(self._html, path)
-
-    def _repr_html_(self) -> str:
-        return framed(self._html, "skxai data")
+    _frame_title = "skxai data"
 
     def __repr__(self) -> str:
         return f"<DataInspection: {self.summary}>"

@@ -12,7 +12,7 @@ from skxai.audit._traits import without_punctuation
 
 Rewrite = Callable[[str], str]
 
-_WORDS_A_TYPO = 10
+_WORDS_PER_TYPO = 10
 _SWAPPABLE = re.compile(r"(?<=[^\W\d_])([^\W\d_])(?!\1)(?=[^\W\d_]{2})")
 _STARTS_SENTENCE = re.compile(r"(?:\A|[.!?]\s)\W*\Z")
 _RESERVED = "quality", "shortcuts", "overlap"  # the other tests of a check
@@ -21,7 +21,7 @@ _RESERVED = "quality", "shortcuts", "overlap"  # the other tests of a check
 def with_typos(text: str, seed: int) -> str:
     """Swap two neighbouring letters inside a word, once for every ten words."""
     places, characters = [match.start() for match in _SWAPPABLE.finditer(text)], list(text)
-    n_typos = max(len(word_spans(text)) // _WORDS_A_TYPO, 1)
+    n_typos = max(len(word_spans(text)) // _WORDS_PER_TYPO, 1)
     for place in random_for(text, seed).permutation(places)[:n_typos].tolist():
         characters[place : place + 2] = characters[place + 1], characters[place]
     return "".join(characters)

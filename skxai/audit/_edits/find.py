@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 from skxai._utils import draw_seed
 from skxai.audit._arguments import checked_probes
-from skxai.audit._budget import automatic_budget, check_budget
+from skxai.audit._budget import automatic_budget, read_budget
 from skxai.audit._edits.catalogue import choose_edits
 from skxai.audit._edits.results import EditResult, run_edits
 from skxai.audit._statistics import share_interval
-from skxai.audit._trials import Runner
+from skxai.audit._trials import Runner, with_findings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,7 +96,7 @@ def try_edits(
     0  case         3          0   None
     1  pets         2          2    neg
     """
-    seed, n_edits = draw_seed(random_state), check_budget(budget)
+    seed, n_edits = draw_seed(random_state), read_budget(budget)
     chosen = choose_edits(edits, word_lists, seed)
     probes, _ = checked_probes(estimator, baseline, X, y, n_jobs)
     runner, n_edits = Runner(probes, seed), n_edits or automatic_budget(probes)
@@ -104,11 +104,7 @@ def try_edits(
         probe.adapter.announce(n_edits)
     table = edits_table(runner, run_edits(runner, chosen, n_edits))
     if runner.error is not None:
-        vars(runner.error)["findings"] = table
-        runner.error.add_note(
-            "The edits that were tried until then are in this error's `findings`."
-        )
-        raise runner.error
+        raise with_findings(runner.error, table)
     return table
 
 

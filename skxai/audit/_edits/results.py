@@ -102,11 +102,11 @@ class EditResult:
         inputs, task = self.probe.inputs, self.probe.task
         wanted = np.arange(len(self.variants))[places]
         wanted = wanted[self._differences(0, self.after[0])[wanted].any(axis=1)].tolist()
-        one_a_row = {self.variants[place].row: place for place in reversed(wanted)}
-        shortest = sorted(one_a_row, key=lambda row: (sum(map(len, inputs.parts[row])), row))
+        place_by_row = {self.variants[place].row: place for place in reversed(wanted)}
+        shortest = sorted(place_by_row, key=lambda row: (sum(map(len, inputs.parts[row])), row))
         examples = []
         for row in shortest[:_N_EXAMPLES]:
-            place = one_a_row[row]
+            place = place_by_row[row]
             edited = self.runner.edited(0, self.variants[place].edit, None, row)
             texts = (shorten(join_segments(parts), 300) for parts in (inputs.parts[row], edited))
             decisions = self.probe.whole.decisions[row], self.after[0].decisions[place]

@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.utils.extmath import safe_sparse_dot
 
-from skxai._adapters import Adapter, Document, Inputs, Linear, PassCost, Steps, has_relevance
+from skxai._adapters import Adapter, Document, Inputs, Linear, Steps, has_relevance
 from skxai._explainers import LRPExplainer, ask, needs_contrast, protocol
 from skxai._messages import row_error
 from skxai._tasks import OutputWeights, Target, resolve_targets
@@ -144,12 +144,10 @@ class TrainingSet:
     def _features(self) -> Any:
         adapter = self.adapter
         assert isinstance(adapter, Steps)
-        if adapter.pass_cost() is not PassCost.TRANSFORMER:
+        if not adapter.is_transformer:
             return adapter.final_features(self.inputs)
-        key, first = (
-            joblib.hash(self.inputs.as_X()),
-            adapter.final_features(self.inputs[:_N_CHECKED]),
-        )
+        key = joblib.hash(self.inputs.as_X())
+        first = adapter.final_features(self.inputs[:_N_CHECKED])
         known = _encoded.get(key, first[:0])[:_N_CHECKED]
         if known.shape != first.shape or abs(known - first).max() > 1e-5 * abs(first).max():
             _encoded[key] = adapter.final_features(self.inputs)
@@ -289,6 +287,7 @@ def _checked_weights(sample_weight: Any, n_rows: int) -> Array:
     weights = np.ones(n_rows) if sample_weight is None else np.asarray(sample_weight, float)
     if weights.shape != (n_rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError(
-            f"sample_weight must hold a number from 0 for each of the {n_rows:,} rows of X_train."
+            f"sample_weight must hold a number of at least 0 for each of the {n_rows:,} rows of "
+            "X_train."
         )
     return weights

@@ -241,7 +241,7 @@ class Audit:
     def segment_of(self, finding: Finding) -> Any:
         """Return the name or position of a trait's segment; None if documents are single texts."""
         names = self.probe.inputs.names
-        return names[finding.trait.segment] if len(names) > 1 else None
+        return finding.trait.segment_name(names) if len(names) > 1 else None
 
     @property
     def label_note(self) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from skxai._utils import draw_seed, rereadable
 from skxai.audit._arguments import checked_inputs, checked_probes, checked_truth
-from skxai.audit._budget import check_budget
+from skxai.audit._budget import read_budget
 from skxai.audit._probe import Probe
 from skxai.audit._shortcuts.audit import Audit, Training
 from skxai.audit._shortcuts.table import findings_table, raise_model_error
@@ -103,7 +103,7 @@ def find_shortcuts(
     """
     probes, _ = checked_probes(estimator, None, X, y, n_jobs)
     training, seed = checked_training(probes, X_train), draw_seed(random_state)
-    audit = Audit(probes, training, accept=accept, budget=check_budget(budget), seed=seed)
+    audit = Audit(probes, training, accept=accept, budget=read_budget(budget), seed=seed)
     raise_model_error(audit)
     return findings_table(audit)
 

@@ -22,9 +22,9 @@ from skxai.audit._trials import Runner, Trial, control_for
 
 _N_SCREENED, _N_RESCREENED = 4, 24  # documents for each candidate, and for each stronger one
 _WIDER = 3  # the second screening takes this many times as many traits as are listed
-_MOST_CANDIDATES, _CANDIDATES_A_GROUP = 600, 25
-_LISTED_OVERALL, _LISTED_A_GROUP, _LISTED_BY_FORM = 50, 5, 40
-_EDITS_A_LISTED = 36  # a small budget lists fewer traits
+_MOST_CANDIDATES, _CANDIDATES_PER_GROUP = 600, 25
+_LISTED_OVERALL, _LISTED_PER_GROUP, _LISTED_BY_FORM = 50, 5, 40
+_EDITS_PER_LISTED = 36  # a small budget lists fewer traits
 _N_INSERTIONS, _N_ALONE = 40, 150
 _N_PAIRED, _FEWEST_PAIRED = 400, 20  # documents for each trial of the full test
 _N_SPARE_TEXTS = 50  # from which a control takes the words that it adds
@@ -90,7 +90,7 @@ class TraitSearch:
     def _screen(self) -> list[Experiment]:
         n_groups = int(self.runner.members_of_any.any(axis=0).sum())
         affordable = max(int(_FOR_SCREENING * self.budget) // _N_SCREENED, 1)
-        n_wanted = min(affordable, max(_MOST_CANDIDATES, _CANDIDATES_A_GROUP * n_groups))
+        n_wanted = min(affordable, max(_MOST_CANDIDATES, _CANDIDATES_PER_GROUP * n_groups))
         formal = list(filter(self._is_new, self.table.formal))[: n_wanted // 3]
         phrases = (self._judged_part(self.table.phrase(one)) for one in self.table.ngrams())
         traits = [*formal, *islice(filter(self._is_new, phrases), n_wanted - len(formal))]
@@ -99,11 +99,9 @@ class TraitSearch:
         self._run([(one.inside, min(_N_SCREENED, self.budget)) for one in experiments])
         experiments = [one for one in experiments if one.n_tested]
         for one in experiments:
-            trait = one.trait
-            if isinstance(trait, SpanTrait) and trait.words:
-                one.form, one.within = self.forms.of(trait), self._family_around(trait)
-            else:
-                one.form = f"It is {trait.description}"
+            one.form = self.forms.of(one.trait)
+            if isinstance(one.trait, SpanTrait) and one.trait.words:
+                one.within = self._family_around(one.trait)
         return experiments
 
     def _judged_part(self, trait: SpanTrait) -> SpanTrait:
@@ -212,7 +210,7 @@ class TraitSearch:
             if trait.target is None or trait.edits_whole_text:
                 lists["always"] = len(ranked)
             if is_word:
-                lists[trait.target] = _LISTED_A_GROUP
+                lists[trait.target] = _LISTED_PER_GROUP
             if is_word or self._strength(one) > 0:
                 lists["all"] = _LISTED_OVERALL
             if one.form and trait.association.is_close and self._strength(one) > 0:
@@ -222,7 +220,7 @@ class TraitSearch:
         listed = sorted((one for one in ranked if ranks[one] <= width), key=ranks.__getitem__)
         # A small budget must not lose the strongest to those that are always listed.
         listed.sort(key=lambda one: one not in ranked[:3])
-        return listed[: max(width * self.budget // _EDITS_A_LISTED, 1)]
+        return listed[: max(width * self.budget // _EDITS_PER_LISTED, 1)]
 
     # Testing
 

@@ -7,6 +7,7 @@ import numpy as np
 from skxai.audit._shortcuts.audit import Audit, Finding
 from skxai.audit._shortcuts.experiments import GROWTH, OLD
 from skxai.audit._statistics import rounded
+from skxai.audit._trials import with_findings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,9 +38,7 @@ def findings_table(audit: Audit) -> "pd.DataFrame":
 def raise_model_error(audit: Audit) -> None:
     """Raise the error that ended an audit early, if any, with what had been found until then."""
     if (error := audit.error) is not None:
-        vars(error)["findings"] = findings_table(audit)
-        error.add_note("What the audit had measured until then is in this error's `findings`.")
-        raise error
+        raise with_findings(error, findings_table(audit))
 
 
 def _row(audit: Audit, finding: Finding) -> list[Any]:

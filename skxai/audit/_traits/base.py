@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skxai._text import Excerpt
+from skxai._text import Excerpt, Names
 from skxai._utils import Array, quote, shorten
 from skxai.audit._statistics import association
 from skxai.audit._thresholds import (
@@ -112,6 +112,10 @@ class Trait:
     def description(self) -> str:
         """What it is, if it is no part of what a text says. It completes "It is"."""
         return ""
+
+    def segment_name(self, names: Names) -> Any:
+        """Return the name or position of its segment; None if documents are single texts."""
+        return names[self.segment] if names else None
 
     def text_of(self, row: int) -> str:
         """Return the segment of a document in which the trait is looked for."""

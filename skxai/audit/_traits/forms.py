@@ -13,6 +13,7 @@ from skxai.audit._thresholds import (
     NEIGHBOUR_REPEATS,
     READS_ON,
 )
+from skxai.audit._traits.base import Trait
 from skxai.audit._traits.spans import SpanTrait
 from skxai.audit._traits.words import WordIndex
 
@@ -31,15 +32,19 @@ class Forms:
     def __init__(self, index: WordIndex) -> None:
         self.index = index
 
-    def of(self, term: SpanTrait) -> str:
+    def of(self, trait: Trait) -> str:
+        """Say why a trait is no part of what its texts say, or return "" if it seems to be."""
+        if isinstance(trait, SpanTrait) and trait.words:
+            return self._of_term(trait)
+        return f"It is {trait.description}"
+
+    def _of_term(self, term: SpanTrait) -> str:
         """Say why a word or phrase looks added to its group's texts; "" if it does not."""
         if len(term.rows_in_group) < FEWEST_HOLDERS:
             return ""
         some = term.rows_in_group[:: -(-len(term.rows_in_group) // _N_TEXTS)]
-        positions, size = (
-            term.positions[np.isin(self.index.rows_at(term.positions), some)],
-            len(term.words),
-        )
+        positions = term.positions[np.isin(self.index.rows_at(term.positions), some)]
+        size = len(term.words)
 
         def in_nearly_every_text(is_so: Array) -> bool:
             return len(np.unique(self.index.rows_at(positions[is_so]))) >= NEARLY_ALWAYS * len(some)
@@ -103,10 +108,8 @@ class Forms:
         )
 
     def _are_upper(self, positions: Array) -> Array:
-        texts, starts = (
-            self.index.text_at[positions].tolist(),
-            self.index.offsets[positions, 0].tolist(),
-        )
+        texts = self.index.text_at[positions].tolist()
+        starts = self.index.offsets[positions, 0].tolist()
         places = zip(texts, starts, strict=True)
         return np.array([self.index.texts[text][start].isupper() for text, start in places], bool)
 
@@ -114,10 +117,8 @@ class Forms:
     def _marked_edges(self) -> tuple[float, float]:
         """The shares of the texts that start with a capital, and that end with a mark."""
         texts = [text for text in map(str.strip, self.index.texts) if text]
-        n_upper, n_ended = (
-            sum(text[0].isupper() for text in texts),
-            sum(text[-1] in ".!?" for text in texts),
-        )
+        n_upper = sum(text[0].isupper() for text in texts)
+        n_ended = sum(text[-1] in ".!?" for text in texts)
         return n_upper / len(texts), n_ended / len(texts)
 
     def _are_edge_words(self, codes: Array, side: int) -> bool:

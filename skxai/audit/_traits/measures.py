@@ -109,7 +109,7 @@ MEASURES = [
     ),
     Measure(
         "<punctuation>",
-        "{:.2f} punctuation marks a word".format,
+        "{:.2f} punctuation marks per word".format,
         _punctuation,
         lambda text, *_: without_punctuation(text),
         _add_punctuation,

@@ -89,9 +89,8 @@ def _count_levels(index: WordIndex, min_documents: int) -> Iterator[tuple[_Level
         # Keep the start of a long passage, which will be extended later.
         for shift in (1,) if size == _COUNTED_WORDS else (0, 1):
             parts = ngram_at[firsts + shift]
-            is_whole[parts[longer.n_documents >= COVERED_BY_LONGER * level.n_documents[parts]]] = (
-                False
-            )
+            is_covered = longer.n_documents >= COVERED_BY_LONGER * level.n_documents[parts]
+            is_whole[parts[is_covered]] = False
         yield level, is_whole
         level = longer
 

@@ -77,10 +77,8 @@ class SpanTrait(Trait):
 
     def only(self, is_kept: Array) -> "SpanTrait":
         """Return the trait with some of its occurrences."""
-        texts, positions = (
-            self.texts[is_kept],
-            self.positions[is_kept] if self.words else self.positions,
-        )
+        texts = self.texts[is_kept]
+        positions = self.positions[is_kept] if self.words else self.positions
         rows = np.unique(texts // self.index.n_segments)
         return replace(self, rows=rows, texts=texts, spans=self.spans[is_kept], positions=positions)
 
