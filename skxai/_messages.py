@@ -1,6 +1,7 @@
 """Messages and errors that carry their data, so that the command line can word them in its way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self, TypeVar
 
 Error = TypeVar("Error", bound=BaseException)
@@ -75,3 +76,12 @@ def _with_row(error: Error, row: int, problem: str) -> Error:
     """Add `row`, and the `row_problem` that can follow any other name for that document."""
     vars(error).update(row=row, row_problem=problem)
     return error
+
+
+@contextmanager
+def naming_errors(name: str) -> Iterator[None]:
+    """Put a file's name before any message about its content."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(Message(f"{name}: ", message_of(error))) from error

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,11 @@ def test_each_file_that_the_page_names_exists(file):
 def test_the_page_names_each_folder():
     folders = {file.parent.name for file in FILES} - {"skxai"}
     assert {name for name in folders if not re.search(rf"\b{name}/", PAGE)} == set()
+
+
+def test_no_two_classes_have_the_same_name():
+    """Otherwise a name in a traceback or on the page could mean either."""
+    modules = (ast.parse(file.read_text(encoding="utf-8")) for file in FILES)
+    classes = [node for module in modules for node in module.body if isinstance(node, ast.ClassDef)]
+    counts = Counter(node.name.lstrip("_") for node in classes)
+    assert [name for name, count in counts.items() if count > 1] == []

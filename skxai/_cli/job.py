@@ -12,7 +12,7 @@ from skxai._adapters import PassCost
 from skxai._cli.catalogue import MODELS, make_explainer, method_info, settings_for
 from skxai._cli.data import Data, Part
 from skxai._cli.descriptions import describe_explainer, describe_model
-from skxai._cli.output import Bar, artifact_place, command, print_results, progress_bar, say
+from skxai._cli.output import Bar, command, print_results, progress_bar, say
 from skxai._cli.tuning import grid_for, tune
 from skxai._explainers import protocol
 from skxai._report import Context, Findings, build_report
@@ -30,6 +30,7 @@ from skxai.metrics._internal import (
 from skxai.tracking._internal import (
     SharedModel,
     active_run,
+    artifact_place,
     describe_run,
     log_dataset,
     log_history,
@@ -241,7 +242,7 @@ class TrainingJob:
         verdict = report.shortcuts.attrs["summary"]
         if listed:
             verdict = f"suspected shortcuts (predictions that need them): {', '.join(listed)}"
-        place = artifact_place(active_run().artifact_uri, "report.html")
+        place = artifact_place("report.html")
         self.findings.append(f"{name}: {verdict}\n  {place}")
 
     def _keep_example(self, explanations: Any) -> None:

@@ -37,11 +37,9 @@ class Loading(NamedTuple):
 def load_explainer(name: str, where: Loading, method: str | None, settings: dict[str, Any]) -> Any:
     """Load a model or an explainer. `method` overrules the one that is saved, or the default."""
     saved = _load(name, where)
-    is_explainer = hasattr(saved, "explain")
-    if not is_explainer or (method and not isinstance(saved, EXPLAINERS[method])):
-        model = protocol.model_of(saved) if is_explainer else saved
+    if not protocol.is_explainer(saved) or (method and not isinstance(saved, EXPLAINERS[method])):
         method = method or _default_method(name, settings)
-        saved = make_explainer(method, model, prefit=True, random_state=0)
+        saved = make_explainer(method, protocol.as_model(saved), prefit=True, random_state=0)
     _configure(saved, {name: value for name, value in settings.items() if value is not None})
     try:
         inspect_model(protocol.model_of(saved))
@@ -52,8 +50,7 @@ def load_explainer(name: str, where: Loading, method: str | None, settings: dict
 
 def load_model(name: str, where: Loading) -> Any:
     """Load a model, or take that of an explainer."""
-    saved = _load(name, where)
-    return protocol.model_of(saved) if hasattr(saved, "explain") else saved
+    return protocol.as_model(_load(name, where))
 
 
 def load_text_model(name: str, where: Loading) -> Any:

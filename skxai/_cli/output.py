@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
 from rich import box, get_console
 from rich.console import Console
@@ -200,15 +198,6 @@ def command(*arguments: str) -> str:
         program = [sys.executable, "-m", "skxai"]
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     return join([*program, *arguments])
-
-
-def artifact_place(artifact_uri: str, name: str) -> str:
-    """Return the path of a run's file or, on a server, its address."""
-    address = urlparse(artifact_uri)
-    if address.scheme != "file":
-        return f"{artifact_uri}/{name}"
-    host = f"//{address.netloc}" if address.netloc else ""
-    return str(Path(url2pathname(host + address.path), name))
 
 
 def _relative(path: Path) -> str:

@@ -24,9 +24,14 @@ from skxai._explanation import Explanation, Explanations
 from skxai._text import Names
 
 
+def is_explainer(thing: Any) -> bool:
+    """Tell an explainer from a model."""
+    return hasattr(thing, "explain")
+
+
 def check_explainer(explainer: Any) -> None:
     """Raise unless `explainer` is one."""
-    if not hasattr(explainer, "explain"):
+    if not is_explainer(explainer):
         raise TypeError(
             f"An explainer is needed, such as LRPExplainer(model), but got a "
             f"{type(explainer).__name__}. In a search, search over the explainer alone."
@@ -46,9 +51,14 @@ def model_of(explainer: Any) -> Any:
     raise TypeError(f"The explainer {type(explainer).__name__} must keep its model as `estimator`.")
 
 
+def as_model(thing: Any) -> Any:
+    """Return the model of an explainer, and a model as it is."""
+    return model_of(thing) if is_explainer(thing) else thing
+
+
 def require_fixed_outputs(explainer: Any, what: str) -> None:
     """Refuse something that needs classes or numbers, if an explainer's model gives spans."""
-    if hasattr(explainer, "explain") and is_fitted(model := model_of(explainer)):
+    if is_explainer(explainer) and is_fitted(model := model_of(explainer)):
         inspect_model(model).task.require_fixed_outputs(what)
 
 

@@ -32,7 +32,7 @@ class _Origin(NamedTuple):
     version: int  # torch counts the changes that are made in place
 
 
-class _Provenance(NamedTuple):
+class _Lineage(NamedTuple):
     version: int
     origins: tuple[_Origin, ...] = ()  # tensors of which it is an element-wise function, in order
     norm_power: int = 0  # 1 for a norm or a standard deviation, and -1 for its reciprocal
@@ -77,7 +77,7 @@ class Formulas:
                 for tensor, record in zip(call.inputs, records, strict=True)
             ]
             origins = _shared(chains)
-        record = _Provenance(
+        record = _Lineage(
             result._version,
             origins,
             _norm_power(call, [record.norm_power for record in records]),
@@ -85,11 +85,11 @@ class Formulas:
         )
         self._records[result] = record
 
-    def _record(self, tensor: Tensor, before_change: bool = False) -> _Provenance:
+    def _record(self, tensor: Tensor, before_change: bool = False) -> _Lineage:
         record = self._records.get(tensor)
         if record is not None and (before_change or record.version == tensor._version):
             return record
-        return _Provenance(tensor._version)
+        return _Lineage(tensor._version)
 
     def _origins(self, tensor: Tensor) -> tuple[_Origin, ...]:
         return (*self._record(tensor).origins, _Origin(tensor, tensor._version))

@@ -35,7 +35,7 @@ def checked_probes(
 
 def checked_model(estimator: Any, X: Any, argument: str = "X") -> tuple[Adapter, Inputs]:
     """Adapt a model or the model of an explainer, and check it on the documents."""
-    model = protocol.model_of(estimator) if hasattr(estimator, "explain") else estimator
+    model = protocol.as_model(estimator)
     with naming(argument):
         adapter, inputs = adapt(model, X)
     adapter.task.require_fixed_outputs("the audit")

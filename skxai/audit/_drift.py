@@ -118,7 +118,7 @@ def find_drift(
     limits = _MOST_FOR_TRANSFORMERS if is_slow else _MOST_DOCUMENTS, _MOST_CHARACTERS
     old, new = (inputs[sample_rows(inputs.sizes, *limits, seed)] for inputs in sets)
     first = Probe(adapter, old, argument="X_old", n_jobs=n_jobs)
-    search = _Search([first, Probe(adapter, new, like=first, argument="X_new")], seed)
+    search = _DriftSearch([first, Probe(adapter, new, like=first, argument="X_new")], seed)
     found = [
         *search.traits(n_edits or automatic_budget([first])),
         *search.predictions(),
@@ -131,7 +131,7 @@ def find_drift(
     return table
 
 
-class _Search:
+class _DriftSearch:
     """The old documents and then the new ones, as one set."""
 
     def __init__(self, probes: list[Probe], seed: int) -> None:

@@ -6,7 +6,7 @@ from skxai.audit._check import with_page
 from skxai.audit._comparison import build_comparison, find_changes
 from skxai.audit._data import with_data_page
 from skxai.audit._edits import EDIT_NAMES, choose_edits, edited_versions, edits_table, run_edits
-from skxai.audit._examples import Example, Examples, OtherRowsError, Ranking, TrainingSet
+from skxai.audit._examples import Examples, OtherRowsError, Ranking, TrainingRow, TrainingSet
 from skxai.audit._pages import render
 from skxai.audit._probe import Probe, Truth
 from skxai.audit._repeats import Repeats
@@ -18,7 +18,6 @@ from skxai.audit._trials import Runner
 __all__ = [
     "EDIT_NAMES",
     "Audit",
-    "Example",
     "Examples",
     "Finding",
     "OtherRowsError",
@@ -28,6 +27,7 @@ __all__ = [
     "Runner",
     "Seen",
     "Training",
+    "TrainingRow",
     "TrainingSet",
     "Truth",
     "automatic_budget",

@@ -28,7 +28,7 @@ class Outcomes(NamedTuple):
 
 
 @dataclass(eq=False)
-class Trial:
+class EditTrial:
     """An edit, and the documents to make it in. The first of them have been tested."""
 
     runner: "Runner"
@@ -47,9 +47,9 @@ class Trial:
         """How many documents have been tested."""
         return len(self.outcomes.shifts)
 
-    def with_edit(self, edit: Edit) -> "Trial":
+    def with_edit(self, edit: Edit) -> "EditTrial":
         """Return an untested trial of another edit in the same documents."""
-        return Trial(self.runner, edit, self.segment, self.rows, self.group, self.direction)
+        return EditTrial(self.runner, edit, self.segment, self.rows, self.group, self.direction)
 
 
 class Runner:
@@ -104,7 +104,7 @@ class Runner:
             found.append(probe.ask(rows, texts))
         return found
 
-    def run(self, wanted: Sequence[tuple[Trial, int]]) -> None:
+    def run(self, wanted: Sequence[tuple[EditTrial, int]]) -> None:
         """Go on with each trial until it has tested that many documents, or all."""
         work = [(trial, trial.rows[trial.n_tested : n]) for trial, n in wanted]
         sizes = np.array(self.probes[0].inputs.sizes) + 100
@@ -122,7 +122,7 @@ class Runner:
                 raise
             self.error = error
 
-    def _run(self, work: list[tuple[Trial, Array]]) -> None:
+    def _run(self, work: list[tuple[EditTrial, Array]]) -> None:
         edits = [(trial.edit, trial.segment, row) for trial, rows in work for row in rows.tolist()]
         by_model = []
         with self.recording_errors():
@@ -139,7 +139,7 @@ class Runner:
             more = map(np.column_stack, zip(*measured, strict=True))
             trial.outcomes = Outcomes(*map(np.vstack, zip(trial.outcomes, more, strict=True)))
 
-    def _measure(self, model: int, trial: Trial, rows: Array, after: Memberships) -> Outcomes:
+    def _measure(self, model: int, trial: EditTrial, rows: Array, after: Memberships) -> Outcomes:
         probe, before, edits = self.probes[model], self.probes[model].whole, np.arange(len(rows))
         if trial.group is None:
             columns = before.margins[rows].argmax(axis=1)

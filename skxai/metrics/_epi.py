@@ -192,7 +192,7 @@ class EPIScorer(Versioned):
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
         """Transform `X` once, and return the index of the vectors."""
         steps = flatten(estimator)
-        if not hasattr(estimator, "transform") and any(hasattr(s, "explain") for s in steps[:-1]):
+        if not hasattr(estimator, "transform") and any(map(protocol.is_explainer, steps[:-1])):
             estimator = estimator[:-1]  # the scorer takes the place of the last step
         if not hasattr(estimator, "transform"):
             raise TypeError(

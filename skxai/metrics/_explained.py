@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from skxai._adapters import Adapter, Document, Inputs, SpanAdapter, adapt
+from skxai._explainers import protocol
 from skxai._explanation import Explanation, Explanations
 from skxai._tasks import Span, spans_in
 from skxai._text import segment_spans
@@ -40,7 +41,7 @@ class Explained:
     @classmethod
     def of(cls, estimator: Any, explanations: Iterable[Explanation], X: Any) -> "Explained":
         """Take the arguments of a public metric."""
-        if hasattr(estimator, "explain"):
+        if protocol.is_explainer(estimator):
             raise TypeError("Pass the model that was explained, as in explainer.estimator_.")
         explanations = check_explanations(explanations)
         return cls(*adapt(estimator, _documents_of(explanations) if X is None else X), explanations)

@@ -8,8 +8,8 @@ from skxai.tracking._results import (
     log_explanations,
     log_params,
     log_report,
-    log_search,
 )
+from skxai.tracking._searches import log_search
 from skxai.tracking._serving import ServedModel
 from skxai.tracking._store import use_store
 

@@ -69,10 +69,9 @@ def log_model(estimator: Any, *, name: str = "model") -> str:
     ['pos']
     """
     active_run()
-    is_explainer = hasattr(estimator, "explain")
-    if is_explainer and not protocol.is_ready(estimator):
+    if protocol.is_explainer(estimator) and not protocol.is_ready(estimator):
         raise NotFittedError("The explainer is not fitted. Call its fit(X) first.")
-    model = protocol.model_of(estimator) if is_explainer else estimator
+    model = protocol.as_model(estimator)
     inspect_model(model)  # raises if it is unfitted, or is not a text model
     log_history(getattr(flatten(model)[-1], "history", []))
     return log_served(ServedModel(estimator), name, signature_of(estimator)).model_uri

@@ -14,10 +14,10 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote, urlsplit
-from urllib.request import url2pathname
+from urllib.parse import quote
 
 from skxai.tracking._database import DATABASE_NAME, connect
+from skxai.tracking._runs import local_path
 
 ARTIFACTS_NAME = "artifacts"
 # Without this tag, the UI opens on its view for generative models, which shows no runs.
@@ -171,7 +171,7 @@ def _read(
     for row, recorded in _rows(connection, table, column, condition):
         if recorded and (match := form.fullmatch(recorded)):
             if match["home"] not in homes:
-                homes[match["home"]] = _local_path(match["home"])
+                homes[match["home"]] = local_path(match["home"])
             home, rest = homes[match["home"]], match["rest"] or ""
             yield Location(table, column, row, recorded, home, match["inside"], rest)
 
@@ -184,15 +184,6 @@ def _rows(
     if column not in columns:
         return []
     return connection.execute(f"SELECT rowid, {column} FROM {table} WHERE {condition}").fetchall()
-
-
-def _local_path(location: str) -> Path:
-    """Read a ``file:`` URI or a plain path as MLflow does."""
-    if location.startswith("file:"):
-        parts = urlsplit(location)
-        is_network_share = os.name == "nt" and parts.netloc
-        location = f"//{parts.netloc}{parts.path}" if is_network_share else parts.path
-    return Path(url2pathname(location))
 
 
 def _exists(path: Path) -> bool:

@@ -1,13 +1,17 @@
 """Writing to a run, within MLflow's limits on names and values."""
 
 import math
+import os
 import re
 import reprlib
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, count
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import mlflow
 from mlflow.entities import Metric, Param
@@ -108,6 +112,21 @@ def free_names(name: str, extension: str) -> Iterator[str]:
     suffixes = chain([""], (f"-{number}" for number in count(2)))
     names = (f"{safe_key(name)}{suffix}.{extension}" for suffix in suffixes)
     return (file for file in names if file not in taken)
+
+
+def local_path(location: str) -> Path:
+    """Read a ``file:`` URI or a plain path as MLflow does."""
+    if location.startswith("file:"):
+        parts = urlsplit(location)
+        is_network_share = os.name == "nt" and parts.netloc
+        location = f"//{parts.netloc}{parts.path}" if is_network_share else parts.path
+    return Path(url2pathname(location))
+
+
+def artifact_place(name: str) -> str:
+    """Return the path of a file of the active run or, on a server, its address."""
+    uri = active_run().artifact_uri
+    return str(local_path(uri) / name) if uri.startswith("file:") else f"{uri}/{name}"
 
 
 def safe_key(name: str) -> str:

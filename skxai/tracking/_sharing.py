@@ -12,15 +12,13 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
 import cloudpickle
 import mlflow
 from mlflow.artifacts import download_artifacts
 
 from skxai.tracking._models import log_served
-from skxai.tracking._runs import active_run
+from skxai.tracking._runs import active_run, local_path
 from skxai.tracking._serving import MODEL_FILE, ServedModel
 from skxai.tracking._signatures import signature_of
 
@@ -46,13 +44,13 @@ class SharedModel:
         served, run = ServedModel._without_model(estimator, self.model), active_run()
         artifacts = {MODEL_FILE: str(self._pickle)}
         info = log_served(served, run.run_name, signature_of(estimator), artifacts=artifacts)
-        folder = _local_path(mlflow.get_logged_model(info.model_id).artifact_location)
-        run_folder = _local_path(run.artifact_uri)
+        uris = mlflow.get_logged_model(info.model_id).artifact_location, run.artifact_uri
         # Programs load "runs:/ID/model", so the same files are also an artifact of that name.
-        if folder is None or run_folder is None:
+        if not all(uri.startswith("file:") for uri in uris):
             with TemporaryDirectory() as copy:
                 mlflow.log_artifacts(download_artifacts(info.model_uri, dst_path=copy), "model")
             return
+        folder, run_folder = map(local_path, uris)
         self._link(folder / "artifacts" / self._pickle.name)
         shutil.copytree(folder, run_folder / "model", copy_function=_link_or_copy)
 
@@ -63,12 +61,6 @@ class SharedModel:
             if first is not None and filecmp.cmp(first, logged, shallow=False):
                 os.link(first, draft)
                 draft.replace(logged)
-
-
-def _local_path(uri: str) -> Path | None:
-    location = urlparse(uri)
-    is_local = location.scheme == "file" and not location.netloc
-    return Path(url2pathname(location.path)) if is_local else None
 
 
 def _link_or_copy(source: str, target: str) -> None:

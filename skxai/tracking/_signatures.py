@@ -20,10 +20,9 @@ _PLACE = {"text": DataType.string, "start": DataType.long, "stop": DataType.long
 
 def signature_of(estimator: Any) -> ModelSignature | None:
     """Describe the result of a model or an explainer, if MLflow can convert it."""
-    is_explainer = hasattr(estimator, "explain")
-    task = inspect_model(protocol.model_of(estimator) if is_explainer else estimator).task
+    task = inspect_model(protocol.as_model(estimator)).task
     prediction = _prediction_type(task)
-    if not is_explainer:
+    if not protocol.is_explainer(estimator):
         is_scalar = isinstance(prediction, DataType)
         return ModelSignature(outputs=Schema([ColSpec(prediction)])) if is_scalar else None
     fields = {"prediction": prediction}

@@ -14,9 +14,11 @@ import click
 import joblib
 import pandas as pd
 import pytest
+from sklearn.utils import Bunch
 
 from skxai import FunctionTextModel
 from skxai._cli import explain, main, output
+from skxai.tracking import _runs
 from tests import zoo
 from tests.cli.test_commands import runs, skxai
 
@@ -135,13 +137,15 @@ def test_paths_and_commands_on_windows(monkeypatch):
         raise ValueError("path is on mount 'D:', start on mount 'C:'")
 
     with monkeypatch.context() as windows:
-        windows.setattr(output, "url2pathname", nturl2path.url2pathname)
+        windows.setattr(_runs, "url2pathname", nturl2path.url2pathname)
+        windows.setattr(_runs, "Path", PureWindowsPath)
+        windows.setattr(_runs, "active_run", lambda: Bunch(artifact_uri="file:///C:/my%20runs/1"))
         windows.setattr(output, "Path", PureWindowsPath)
         windows.setattr("os.path.relpath", on_another_drive)
         windows.setattr("shutil.which", lambda name: None)
         windows.setattr("sys.platform", "win32")
         windows.setattr("sys.argv", [r"D:\my env\Scripts\skxai.exe"])
-        place = output.artifact_place("file:///C:/my%20runs/1", "report.html")
+        place = _runs.artifact_place("report.html")
         command = output.command("ui", "--store", r"C:\my runs")
     assert place == r"C:\my runs\1\report.html"
     assert command == r'"D:\my env\Scripts\skxai.exe" ui --store "C:\my runs"'

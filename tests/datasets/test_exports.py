@@ -145,7 +145,7 @@ def test_a_workbook_is_read_letter_for_letter_from_its_visible_sheet(tmp_path):
         for row in [("text", "label"), *((text, "x") for text in cells)]:
             sheet.append(row)
     workbook.save(tmp_path / "data.xlsx")
-    with pytest.warns(UserWarning, match="never computed as text, the first in line 3"):
+    with pytest.warns(UserWarning, match="uncomputed formulas? as text, the first in line 3"):
         assert content(tmp_path / "data.xlsx")[0] == texts
 
 

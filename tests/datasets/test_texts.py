@@ -7,8 +7,8 @@ import tracemalloc
 import pandas as pd
 import pytest
 
-from skxai.datasets._readers import decoding as _decoding
-from skxai.datasets._readers import sniffing as _sniffing
+from skxai.datasets._readers.formats import decoding as _decoding
+from skxai.datasets._readers.formats import sniffing as _sniffing
 from skxai.datasets._readers.texts import read_texts
 from tests.cases import slow
 from tests.datasets.test_corpus import SAME, TEXTS, table

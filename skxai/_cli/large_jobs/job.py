@@ -10,7 +10,7 @@ from typing import Any
 from skxai._adapters import PassCost, inspect_model
 from skxai._cli.explain import Skips, TextExplainer
 from skxai._cli.large_jobs.parts import SUCCESS, claimed, part_paths, write_part
-from skxai._cli.large_jobs.shards import Outcome, Shard, cut_into_shards, return_heatmaps
+from skxai._cli.large_jobs.shards import Shard, ShardResult, cut_into_shards, return_heatmaps
 from skxai._cli.large_jobs.stamps import Stamp
 from skxai._cli.large_jobs.workers import Task, open_workers
 from skxai._cli.output import say, working
@@ -81,7 +81,7 @@ class LargeJob:
             (folder / SUCCESS).touch()
         say(f"Wrote the explanations of {counted(n_kept + n_done, 'text')} to {output}.")
 
-    def _run(self, task: Task, shards: Iterable[Shard]) -> Iterator[tuple[Shard, Outcome]]:
+    def _run(self, task: Task, shards: Iterable[Shard]) -> Iterator[tuple[Shard, ShardResult]]:
         with open_workers(Shipped.of(self.explainer), self.n_jobs, self.scheduler) as workers:
             for shard, outcome in workers.map(task, shards):
                 for message in outcome.skipped:

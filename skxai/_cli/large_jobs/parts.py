@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from skxai._cli.export import arrow_tables
-from skxai._cli.large_jobs.shards import Outcome, Shard, explaining
+from skxai._cli.large_jobs.shards import Shard, ShardResult, explaining
 from skxai._cli.large_jobs.stamps import Stamp
 from skxai._explainers import Shipped
 from skxai._utils import replacing
@@ -28,7 +28,7 @@ def part_paths(folder: Path, shard: Shard) -> tuple[Path, Path]:
     return folder / name, folder / f"_{name}"
 
 
-def write_part(shipped: Shipped, shard: Shard, folder: Path, stamp: Stamp) -> Outcome:
+def write_part(shipped: Shipped, shard: Shard, folder: Path, stamp: Stamp) -> ShardResult:
     """Explain a shard on a worker, and write its part."""
     import pyarrow as pa
     from pyarrow import parquet

@@ -27,7 +27,7 @@ class Shard(NamedTuple):
     size: int
 
 
-class Outcome(NamedTuple):
+class ShardResult(NamedTuple):
     """What a worker sends back."""
 
     skipped: list[str]  # a message for each document
@@ -51,9 +51,9 @@ def cut_into_shards(
 
 
 @contextmanager
-def explaining(shipped: Shipped, shard: Shard) -> Iterator[tuple[Iterator[Any], Outcome]]:
+def explaining(shipped: Shipped, shard: Shard) -> Iterator[tuple[Iterator[Any], ShardResult]]:
     """Give each heatmap with its document's number, and an outcome that fills as they are read."""
-    texts, outcome = list(shard.texts), Outcome([], [])
+    texts, outcome = list(shard.texts), ShardResult([], [])
     numbers = {source: shard.first_document + row for row, (source, _) in enumerate(texts)}
     job: TextExplainer
     with shipped.opened() as job, warnings.catch_warnings(record=True) as caught:
@@ -62,7 +62,7 @@ def explaining(shipped: Shipped, shard: Shard) -> Iterator[tuple[Iterator[Any], 
     outcome.warnings.extend(message_of(warning.message) for warning in caught)  # type: ignore[arg-type]
 
 
-def return_heatmaps(shipped: Shipped, shard: Shard) -> Outcome:
+def return_heatmaps(shipped: Shipped, shard: Shard) -> ShardResult:
     """Explain a shard, for an output that the main process writes."""
     with explaining(shipped, shard) as (numbered, outcome):
         heatmaps = [heatmap for _, heatmap in numbered]

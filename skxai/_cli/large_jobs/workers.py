@@ -13,11 +13,11 @@ from typing import Any
 from joblib import cpu_count, effective_n_jobs
 from joblib.externals.loky import ProcessPoolExecutor
 
-from skxai._cli.large_jobs.shards import Outcome, Shard
+from skxai._cli.large_jobs.shards import Shard, ShardResult
 from skxai._explainers import Shipped
 from skxai._utils import import_extra
 
-Task = Callable[[Shipped, Shard], Outcome]
+Task = Callable[[Shipped, Shard], ShardResult]
 
 _AHEAD = 3  # shards in flight for each worker, which bounds the memory of this process
 _ATTEMPTS = 3
@@ -32,7 +32,7 @@ class Workers:
     def __init__(self, shipped: Shipped) -> None:
         self.shipped = shipped
 
-    def map(self, task: Task, shards: Iterable[Shard]) -> Iterator[tuple[Shard, Outcome]]:
+    def map(self, task: Task, shards: Iterable[Shard]) -> Iterator[tuple[Shard, ShardResult]]:
         """Yield each shard with its outcome, in order."""
         return ((shard, task(self.shipped, shard)) for shard in shards)
 
@@ -41,7 +41,7 @@ class Workers:
 
 
 class _Spread(Workers):
-    def map(self, task: Task, shards: Iterable[Shard]) -> Iterator[tuple[Shard, Outcome]]:
+    def map(self, task: Task, shards: Iterable[Shard]) -> Iterator[tuple[Shard, ShardResult]]:
         pending: deque[tuple[Shard, Any]] = deque()
         unread, failure = iter(shards), None
         while True:
@@ -65,7 +65,9 @@ class _Spread(Workers):
     def _submit(self, task: Task, shard: Shard) -> Any:
         raise NotImplementedError
 
-    def _take_first(self, task: Task, pending: deque[tuple[Shard, Any]]) -> tuple[Shard, Outcome]:
+    def _take_first(
+        self, task: Task, pending: deque[tuple[Shard, Any]]
+    ) -> tuple[Shard, ShardResult]:
         raise NotImplementedError
 
 
@@ -94,7 +96,9 @@ class _Processes(_Spread):
         except BrokenExecutor:
             return None
 
-    def _take_first(self, task: Task, pending: deque[tuple[Shard, Any]]) -> tuple[Shard, Outcome]:
+    def _take_first(
+        self, task: Task, pending: deque[tuple[Shard, Any]]
+    ) -> tuple[Shard, ShardResult]:
         for _ in range(_ATTEMPTS):
             if not _is_lost(pending[0][1]):
                 shard, future = pending.popleft()
@@ -128,7 +132,7 @@ def _prepare_process(shipped: Shipped, parent: int) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _run_in_process(task: Task, shard: Shard) -> Outcome:
+def _run_in_process(task: Task, shard: Shard) -> ShardResult:
     return task(_shipped, shard)
 
 
@@ -148,7 +152,9 @@ class _Cluster(_Spread):
     def _submit(self, task: Task, shard: Shard) -> Any:
         return self.client.submit(_Bound(task, shard), self.model, pure=False)
 
-    def _take_first(self, task: Task, pending: deque[tuple[Shard, Any]]) -> tuple[Shard, Outcome]:
+    def _take_first(
+        self, task: Task, pending: deque[tuple[Shard, Any]]
+    ) -> tuple[Shard, ShardResult]:
         shard, future = pending.popleft()
         try:
             return shard, future.result()
@@ -165,7 +171,7 @@ class _Bound:
     def __init__(self, task: Task, shard: Shard) -> None:
         self.task, self.shard = task, shard
 
-    def __call__(self, shipped: Shipped) -> Outcome:
+    def __call__(self, shipped: Shipped) -> ShardResult:
         return self.task(shipped, self.shard)
 
 

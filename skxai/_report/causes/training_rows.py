@@ -8,7 +8,7 @@ from skxai._report.causes.cases import Case, direction
 from skxai._report.findings import Findings
 from skxai._tasks import Target
 from skxai._utils import shorten
-from skxai.audit._internal import Example, Examples, OtherRowsError, Ranking, TrainingSet
+from skxai.audit._internal import Examples, OtherRowsError, Ranking, TrainingRow, TrainingSet
 from skxai.display._internal import SEGMENT_MARK
 
 MOST_TRACED, _N_EXAMPLES = 500, 3
@@ -69,7 +69,7 @@ def _listed(
     return {"by": figure, "sign": sign, "rows": rows}
 
 
-def _ranked_by(example: Example) -> str:
+def _ranked_by(example: TrainingRow) -> str:
     """Name the most telling of the figures that a row has."""
     names = "effect", "contribution", "similarity"
     return next(name for name in names if not np.isnan(getattr(example, name)))

@@ -14,7 +14,7 @@ from skxai.audit._check.tests import (
     FAILED,
     NOT_TESTED,
     PASSED,
-    Result,
+    TestResult,
     judge_edit,
     judge_overlap,
     judge_quality,
@@ -227,7 +227,7 @@ def _checked_limits(limits: Any, edits: list[str], *, has_classes: bool) -> dict
     return {name: float(limit) for name, limit in (limits or {}).items()}
 
 
-def _withheld(result: Result) -> Result:
+def _withheld(result: TestResult) -> TestResult:
     """Withdraw a pass, since texts in which no shortcut could show prove nothing else either."""
     if result.status != PASSED:
         return result
@@ -250,7 +250,7 @@ def _blind_spots(audit: Audit, *, has_training: bool) -> list[str]:
 
 
 def _verdict(
-    results: list[Result], needed: list[str], spots: list[str], scope: str
+    results: list[TestResult], needed: list[str], spots: list[str], scope: str
 ) -> tuple[bool | None, str]:
     failed = [result for result in results if result.status == FAILED]
     untested = [result for result in results if result.status == NOT_TESTED]
@@ -269,5 +269,5 @@ def _verdict(
     return passed, " ".join(sentences)
 
 
-def _names(results: list[Result]) -> str:
+def _names(results: list[TestResult]) -> str:
     return listed([quote(result.test) for result in results])

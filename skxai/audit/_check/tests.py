@@ -18,7 +18,7 @@ PASSED, FAILED, NOT_TESTED = "passed", "failed", "not tested"
 _N_NAMED = 3
 
 
-class Result(NamedTuple):
+class TestResult(NamedTuple):
     """One test's outcome. `figure` is what its limit applies to."""
 
     test: str
@@ -27,10 +27,10 @@ class Result(NamedTuple):
     figure: float = np.nan
 
 
-def judge_quality(audit: Audit, quality: Quality, limit: float | None) -> Result:
+def judge_quality(audit: Audit, quality: Quality, limit: float | None) -> TestResult:
     """Test the accuracy or error, and the recall of each class."""
     if not len(quality.rows):
-        return Result("quality", NOT_TESTED, "There are no true labels.")
+        return TestResult("quality", NOT_TESTED, "There are no true labels.")
     name, _, (values, *_) = quality.overall
     value, estimate = float(values.mean()), mean_of(values)
     low, high = max(estimate.low, 0), estimate.high
@@ -53,7 +53,7 @@ def judge_quality(audit: Audit, quality: Quality, limit: float | None) -> Result
         status = FAILED if is_past or status == FAILED else PASSED
     elif status == NOT_TESTED and not audit.is_comparison:
         sentences.append("Give a limit or a baseline to have it judged.")
-    return Result("quality", status, " ".join([*sentences, audit.label_note]).strip(), value)
+    return TestResult("quality", status, " ".join([*sentences, audit.label_note]).strip(), value)
 
 
 def _beside_baseline(audit: Audit, quality: Quality) -> tuple[str, str]:
@@ -119,51 +119,53 @@ def _lowest_recall(quality: Quality) -> str:
     return f" The lowest recall is {values.mean():.3f}, for {quote(str(label))}."
 
 
-def judge_shortcuts(audit: Audit, limit: float | None) -> Result:
+def judge_shortcuts(audit: Audit, limit: float | None) -> TestResult:
     """Test whether the model has more suspects than the limit, which is 0 by default."""
     n_suspects, reason = len(audit.suspects), f"{audit.outcome} {audit.scope}"
     if n_suspects > (limit or 0):
-        return Result("shortcuts", FAILED, reason, n_suspects)
+        return TestResult("shortcuts", FAILED, reason, n_suspects)
     if obstacle := audit.obstacle:
-        return Result("shortcuts", NOT_TESTED, obstacle)
+        return TestResult("shortcuts", NOT_TESTED, obstacle)
     allowed = f" Your limit allows {limit:g}." if n_suspects else ""
-    return Result("shortcuts", PASSED, reason + allowed, n_suspects)
+    return TestResult("shortcuts", PASSED, reason + allowed, n_suspects)
 
 
-def judge_overlap(probe: Probe, training: Inputs | None, limit: float | None) -> Result:
+def judge_overlap(probe: Probe, training: Inputs | None, limit: float | None) -> TestResult:
     """Count the test texts that repeat a training text."""
     if training is None:
-        return Result("overlap", NOT_TESTED, "The training texts were not given.")
+        return TestResult("overlap", NOT_TESTED, "The training texts were not given.")
     seen = Seen.of(probe.inputs, training)
     if not seen.share:
-        return Result("overlap", PASSED, seen.sentence, 0.0)
+        return TestResult("overlap", PASSED, seen.sentence, 0.0)
     reason = seen.sentence
     if probe.truth is not None:
         rows, truth = probe.labelled, probe.truth.decisions
         reason += f" {seen.quality(probe.task, truth, probe.whole.decisions, rows)}"
     if limit is None:
         reason += " Give a limit to have that judged."
-        return Result("overlap", NOT_TESTED, reason, seen.share)
+        return TestResult("overlap", NOT_TESTED, reason, seen.share)
     return _by_limit("overlap", reason, seen.share, limit)
 
 
-def judge_edit(result: EditResult, limit: float | None) -> Result:
+def judge_edit(result: EditResult, limit: float | None) -> TestResult:
     """Fail an edit that does more than on the baseline, or more than the limit allows."""
     name, reason, share = result.name, result.reason, result.share
     if not len(result.rows):
-        return Result(name, NOT_TESTED, reason)
+        return TestResult(name, NOT_TESTED, reason)
     if result.has_baseline and result.is_suspect:
-        return Result(name, FAILED, reason, share)
+        return TestResult(name, FAILED, reason, share)
     if limit is not None:
         return _by_limit(name, reason, share, limit)
     if len(result.rows) < FEWEST_TEXTS:
-        return Result(name, NOT_TESTED, f"{reason} It takes {FEWEST_TEXTS} texts to judge.", share)
+        return TestResult(
+            name, NOT_TESTED, f"{reason} It takes {FEWEST_TEXTS} texts to judge.", share
+        )
     if result.is_suspect:
         advice = "That stands out, but only a limit or a baseline can say whether it is too much."
-        return Result(name, NOT_TESTED, f"{reason} {advice}", share)
-    return Result(name, PASSED, reason, share)
+        return TestResult(name, NOT_TESTED, f"{reason} {advice}", share)
+    return TestResult(name, PASSED, reason, share)
 
 
-def _by_limit(test: str, reason: str, share: float, limit: float) -> Result:
+def _by_limit(test: str, reason: str, share: float, limit: float) -> TestResult:
     status, side = (FAILED, "past") if share > limit else (PASSED, "within")
-    return Result(test, status, f"{reason} That is {side} your limit of {limit:.1%}.", share)
+    return TestResult(test, status, f"{reason} That is {side} your limit of {limit:.1%}.", share)

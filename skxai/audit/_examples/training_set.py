@@ -43,7 +43,7 @@ class Ranking(NamedTuple):
     sign: int | Sequence[int] = 1  # -1 puts first the rows that lower a document's score
 
 
-class Example(NamedTuple):
+class TrainingRow(NamedTuple):
     """A training row, and what it has to do with a document."""
 
     row: int
@@ -59,7 +59,7 @@ class Examples(NamedTuple):
     method: str
     target: Target
     intercept: float
-    ranked: list[Example]
+    ranked: list[TrainingRow]
 
 
 class _Output(NamedTuple):
@@ -185,7 +185,7 @@ class TrainingSet:
                 by_effect = ranking.by_effect and not np.isnan(amounts[1]).any()
                 rows = self._ranked(signs[place] * amounts[by_effect], ranking.top)
                 columns = words(documents[place], rows), *(a[rows].tolist() for a in amounts)
-                ranked = list(map(Example, rows, *columns))
+                ranked = list(map(TrainingRow, rows, *columns))
                 method = EXACT if is_exact else APPROXIMATE
                 found[place] = Examples(method, targets[place], float(intercept), ranked)
         return [found[place] for place in range(len(targets))]
@@ -260,7 +260,7 @@ class TrainingSet:
         for document, target, similarities in zip(documents, targets, cosines, strict=True):
             rows = self._ranked(similarities, top)
             ranked = [
-                Example(row, words, similarity=float(similarities[row]))
+                TrainingRow(row, words, similarity=float(similarities[row]))
                 for row, words in zip(rows, self._shared_words(document, rows), strict=True)
             ]
             yield Examples(BY_LRP if has_summaries else BY_WORDS, target, np.nan, ranked)

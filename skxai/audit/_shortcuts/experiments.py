@@ -8,7 +8,7 @@ from skxai._utils import Array
 from skxai.audit._statistics import Estimate, mean_of
 from skxai.audit._thresholds import PRIOR_DOCUMENTS
 from skxai.audit._traits import SpanTrait, Trait
-from skxai.audit._trials import IN, Runner, Trial
+from skxai.audit._trials import IN, EditTrial, Runner
 
 NEW, OLD, GROWTH = (1,), (0, 1), (1, -1)  # weights of the audited model and of the baseline
 
@@ -18,21 +18,21 @@ class Experiment:
     """What has been measured of a trait."""
 
     trait: Trait
-    inside: Trial  # takes it out of the documents of its group
-    outside: Trial  # takes it out of the other documents that have it
-    insertion: Trial  # puts it into test documents of the other groups
+    inside: EditTrial  # takes it out of the documents of its group
+    outside: EditTrial  # takes it out of the other documents that have it
+    insertion: EditTrial  # puts it into test documents of the other groups
     form: str = ""  # why it is no part of what a text says, if it is not
     within: SpanTrait | None = None  # the family in whose members it stands
-    controls: dict[Trial, Trial] = field(default_factory=dict)
-    alone: Trial | None = None  # takes out everything but a field or family
+    controls: dict[EditTrial, EditTrial] = field(default_factory=dict)
+    alone: EditTrial | None = None  # takes out everything but a field or family
 
     @classmethod
     def plan(cls, trait: Trait, runner: Runner, test_runner: Runner) -> "Experiment":
         """Set up the trials. The runners differ if the trait was found in training texts."""
         rows, group = runner.shuffled(trait.rows), trait.association.group
         is_inside = runner.members_of_any[rows, group] | (trait.target is None)
-        inside = Trial(runner, trait.take_out, trait.segment, rows[is_inside], trait.target)
-        outside = Trial(runner, trait.take_out, trait.segment, rows[~is_inside], None)
+        inside = EditTrial(runner, trait.take_out, trait.segment, rows[is_inside], trait.target)
+        outside = EditTrial(runner, trait.take_out, trait.segment, rows[~is_inside], None)
         is_open = ~test_runner.members_of_any[:, group]
         if runner is test_runner:
             is_open[trait.rows] = False
@@ -41,7 +41,7 @@ class Experiment:
             trait.target is None and not trait.association.is_close
         ):
             others = others[:0]  # there is no class that it would speak for
-        insertion = Trial(test_runner, trait.put_in, trait.segment, others, group, IN)
+        insertion = EditTrial(test_runner, trait.put_in, trait.segment, others, group, IN)
         return cls(trait, inside, outside, insertion)
 
     @property

@@ -18,7 +18,7 @@ from skxai.audit._shortcuts.experiments import GROWTH, NEW, Experiment
 from skxai.audit._shortcuts.verdicts import Judge, Verdict, names_a_class, names_its_class
 from skxai.audit._thresholds import ENOUGH_TEST_TEXTS, FEWEST_HOLDERS, FEWEST_IN_CLASS, SAME_CAUSE
 from skxai.audit._traits import Forms, SpanTrait, Trait, TraitTable
-from skxai.audit._trials import Runner, Trial, control_for
+from skxai.audit._trials import EditTrial, Runner, control_for
 
 _N_SCREENED, _N_RESCREENED = 4, 24  # documents for each candidate, and for each stronger one
 _WIDER = 3  # the second screening takes this many times as many traits as are listed
@@ -74,12 +74,12 @@ class TraitSearch:
 
     # Running trials
 
-    def _run(self, wanted: list[tuple[Trial, int]]) -> None:
+    def _run(self, wanted: list[tuple[EditTrial, int]]) -> None:
         self._n_edits += sum(len(trial.rows[trial.n_tested : n]) for trial, n in wanted)
         for runner in dict.fromkeys(trial.runner for trial, _ in wanted):
             runner.run([(trial, n) for trial, n in wanted if trial.runner is runner])
 
-    def _share(self, trials: list[Trial], n_wanted: int, n_edits: float) -> None:
+    def _share(self, trials: list[EditTrial], n_wanted: int, n_edits: float) -> None:
         """Bring each trial to that many documents, or as near as a common limit allows."""
         demands = [min(len(trial.rows), n_wanted) - trial.n_tested for trial in trials]
         n_more = fair_limit(demands, n_edits)
@@ -274,7 +274,7 @@ class TraitSearch:
     def _keep_alone(self) -> None:
         """Measure how often a field or family gives the prediction by itself."""
         trials = {
-            one: Trial(self.runner, one.trait.keep_alone, None, one.inside.rows, None)
+            one: EditTrial(self.runner, one.trait.keep_alone, None, one.inside.rows, None)
             for one in self.listed
             if isinstance(one.trait, SpanTrait) and one.trait.is_collection
         }

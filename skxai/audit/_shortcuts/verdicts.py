@@ -22,7 +22,7 @@ from skxai.audit._probe import Probe
 from skxai.audit._shortcuts.experiments import GROWTH, NEW, OLD, Experiment
 from skxai.audit._statistics import exceeds
 from skxai.audit._traits import SpanTrait, Trait
-from skxai.audit._trials import IN, Trial
+from skxai.audit._trials import IN, EditTrial
 
 
 class Verdict(NamedTuple):
@@ -141,7 +141,7 @@ class Judge:
             return Verdict(True, f"{what}. {counts}.")
         return Verdict(False, f"{what}, but {doubt}.", is_close=True)
 
-    def _is_used(self, experiment: Experiment, trial: Trial, model: int) -> bool:
+    def _is_used(self, experiment: Experiment, trial: EditTrial, model: int) -> bool:
         """Compare the shifts with the control's, and then the predictions that moved.
 
         Among many classes, any added words shift a text toward each of the others.
@@ -246,11 +246,11 @@ def _is_common(trait: Trait) -> bool:
     return n_texts >= at.FEWEST_IN_CLASS
 
 
-def _trials(experiment: Experiment) -> tuple[Trial, Trial]:
+def _trials(experiment: Experiment) -> tuple[EditTrial, EditTrial]:
     return experiment.insertion, experiment.inside
 
 
-def _effects(experiment: Experiment, trial: Trial) -> Array:
+def _effects(experiment: Experiment, trial: EditTrial) -> Array:
     outcomes = trial.outcomes
     return outcomes.moved if experiment.trait.edits_whole_text else outcomes.shifts
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from skxai._messages import Message, Option, message_of
 from skxai.datasets._readers.header import USUAL_NAMES, is_id_name, is_unnamed, plain_name
-from skxai.datasets._readers.indicators import is_indicator
+from skxai.datasets._readers.labels import is_indicator
 from skxai.datasets._readers.sheet import NUMBER, is_blank
 from skxai.datasets._readers.table import Table
 
@@ -21,8 +21,11 @@ _DATE = re.compile(
 )
 
 
-def guess_text(table: Table, taken: list[int]) -> int:
-    """Return the column whose texts are by far the longest. Numbers and dates are not texts."""
+def find_text(table: Table, taken: list[int]) -> int:
+    """Return the column with a usual name, or else the one whose texts are by far the longest."""
+    usual = table.find_usual("text")
+    if usual is not None:
+        return usual
     free = [column for column in table.filled_columns() if column not in taken]
     sizes = {}
     for column in free:

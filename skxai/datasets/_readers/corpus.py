@@ -11,15 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import Bunch
 
-from skxai._messages import Message, Option
+from skxai._messages import Message, Option, naming_errors
 from skxai._utils import check_choice, counted
-from skxai.datasets._readers.files import naming_errors
-from skxai.datasets._readers.folders import find_split_tables
-from skxai.datasets._readers.parts import find_parts, partition_keys
+from skxai.datasets._readers.formats import find_parts, find_split_tables, partition_keys
+from skxai.datasets._readers.labels import make_target
 from skxai.datasets._readers.records import Columns, Record, read_records
 from skxai.datasets._readers.sheet import Layout
 from skxai.datasets._readers.table import column_names
-from skxai.datasets._readers.target import make_target
 
 
 class _CorpusFile(NamedTuple):

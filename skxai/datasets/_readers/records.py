@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skxai._messages import Message, Option
-from skxai.datasets._readers.columns import find_labels, guess_text
-from skxai.datasets._readers.files import read_sheet
-from skxai.datasets._readers.folders import SPLIT_NAMES
+from skxai.datasets._readers.columns import find_labels, find_text
+from skxai.datasets._readers.formats import SPLIT_NAMES, read_sheet
 from skxai.datasets._readers.sheet import Layout, as_text, cell_at, is_blank
 from skxai.datasets._readers.table import Table
 
@@ -56,8 +55,7 @@ def _choose_columns(
     label_columns = table.find_asked("label", asked.labels)
     taken = [] if split_column is None else [split_column]
     if not text_columns:
-        usual = table.find_usual("text")
-        text_columns = [guess_text(table, taken + label_columns) if usual is None else usual]
+        text_columns = [find_text(table, taken + label_columns)]
     table.drop_total(text_columns[0])
     if not label_columns:
         label_columns = find_labels(table, taken + text_columns, task)

@@ -7,19 +7,27 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from skxai._messages import Message, Option
+from skxai._messages import Message, Option, naming_errors
 from skxai._utils import counted
-from skxai.datasets._readers.columns import guess_text
-from skxai.datasets._readers.decoding import TextFile
-from skxai.datasets._readers.extensions import EXTENSIONS, extension_of
-from skxai.datasets._readers.files import naming_errors, read_sheet
-from skxai.datasets._readers.folders import files_in, find_split_tables, read_document
+from skxai.datasets._readers.columns import find_text
+from skxai.datasets._readers.formats import (
+    EXTENSIONS,
+    RowRange,
+    TextFile,
+    count_rows,
+    extension_of,
+    files_in,
+    find_parts,
+    find_separator,
+    find_split_tables,
+    read_document,
+    read_head,
+    read_labelled_lines,
+    read_sheet,
+    split_head,
+)
 from skxai.datasets._readers.header import MAX_TITLE_ROWS, USUAL_NAMES, plain_name
-from skxai.datasets._readers.labelled_lines import read_labelled_lines
-from skxai.datasets._readers.parquet import count_rows
-from skxai.datasets._readers.parts import RowRange, find_parts
 from skxai.datasets._readers.sheet import Layout, TextOrSegments, as_text, cell_at
-from skxai.datasets._readers.sniffing import find_separator, read_head, split_head
 from skxai.datasets._readers.table import Table, column_names
 
 _HEAD_ROWS = 1000  # the header and the text column are inferred from these
@@ -164,10 +172,7 @@ def _read_lines(
 
 
 def _text_columns(table: Table, asked: list[str]) -> list[int]:
-    if columns := table.find_asked("text", asked):
-        return columns
-    usual = table.find_usual("text")
-    return [guess_text(table, []) if usual is None else usual]
+    return table.find_asked("text", asked) or [find_text(table, [])]
 
 
 def _read_columns(

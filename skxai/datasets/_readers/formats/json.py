@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from skxai._utils import brief_list
-from skxai.datasets._readers.decoding import TextFile
-from skxai.datasets._readers.exports import find_export
-from skxai.datasets._readers.extensions import extension_of
+from skxai.datasets._readers.formats.decoding import TextFile
+from skxai.datasets._readers.formats.exports import find_export
+from skxai.datasets._readers.formats.extensions import extension_of
+from skxai.datasets._readers.formats.limits import MAX_CHARACTERS, check_unpacked_size
+from skxai.datasets._readers.formats.nested import sheet_of_records
 from skxai.datasets._readers.header import USUAL_NAMES, plain_name
-from skxai.datasets._readers.limits import MAX_CHARACTERS, check_unpacked_size
-from skxai.datasets._readers.nested import sheet_of_records
 from skxai.datasets._readers.sheet import Layout, Sheet
 
 _PIECE_CHARACTERS = 2**20

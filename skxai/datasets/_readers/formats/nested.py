@@ -6,7 +6,8 @@ from typing import Any
 import jmespath
 from jmespath.exceptions import JMESPathError
 
-from skxai.datasets._readers.exports import Record, find_export
+from skxai._utils import counted
+from skxai.datasets._readers.formats.exports import Fields, find_export
 from skxai.datasets._readers.sheet import Layout, Row, Sheet
 
 
@@ -41,7 +42,7 @@ def _rows(
         seen.update(fields)
         yield number, [fields.get(name) for name in names]
     if export is not None and n_left_out:
-        notes.append(f"Left out {n_left_out:,} record(s) that {export.left_out}.")
+        notes.append(f"Left out {counted(n_left_out, 'record')} {export.left_out}.")
 
 
 def _compile(asked: list[str]) -> dict[str, Any]:
@@ -55,6 +56,6 @@ def _compile(asked: list[str]) -> dict[str, Any]:
     return paths
 
 
-def _follow(paths: dict[str, Any], record: Record, fields: Record) -> Record:
+def _follow(paths: dict[str, Any], record: Fields, fields: Fields) -> Fields:
     found = {name: path.search(record) for name, path in paths.items() if name not in fields}
     return {name: value for name, value in found.items() if value is not None}

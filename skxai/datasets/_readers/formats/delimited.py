@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from skxai._messages import Message, Option
-from skxai.datasets._readers.decoding import TextFile
+from skxai.datasets._readers.formats.decoding import TextFile
+from skxai.datasets._readers.formats.sniffing import find_dialect, split_head
 from skxai.datasets._readers.sheet import Layout, Row
-from skxai.datasets._readers.sniffing import find_dialect, split_head
 
 
 def read_delimited(

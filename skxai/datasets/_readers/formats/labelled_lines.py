@@ -2,7 +2,7 @@
 
 import re
 
-from skxai.datasets._readers.decoding import TextFile
+from skxai.datasets._readers.formats.decoding import TextFile
 from skxai.datasets._readers.sheet import Sheet
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")

@@ -7,9 +7,9 @@ import numpy as np
 
 from skxai._messages import Message, Option
 from skxai._utils import Array
-from skxai.datasets._readers.indicators import marked_names
-from skxai.datasets._readers.label_lists import are_written_as_lists, check_not_joined, split_cells
-from skxai.datasets._readers.labels import choose_spellings, parse_labels
+from skxai.datasets._readers.labels.indicators import marked_names
+from skxai.datasets._readers.labels.lists import are_written_as_lists, check_not_joined, split_cells
+from skxai.datasets._readers.labels.single import choose_spellings, parse_labels
 
 _PLAIN_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 

@@ -6,19 +6,19 @@ from typing import Any, NamedTuple
 from skxai.datasets._readers.header import USUAL_NAMES, is_text_name, plain_name
 from skxai.datasets._readers.sheet import Layout
 
-Record = dict[str, Any]
+Fields = dict[str, Any]
 
 
 class Export(NamedTuple):
     """One tool's form of record."""
 
     name: str
-    matches: Callable[[Record], bool]
-    flatten: Callable[[Record, Layout], Record | None]  # None leaves the record out
-    left_out: str = "have no label"
+    matches: Callable[[Fields], bool]
+    flatten: Callable[[Fields, Layout], Fields | None]  # None leaves the record out
+    left_out: str = "with no label"
 
 
-def find_export(record: Record, layout: Layout) -> Export | None:
+def find_export(record: Fields, layout: Layout) -> Export | None:
     """Return the export that a record is from, unless the user reads a plain field as the label."""
     export = next((export for export in EXPORTS if export.matches(record)), None)
     if export is None:
@@ -32,11 +32,11 @@ def find_export(record: Record, layout: Layout) -> Export | None:
     return None if has_text and has_label else export
 
 
-def _is_label_studio(record: Record) -> bool:
+def _is_label_studio(record: Fields) -> bool:
     return isinstance(record.get("data"), dict) and isinstance(record.get("annotations"), list)
 
 
-def _label_studio(record: Record, layout: Layout) -> Record | None:
+def _label_studio(record: Fields, layout: Layout) -> Fields | None:
     """Give a column to each text of the task, and to each control that was filled in."""
     data = record.get("data") or {}
     texts = {
@@ -54,7 +54,7 @@ def _label_studio(record: Record, layout: Layout) -> Record | None:
     return {**texts, **answers[0]}
 
 
-def _controls(annotation: Record) -> Record:
+def _controls(annotation: Fields) -> Fields:
     controls = {}
     for result in annotation.get("result") or []:
         value = result.get("value") or {}
@@ -67,22 +67,22 @@ def _controls(annotation: Record) -> Record:
     return controls
 
 
-def _is_prodigy(record: Record) -> bool:
+def _is_prodigy(record: Fields) -> bool:
     has_decision = record.get("answer") in ("accept", "reject", "ignore")
     return has_decision and "text" in record and ("label" in record or "accept" in record)
 
 
-def _prodigy(record: Record, layout: Layout) -> Record | None:
+def _prodigy(record: Fields, layout: Layout) -> Fields | None:
     if record.get("answer") != "accept":
         return None
     return {**record, "label": record["accept"]} if "accept" in record else record
 
 
-def _is_spacy(record: Record) -> bool:
+def _is_spacy(record: Fields) -> bool:
     return isinstance(record.get("cats"), dict)
 
 
-def _spacy(record: Record, layout: Layout) -> Record | None:
+def _spacy(record: Fields, layout: Layout) -> Fields | None:
     categories = record.get("cats")
     if not categories:
         return None
@@ -91,16 +91,16 @@ def _spacy(record: Record, layout: Layout) -> Record | None:
     return {**record, "label": len(chosen) if len(categories) == 1 else chosen}
 
 
-def _is_chat(record: Record) -> bool:
+def _is_chat(record: Fields) -> bool:
     messages = record.get("messages")
     if not isinstance(messages, list) or not messages:
         return False
     return all(isinstance(message, dict) and "role" in message for message in messages)
 
 
-def _chat(record: Record, layout: Layout) -> Record | None:
+def _chat(record: Fields, layout: Layout) -> Fields | None:
     """Take the user's last message as the text, and the reply to it as the label."""
-    fields: Record = {}
+    fields: Fields = {}
     for message in record.get("messages") or []:
         if message.get("role") == "user":
             fields = {"text": _content(message)}
@@ -110,7 +110,7 @@ def _chat(record: Record, layout: Layout) -> Record | None:
     return {**others, **fields} if fields else None
 
 
-def _content(message: Record) -> Any:
+def _content(message: Fields) -> Any:
     content = message.get("content")
     if isinstance(content, list):
         return "\n".join(part["text"] for part in content if "text" in part)
@@ -126,9 +126,9 @@ EXPORTS = [
         "an export of Label Studio",
         _is_label_studio,
         _label_studio,
-        "have no annotation, or annotations that disagree",
+        "with no annotation, or annotations that disagree",
     ),
-    Export("an export of Prodigy", _is_prodigy, _prodigy, "were rejected or ignored"),
+    Export("an export of Prodigy", _is_prodigy, _prodigy, "marked as rejected or ignored"),
     Export("spaCy's categories", _is_spacy, _spacy),
-    Export("chats, with the last reply as the label", _is_chat, _chat, "have no user's message"),
+    Export("chats, with the last reply as the label", _is_chat, _chat, "with no user's message"),
 ]

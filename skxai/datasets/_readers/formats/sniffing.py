@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from itertools import dropwhile, islice
 
 from skxai._messages import Message, Option
-from skxai.datasets._readers.decoding import TextFile
-from skxai.datasets._readers.dialect import Dialect, QuoteError
+from skxai.datasets._readers.formats.decoding import TextFile
+from skxai.datasets._readers.formats.dialect import Dialect, QuoteError
 from skxai.datasets._readers.header import MAX_TITLE_ROWS, count_known_names
 from skxai.datasets._readers.sheet import Layout, Row
 

@@ -12,7 +12,7 @@ from typing import IO, Any
 import chardet
 
 from skxai._messages import Message, Option
-from skxai.datasets._readers.limits import MAX_CHARACTERS
+from skxai.datasets._readers.formats.limits import MAX_CHARACTERS
 
 _BLOCK_BYTES = 100_000
 _ERAS = chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME

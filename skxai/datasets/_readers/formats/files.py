@@ -1,24 +1,21 @@
 """Choosing the reader for a file."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from skxai._messages import Message, message_of
-from skxai.datasets._readers.decoding import TextFile
-from skxai.datasets._readers.delimited import read_delimited
-from skxai.datasets._readers.extensions import (
+from skxai.datasets._readers.formats.decoding import TextFile
+from skxai.datasets._readers.formats.delimited import read_delimited
+from skxai.datasets._readers.formats.extensions import (
     JSON_EXTENSIONS,
     UNREADABLE_EXTENSIONS,
     extension_of,
 )
-from skxai.datasets._readers.folders import read_classes
-from skxai.datasets._readers.json import read_json
-from skxai.datasets._readers.labelled_lines import read_labelled_lines
-from skxai.datasets._readers.parquet import read_parquet
+from skxai.datasets._readers.formats.folders import read_classes
+from skxai.datasets._readers.formats.json import read_json
+from skxai.datasets._readers.formats.labelled_lines import read_labelled_lines
+from skxai.datasets._readers.formats.parquet import read_parquet
+from skxai.datasets._readers.formats.sniffing import read_head
+from skxai.datasets._readers.formats.workbook import read_workbook
 from skxai.datasets._readers.sheet import Layout, Sheet
-from skxai.datasets._readers.sniffing import read_head
-from skxai.datasets._readers.workbook import read_workbook
 
 
 def read_sheet(path: Path, layout: Layout, notes: list[str]) -> Sheet:
@@ -44,12 +41,3 @@ def read_sheet(path: Path, layout: Layout, notes: list[str]) -> Sheet:
     if layout.separator is None and (sheet := read_labelled_lines(file, head)):
         return sheet
     return Sheet(read_delimited(file, head, layout, notes))
-
-
-@contextmanager
-def naming_errors(name: str) -> Iterator[None]:
-    """Put a file's name before any message about its content."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(Message(f"{name}: ", message_of(error))) from error

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from skxai._messages import naming_errors
 from skxai._utils import counted
-from skxai.datasets._readers.extensions import extension_of
-from skxai.datasets._readers.files import naming_errors
-from skxai.datasets._readers.folders import files_in
-from skxai.datasets._readers.parquet import count_rows, read_parquet
+from skxai.datasets._readers.formats.extensions import extension_of
+from skxai.datasets._readers.formats.folders import files_in
+from skxai.datasets._readers.formats.parquet import count_rows, read_parquet
 from skxai.datasets._readers.sheet import Layout, TextOrSegments, as_text, cell_at
 
 

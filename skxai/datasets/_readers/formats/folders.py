@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from skxai._messages import Message, Option, message_of
+from skxai._messages import Message, Option, naming_errors
 from skxai._utils import counted
-from skxai.datasets._readers.decoding import TextFile
-from skxai.datasets._readers.extensions import READABLE_EXTENSIONS, extension_of
-from skxai.datasets._readers.limits import MAX_CHARACTERS
+from skxai.datasets._readers.formats.decoding import TextFile
+from skxai.datasets._readers.formats.extensions import READABLE_EXTENSIONS, extension_of
+from skxai.datasets._readers.formats.limits import MAX_CHARACTERS
 from skxai.datasets._readers.sheet import Sheet
 
 SPLIT_NAMES = {
@@ -30,7 +30,7 @@ def read_document(root: Path, path: Path, encoding: str | None, notes: list[str]
     """Return the text of one of a folder's files."""
     lines = []
     size = 0
-    try:
+    with naming_errors(str(path)):
         for line in TextFile(root / path, encoding, notes).lines():
             size += len(line)
             if size > MAX_CHARACTERS:
@@ -38,8 +38,6 @@ def read_document(root: Path, path: Path, encoding: str | None, notes: list[str]
                     f"The file has more than {MAX_CHARACTERS:,} characters, which is the limit."
                 )
             lines.append(line)
-    except ValueError as error:
-        raise ValueError(Message(f"{path}: ", message_of(error))) from error
     return "".join(lines)
 
 

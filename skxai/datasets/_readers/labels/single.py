@@ -10,7 +10,7 @@ import numpy as np
 
 from skxai._messages import Message, Option
 from skxai._utils import Array, counted
-from skxai.datasets._readers.numbers import parse_numbers
+from skxai.datasets._readers.labels.numbers import parse_numbers
 from skxai.datasets._readers.sheet import NUMBER, is_blank
 
 # Among numbers these stand for a missing value. Among classes they may be classes.

@@ -8,8 +8,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from skxai.datasets._readers.decoding import open_bytes
-from skxai.datasets._readers.limits import MAX_SHEET_CELLS, MAX_SHEET_ROWS, check_unpacked_size
+from skxai._utils import counted
+from skxai.datasets._readers.formats.decoding import open_bytes
+from skxai.datasets._readers.formats.limits import (
+    MAX_SHEET_CELLS,
+    MAX_SHEET_ROWS,
+    check_unpacked_size,
+)
 from skxai.datasets._readers.sheet import Sheet, cell_at
 
 # Lower than for other formats, since openpyxl may need a hundred times the size of the XML.
@@ -79,8 +84,8 @@ def _with_results(file: Any, title: str, rows: Rows, notes: list[str]) -> Rows:
         merged.append((line, cells))
     if uncomputed:
         notes.append(
-            f"Read {len(uncomputed):,} formula(s) that were never computed as text, the first in "
-            f"line {uncomputed[0]}. For their results, save the file from a spreadsheet."
+            f"Read {counted(len(uncomputed), 'uncomputed formula')} as text, the first in line "
+            f"{uncomputed[0]}. For the results, save the file from a spreadsheet."
         )
     return merged
 

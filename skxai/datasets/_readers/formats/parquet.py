@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from skxai.datasets._readers.decoding import open_bytes
-from skxai.datasets._readers.limits import check_unpacked_size
-from skxai.datasets._readers.nested import sheet_of_records
+from skxai.datasets._readers.formats.decoding import open_bytes
+from skxai.datasets._readers.formats.limits import check_unpacked_size
+from skxai.datasets._readers.formats.nested import sheet_of_records
 from skxai.datasets._readers.sheet import Layout, Sheet
 
 _BATCH_ROWS = 1000

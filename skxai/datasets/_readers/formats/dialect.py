@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from skxai._messages import Message, Option
-from skxai.datasets._readers.limits import MAX_CHARACTERS, MAX_SEPARATORS
+from skxai.datasets._readers.formats.limits import MAX_CHARACTERS, MAX_SEPARATORS
 from skxai.datasets._readers.sheet import Row
 
 
