@@ -6,15 +6,20 @@ from typing import Any
 
 import click
 
+from skxai._cli.catalogue import EXPLAINERS
 from skxai._tasks import TASKS
 
 EXISTING = click.Path(exists=True, path_type=Path)
 WRITTEN = click.Path(dir_okay=False, path_type=Path)
+METHOD = click.Choice(list(EXPLAINERS), case_sensitive=False)
 
 store_option = click.option(
     "--store",
     metavar="DIR",
     help="The MLflow store's folder.  [default: MLFLOW_TRACKING_URI, or mlruns]",
+)
+experiment_option = click.option(
+    "--experiment", metavar="NAME", help="The MLflow experiment.  [default: FILE's name]"
 )
 text_option = click.option(
     "--text",
@@ -78,6 +83,17 @@ accept_option = click.option(
     metavar="FILE",
     help="Terms that you have judged to be sound, one a line.",
 )
+
+
+def seed_option(what: str) -> Any:
+    """Make the option for the seed of `what`."""
+    return click.option(
+        "--seed",
+        type=click.IntRange(0, 2**32 - 1),
+        default=0,
+        metavar="N",
+        help=f"Seeds {what}.  [default: 0]",
+    )
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:

@@ -91,7 +91,7 @@ def progress_bar(name: str, n_steps: int) -> Iterator[Bar]:
 def print_results(rows: list[dict[str, Any]]) -> None:
     """Print one line for each model and explainer."""
     figures = [name for name in _HEADINGS if any(name in row for row in rows)]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table = _table(collapse_padding=True)
     digits = {name: 1 if name == "ms_per_document" else 3 for name in figures}
     cells = {
         name: [f"{row[name]:.{digits[name]}f}" if name in row else "" for row in rows]
@@ -140,7 +140,7 @@ def print_terms(terms: Any) -> None:
     if "growth" in terms:  # the largest gains and the largest losses
         figures = {"n_documents": "texts", "old_reliance": "old", "reliance": "new"}
         shown = terms.loc[terms["growth"].abs().nlargest(_N_TERMS).index.sort_values()]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = _table()
     # In a narrow terminal the names are shortened, and the numbers keep all their digits.
     for heading, width in [("term", 32), ("class", 24)]:
         table.add_column(heading, max_width=width)
@@ -175,7 +175,7 @@ def print_drift(differences: Any) -> None:
     say(differences.attrs["summary"], "bold")
     if differences.empty:
         return
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = _table()
     table.add_column("texts with", overflow="fold")
     for heading in ("old", "new", "predictions changed"):
         table.add_column(heading, justify="right", no_wrap=True)
@@ -198,6 +198,10 @@ def command(*arguments: str) -> str:
         program = [sys.executable, "-m", "skxai"]
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     return join([*program, *arguments])
+
+
+def _table(**settings: Any) -> Table:
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, **settings)
 
 
 def _relative(path: Path) -> str:

@@ -16,8 +16,9 @@ from click.testing import CliRunner
 from sklearn.utils import Bunch
 
 from skxai import tracking
-from skxai._cli import commands, main
-from skxai._cli.data import divide
+from skxai._cli import main
+from skxai._cli.training import commands
+from skxai._cli.training.splits import divide
 from skxai.models import NetClassifier, make_svm
 from tests import zoo
 from tests.cases import slow

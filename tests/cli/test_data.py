@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.utils import Bunch
 
-from skxai._cli.data import divide
+from skxai._cli.training.splits import divide
 from tests.audit.planted import reviews, trained
 from tests.audit.test_data import TOPICS, about
 from tests.audit.test_repeats import sentences

@@ -19,8 +19,9 @@ from skxai import (
     TransformersTextModel,
     tracking,
 )
-from skxai._cli import explain as module
-from skxai._cli import export, main
+from skxai._cli import main
+from skxai._cli.explaining import export
+from skxai._cli.explaining import texts as module
 from skxai.models import make_svm
 from tests import zoo
 

@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 
 from skxai import EIExplainer, FunctionTextModel, tracking
 from skxai._adapters import PassCost
-from skxai._cli.large_jobs import job
+from skxai._cli.explaining.large_jobs import job
 from skxai.datasets import read_corpus
 from skxai.display._internal import Heatmap
 from tests import zoo

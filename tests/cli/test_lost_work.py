@@ -17,7 +17,7 @@ import pytest
 from sklearn.utils import Bunch
 
 from skxai import FunctionTextModel
-from skxai._cli import explain, main, output
+from skxai._cli import main, output
 from skxai.tracking import _runs
 from tests import zoo
 from tests.cli.test_commands import runs, skxai
@@ -37,7 +37,7 @@ def sources(path):
 
 @pytest.mark.parametrize("has_old_file", [False, True])
 def test_bad_rows_are_named_and_skipped(has_old_file, monkeypatch):
-    monkeypatch.setattr(explain, "_BATCH_DOCUMENTS", 4)
+    monkeypatch.setattr("skxai._cli.explaining.texts._BATCH_DOCUMENTS", 4)
     joblib.dump(FunctionTextModel(fussy), "model.joblib")
     lines = ["crash first", "fine", "a " * 200_001, "fine", "a void", "fine", "fine"]
     Path("in.txt").write_text("\n".join(lines))

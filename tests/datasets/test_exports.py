@@ -42,7 +42,7 @@ def test_an_export_is_recognised(name):
 
 
 def test_prodigy_gives_the_accepted_rows_unless_the_answer_is_the_label():
-    with pytest.warns(UserWarning, match=r"Left out 4 record\(s\) that were rejected"):
+    with pytest.warns(UserWarning, match="Left out 4 records marked as rejected"):
         corpus = read_corpus(FILES / "prodigy.jsonl")
     assert dict(zip(corpus.data, corpus.target, strict=True)) == dict(
         zip(TEXTS, ["FAULT", "PRAISE"] * 2, strict=True)

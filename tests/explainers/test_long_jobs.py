@@ -9,8 +9,8 @@ import warnings
 import pytest
 
 from skxai import CounterfactualExplainer, EIExplainer, FunctionTextModel
-from skxai._cli.commands import explain
 from skxai._cli.errors import with_flags
+from skxai._cli.explaining.command import explain
 from skxai._explainers import progress
 from tests import zoo
 

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skxai._cli.explain import TextExplainer, find_file, open_texts, with_columns
+from skxai._cli.explaining.texts import TextExplainer, find_file, open_texts
+from skxai._cli.reading import with_columns
 from skxai._explainers import Shipped
 from skxai._messages import message_of
 from skxai._text import Names

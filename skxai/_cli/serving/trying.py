@@ -6,15 +6,13 @@ from typing import Any
 import uvicorn
 
 from skxai._cli.output import say, working
-from skxai._cli.ports import HOST, listen
+from skxai._cli.serving.ports import FIRST_PAGE_PORT, HOST, listen
 from skxai._editor import Editor, make_app
-
-_FIRST_PORT = 8000
 
 
 def serve(model: Any, name: str, port: int | None) -> None:
     """Check the model, print the page's address, and serve it."""
-    with listen(port, _FIRST_PORT) as listener, suppress(KeyboardInterrupt):
+    with listen(port, FIRST_PAGE_PORT) as listener, suppress(KeyboardInterrupt):
         try:
             with working():
                 app = make_app(Editor(model), name)

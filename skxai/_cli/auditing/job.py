@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from skxai._adapters import Adapter, PassCost, adapt, has_relevance, inspect_model
+from skxai._cli.auditing.delivery import Delivery, records
+from skxai._cli.auditing.held_out import READING, Documents, Reader
 from skxai._cli.catalogue import make_explainer, settings_for
-from skxai._cli.delivery import Delivery, records
-from skxai._cli.held_out import READING, Documents, Reader, read_terms
 from skxai._cli.loading import Loading, load_text_model
 from skxai._cli.output import print_drift, print_terms, print_tests, progress_bar, say
+from skxai._cli.reading import read_terms
 from skxai._explainers import needs_contrast
 from skxai._report import Context, Findings, build_report
 from skxai.audit import ModelCheck, check_model, find_drift
@@ -88,7 +89,7 @@ class AuditJob:
         }
         self.delivery.send("report", result, report.to_html())
 
-    def diff(self, old: str, new: str, budget: int | None) -> None:
+    def diff(self, old: str, new: str, budget: Any) -> None:
         """Compare two models."""
         models = [load_text_model(name, self._loading) for name in (old, new)]
         test, training = self._read(models[1], needs_labels=False)
@@ -117,20 +118,15 @@ class AuditJob:
         }
         self.delivery.send("diff", result, comparison.to_html())
 
-    def check(
-        self, name: str, baseline: str | None, budget: int | None, **settings: Any
-    ) -> ModelCheck:
+    def check(self, name: str, baseline: str | None, budget: Any, **settings: Any) -> ModelCheck:
         """Run the tests of a release."""
         model = load_text_model(name, self._loading)
         old = None if baseline is None else load_text_model(baseline, self._loading)
         test, training = self._read(model, needs_labels=False)
         if training is not None:
             settings |= {"X_train": training.X, "y_train": training.y}
-        settings |= {"accept": self.accept, "random_state": self.seed, "baseline": old}
-        settings["n_jobs"] = self.n_jobs
-        found = check_model(
-            model, test.X, test.y, budget="auto" if budget is None else budget, **settings
-        )
+        settings |= {"accept": self.accept, "random_state": self.seed, "n_jobs": self.n_jobs}
+        found = check_model(model, test.X, test.y, baseline=old, budget=budget, **settings)
         beside = "" if baseline is None else f", beside {Path(baseline).name}"
         found = with_page(found, f"{Path(name).name} on {test.origin}{beside}")
         print_tests(found.tests)
@@ -153,14 +149,13 @@ class AuditJob:
         self.delivery.send("check", result, found.to_html())
         return found
 
-    def drift(self, name: str, old: Path, budget: int | None) -> None:
+    def drift(self, name: str, old: Path, budget: Any) -> None:
         """Compare the texts of the file with older ones."""
         model = load_text_model(name, self._loading)
         reader = Reader(inspect_model(model), self.reading)
         X_old, X_new = reader.read_texts(old), reader.read_texts(self.file)
-        settings: dict[str, Any] = {"budget": "auto" if budget is None else budget}
         found = find_drift(
-            model, X_old.X, X_new.X, random_state=self.seed, n_jobs=self.n_jobs, **settings
+            model, X_old.X, X_new.X, random_state=self.seed, n_jobs=self.n_jobs, budget=budget
         )
         print_drift(found)
         counts = {"n_drifted": found["suspect"].sum(), "n_relied_on": found["relied_on"].sum()}
@@ -181,9 +176,9 @@ class AuditJob:
             self.file, self.train, needs_labels=needs_labels
         )
 
-    def _arguments(self, test: Documents, training: Documents | None, budget: int | None) -> Any:
+    def _arguments(self, test: Documents, training: Documents | None, budget: Any) -> Any:
         X_train = None if training is None else training.X
-        settings = self.accept, "auto" if budget is None else budget, self.seed, self.n_jobs
+        settings = self.accept, budget, self.seed, self.n_jobs
         return test.X, test.y, X_train, *settings
 
     def _explainer(self, method: str, adapter: Adapter, test: Documents) -> Any:

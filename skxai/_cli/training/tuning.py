@@ -8,7 +8,7 @@ from sklearn.model_selection import GridSearchCV
 from skxai import metrics, tracking
 from skxai._adapters import inspect_model
 from skxai._cli.catalogue import ModelChoice
-from skxai._cli.data import MIN_DEV, Part
+from skxai._cli.training.splits import MIN_DEV, Part
 
 _N_DOCUMENTS, _N_CHARACTERS = 100, 100_000
 

@@ -1,35 +1,27 @@
-"""Explaining new texts with a saved model."""
+"""Opening the texts that were typed or are in a file, and explaining them as a stream."""
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, count
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from rich.console import Console
 
 from skxai._adapters import inspect_model
-from skxai._cli.export import WRITERS
-from skxai._cli.output import working
+from skxai._cli.reading import as_X, with_columns
 from skxai._explainers import protocol
 from skxai._text import Names
 from skxai._utils import batches
 from skxai.datasets._internal import EXTENSIONS, TextOrSegments, extension_of, read_texts
-from skxai.display._internal import Heatmap, draw_heatmap, printable
+from skxai.display._internal import Heatmap, printable
 
 _BATCH_CHARACTERS, _BATCH_DOCUMENTS = 200_000, 200
 # After this many failures in a row, the fault is the model's and not the texts'.
 _MAX_FAILURES = 20
 
+T = TypeVar("T")
 Texts = Iterator[tuple[str, TextOrSegments]]  # where each stands, and the document
-
-
-def check_output(output: Path | None) -> None:
-    """Refuse a format that cannot be written."""
-    if output is not None and not is_folder(output) and output.suffix.lower() not in WRITERS:
-        raise ValueError(
-            f"The output's name must end in one of {', '.join(WRITERS)}, or have no suffix for a "
-            "folder of Parquet parts."
-        )
 
 
 def is_folder(output: Path | None) -> bool:
@@ -54,12 +46,6 @@ def find_file(given: Sequence[str], output: Path | None) -> Path | None:
     return path
 
 
-def with_columns(reading: dict[str, Any], segments: Names) -> dict[str, Any]:
-    """Read the columns that the model names, unless the user has named some."""
-    columns = list(reading["text"] or ()) or [name for name in segments if isinstance(name, str)]
-    return {**reading, "text": columns or None}
-
-
 def open_texts(
     given: Sequence[str], output: Path | None, reading: dict[str, Any], segments: Names = ()
 ) -> Texts:
@@ -69,6 +55,23 @@ def open_texts(
         return iter([("", given[0] if len(given) == 1 else dict(enumerate(given)))])
     texts = read_texts(path, **with_columns(reading, segments))
     return chain([next(texts)], texts)  # a fault in the file's head shows at once
+
+
+@contextmanager
+def until_broken(items: Iterable[T]) -> Iterator[Iterator[T]]:
+    """Raise the error of a broken line after the block, so that what came before is explained."""
+    failure = None
+
+    def readable() -> Iterator[T]:
+        nonlocal failure
+        try:
+            yield from items
+        except ValueError as error:
+            failure = error
+
+    yield readable()
+    if failure is not None:
+        raise failure
 
 
 class Skips:
@@ -105,24 +108,14 @@ class TextExplainer:
         """Yield the heatmap of each document that has one, and report each of the others."""
         self._n_failures = 0
         least = _BATCH_CHARACTERS // _BATCH_DOCUMENTS
-        failure = None
-
-        def until_failure() -> Texts:
-            # What was read before a broken line is still explained.
-            nonlocal failure
-            try:
-                yield from texts
-            except ValueError as error:
-                failure = error
 
         def size(pair: tuple[str, TextOrSegments]) -> int:
             return max(_size(pair[1]), least)
 
-        for pending in batches(until_failure(), size, _BATCH_CHARACTERS):
-            while pending:
-                pending = yield from self._explain(pending, on_skip)
-        if failure is not None:
-            raise failure
+        with until_broken(texts) as readable:
+            for pending in batches(readable, size, _BATCH_CHARACTERS):
+                while pending:
+                    pending = yield from self._explain(pending, on_skip)
 
     def _explain(
         self, batch: list[tuple[str, TextOrSegments]], on_skip: Callable[[str], None]
@@ -160,34 +153,12 @@ class TextExplainer:
         return f"Skipped {source}{reason}"
 
     def _as_X(self, documents: Sequence[TextOrSegments]) -> Any:
-        """Put documents in the form that the model reads, with its own names for their segments."""
-        import pandas as pd
-
-        if isinstance(documents[0], str):
-            if len(self.segments) > 1:
-                raise ValueError(
-                    f"The model reads {len(self.segments)} texts a document, "
-                    f"{list(self.segments)}. Type one after another, or name a file's columns by "
-                    "repeating --text."
-                )
-            return pd.DataFrame({self.segments[0]: documents}) if self.segments else list(documents)
-        table = pd.DataFrame(documents, dtype=object)
-        if table.shape[1] == len(self.segments) and {*table} != {*self.segments}:
-            table.columns = list(self.segments)
-        return table
-
-
-def show(heatmaps: Iterator[Heatmap]) -> None:
-    """Print the heatmaps."""
-    console = Console(soft_wrap=True)
-    for index in count():
-        with working():
-            heatmap = next(heatmaps, None)
-        if heatmap is None:
-            return
-        if index:
-            console.line()
-        draw_heatmap(heatmap, console)
+        if isinstance(documents[0], str) and len(self.segments) > 1:
+            raise ValueError(
+                f"The model reads {len(self.segments)} texts a document, {list(self.segments)}. "
+                "Type one after another, or name a file's columns by repeating --text."
+            )
+        return as_X(list(documents), self.segments)
 
 
 def _size(document: TextOrSegments) -> int:

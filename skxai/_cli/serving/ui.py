@@ -11,10 +11,8 @@ from http.client import HTTPConnection
 from importlib.metadata import entry_points
 
 from skxai._cli.output import say
-from skxai._cli.ports import HOST, listen
+from skxai._cli.serving.ports import FIRST_UI_PORT, HOST, listen
 from skxai.tracking._internal import latest_experiment, open_store, runs_page
-
-_FIRST_PORT = 5000
 
 
 def serve(store: str | None, port: int | None) -> None:
@@ -32,7 +30,7 @@ def serve(store: str | None, port: int | None) -> None:
         say(f"The tracking server has its own UI: {uri.rstrip('/')}{page}")
         return
 
-    with listen(port, _FIRST_PORT) as listener:
+    with listen(port, FIRST_UI_PORT) as listener:
         port = int(listener.getsockname()[1])
     command = [sys.executable, "-m", "mlflow", "server"]
     # With one worker and no job runners, the server has two processes instead of a dozen.

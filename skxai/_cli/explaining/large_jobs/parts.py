@@ -9,9 +9,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from skxai._cli.export import arrow_tables
-from skxai._cli.large_jobs.shards import Shard, ShardResult, explaining
-from skxai._cli.large_jobs.stamps import Stamp
+from skxai._cli.explaining.export import arrow_tables
+from skxai._cli.explaining.large_jobs.shards import Shard, ShardResult, explaining
+from skxai._cli.explaining.large_jobs.stamps import Stamp
 from skxai._explainers import Shipped
 from skxai._utils import replacing
 
@@ -52,42 +52,54 @@ def claimed(folder: Path, stamp: Stamp) -> Iterator[dict[int, list[str]]]:
     if folder.is_file():
         raise ValueError(f"{folder} is a file. An output without a suffix is a folder of parts.")
     folder.mkdir(exist_ok=True)
-    _finished_parts(folder, stamp)  # a folder that is refused gets no lock file
+    _list_parts(folder)  # a folder of other files gets no lock file
     try:
         lock = FileLock(folder / _LOCK).acquire(timeout=0)
     except Timeout:
         raise ValueError(f"Another job is writing to {folder}.") from None
     with lock:
+        finished = _finished_parts(folder, stamp)  # first, so that a refusal changes nothing
         for leftover in [*folder.glob(".skxai-*.part"), folder / SUCCESS]:
             leftover.unlink(missing_ok=True)
-        yield _finished_parts(folder, stamp)
+        yield finished
+
+
+def _list_parts(folder: Path) -> dict[Path, int]:
+    """Return the first document of each part."""
+    parts = {}
+    for path in sorted(folder.iterdir()):
+        if match := _PART.fullmatch(path.name):
+            parts[path] = int(match[1])
+        elif not path.name.startswith(".") and path.name != SUCCESS:
+            raise _not_a_part(path)
+    return parts
 
 
 def _finished_parts(folder: Path, stamp: Stamp) -> dict[int, list[str]]:
     finished = {}
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name == SUCCESS:
-            continue
-        match, footer = _PART.fullmatch(path.name), _read_footer(path)
-        if match is None or footer is None:
-            raise ValueError(
-                f"{path} is not a part that skxai wrote, or it is damaged. Remove it, or choose "
-                "another folder."
-            )
+    for path, first_document in _list_parts(folder).items():
+        footer = _read_footer(path)
         if differing := [name for name in stamp if footer["stamp"].get(name) != stamp[name]]:
             raise ValueError(
                 f"{path} was made with another {' and another '.join(differing)}. Choose another "
                 "folder, or remove this one to start again."
             )
-        finished[int(match[1])] = footer["skipped"]
+        finished[first_document] = footer["skipped"]
     return finished
 
 
-def _read_footer(path: Path) -> dict[str, Any] | None:
+def _read_footer(path: Path) -> dict[str, Any]:
     import pyarrow as pa
     from pyarrow import parquet
 
     try:
         return json.loads((parquet.read_schema(path).metadata or {})[_KEY])
-    except (pa.ArrowException, OSError, KeyError):
-        return None
+    except (pa.ArrowException, OSError, KeyError) as error:
+        raise _not_a_part(path) from error
+
+
+def _not_a_part(path: Path) -> ValueError:
+    return ValueError(
+        f"{path} is not a part that skxai wrote, or it is damaged. Remove it, or choose another "
+        "folder."
+    )

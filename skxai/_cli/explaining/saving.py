@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from skxai._cli.errors import handling_stops
-from skxai._cli.export import WRITERS
+from skxai._cli.explaining.export import WRITERS
 from skxai._cli.output import say, working
 from skxai._utils import check_writable, counted
 from skxai.display._internal import Heatmap

@@ -8,11 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from skxai._adapters import PassCost, inspect_model
-from skxai._cli.explain import Skips, TextExplainer
-from skxai._cli.large_jobs.parts import SUCCESS, claimed, part_paths, write_part
-from skxai._cli.large_jobs.shards import Shard, ShardResult, cut_into_shards, return_heatmaps
-from skxai._cli.large_jobs.stamps import Stamp
-from skxai._cli.large_jobs.workers import Task, open_workers
+from skxai._cli.explaining.large_jobs.parts import SUCCESS, claimed, part_paths, write_part
+from skxai._cli.explaining.large_jobs.shards import (
+    Shard,
+    ShardResult,
+    cut_into_shards,
+    return_heatmaps,
+)
+from skxai._cli.explaining.large_jobs.stamps import Stamp
+from skxai._cli.explaining.large_jobs.workers import Task, open_workers
+from skxai._cli.explaining.texts import Skips, TextExplainer
 from skxai._cli.output import say, working
 from skxai._explainers import Shipped, protocol
 from skxai._utils import counted

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skxai._cli.data import judge_task
-from skxai._cli.delivery import Delivery, records
-from skxai._cli.held_out import READING, Documents, read_documents
+from skxai._cli.auditing.delivery import Delivery, records
+from skxai._cli.auditing.held_out import READING, Documents, read_documents
 from skxai._cli.output import print_suspect_labels, progress_bar, say
+from skxai._cli.reading import judge_task
 from skxai._utils import Array
 from skxai.audit import DataInspection, inspect_data
 from skxai.audit._internal import with_data_page

@@ -9,6 +9,7 @@ import numpy as np
 from skxai._adapters import Adapter
 from skxai._cli.errors import with_flags
 from skxai._cli.output import say
+from skxai._cli.reading import as_X, with_columns
 from skxai._messages import Message, Option
 from skxai._tasks import Task
 from skxai._utils import brief_list, plain, quote
@@ -64,8 +65,7 @@ class Reader(NamedTuple):
 
     @property
     def _options(self) -> dict[str, Any]:
-        named = [name for name in self.adapter.text_columns if isinstance(name, str)]
-        return {**self.options, "text": list(self.options["text"]) or named}
+        return with_columns(self.options, self.adapter.text_columns)
 
     def _read(self, file: Path, needs_labels: bool) -> tuple[Documents, Any]:
         task, label = self.adapter.task, self.options["label"]
@@ -83,14 +83,8 @@ class Reader(NamedTuple):
         return found._replace(y=y), split
 
     def _as_X(self, documents: Any) -> Any:
-        """Give the segments the model's own names, and make sure that it takes the documents."""
-        import pandas as pd
-
-        names, X = list(self.adapter.text_columns), documents
-        if names or not (isinstance(documents, list) and isinstance(documents[0], str)):
-            X = pd.DataFrame(documents, dtype=object)
-            if X.shape[1] == len(names) and {*X} != {*names}:
-                X.columns = names
+        """Make sure that the model takes the documents."""
+        X = as_X(documents, self.adapter.text_columns)
         try:
             self.adapter.validate(X)
         except TypeError as error:
@@ -102,11 +96,10 @@ def read_documents(
     file: Path, task: str | None, options: dict[str, Any], *, needs_labels: bool
 ) -> tuple[Documents, Any]:
     """Return a file's documents, with its labels if it has any, and its split or None."""
-    columns = {role: list(options[role]) or None for role in ("text", "label")}
     try:
-        corpus = read_corpus(file, task=task, **{**options, **columns})
+        corpus = read_corpus(file, task=task, **options)
     except ValueError as error:
-        if needs_labels or columns["label"]:
+        if needs_labels or options["label"]:
             raise
         found = read_unlabelled(file, options)
         say(f"Going on without labels. {with_flags(error)}")
@@ -118,22 +111,11 @@ def read_documents(
 def read_unlabelled(file: Path, options: dict[str, Any]) -> Documents:
     """Return a file's texts alone."""
     layout = {name: value for name, value in options.items() if name not in ("label", "decimal")}
-    pairs = list(read_texts(file, **{**layout, "text": list(options["text"]) or None}))
+    pairs = list(read_texts(file, **layout))
     if not pairs:
         raise ValueError(f"{file.name} holds no texts.")
     sources, texts = map(list, zip(*pairs, strict=True))
     return Documents(texts, None, sources, f"the rows of {file.name}")
-
-
-def read_terms(path: Path | None) -> list[str]:
-    """Read a term from each line, or the column "text" of a table. "# " starts a comment line."""
-    if path is None or not path.read_bytes().strip():
-        return []
-    is_table = path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
-    lines = (
-        str(text).strip() for _, text in read_texts(path, separator=None if is_table else "none")
-    )
-    return [line for line in lines if line and not line.startswith("# ")]
 
 
 def _as_model_spells(target: Any, task: Task) -> list[Any]:

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from skxai._cli.export import write_csv
 from skxai._cli.output import say
-from skxai._cli.verdicts import read_result
-from skxai._utils import check_writable, replacing
+from skxai._cli.writing import check_outputs, write_csv, write_json
+from skxai._utils import replacing
 from skxai.display._internal import save_page
 
 if TYPE_CHECKING:
@@ -33,14 +32,8 @@ class Delivery:
         """Take its options out of `settings`, and refuse at once what could not be written."""
         names = "output", "json_path", "store", "experiment"
         delivery = cls(settings["file"], *(settings.pop(name, None) for name in names))
-        output, suffixes = delivery.output, [".html", ".htm", ".json", *[".csv"] * has_table]
-        if output is not None and output.suffix.lower() not in suffixes:
-            allowed = ".html, .json or .csv" if has_table else ".html or .json"
-            raise ValueError(f"The output's name must end in {allowed}.")
-        places = [Path(path).resolve() for path in (delivery.file, *inputs) if path]
-        for path in filter(None, (output, delivery.json_path)):
-            if _is_part_of(check_writable(path), places):
-                raise ValueError(f"The output would replace {path}. Choose another name.")
+        inputs = [delivery.file, *inputs]
+        check_outputs(delivery.output, delivery.json_path, inputs, has_table=has_table)
         if delivery.store is not None:
             from skxai import tracking
 
@@ -55,8 +48,7 @@ class Delivery:
         result = {"command": command, "file": str(self.file), **result}
         for path in dict.fromkeys(filter(None, (self.output, self.json_path))):
             if path == self.json_path or path.suffix.lower() == ".json":
-                with replacing(path) as draft:
-                    draft.write_text(json.dumps(result, indent=2) + "\n", "ascii")
+                write_json(result, path)
             elif table is not None and path.suffix.lower() == ".csv":
                 with replacing(path) as draft:
                     write_csv(list(table), table.itertuples(index=False), draft)
@@ -72,13 +64,3 @@ class Delivery:
 def records(table: "pd.DataFrame") -> list[dict[str, Any]]:
     """Turn rows into plain values, with None for NaN."""
     return json.loads(table.to_json(orient="records", default_handler=str))
-
-
-def _is_part_of(output: Path, inputs: list[Path]) -> bool:
-    """Tell whether a file is an input, or belongs to one that is a folder, such as a model's."""
-    if not output.exists():
-        return False
-    if any(path.is_file() and output.samefile(path) for path in inputs):
-        return True
-    is_result = output.suffix.lower() in (".html", ".htm") or read_result(output) is not None
-    return not is_result and any(map(output.is_relative_to, inputs))

@@ -1,4 +1,4 @@
-"""The commands that audit a saved model or a file."""
+"""The audit's commands and their options."""
 
 from pathlib import Path
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 from skxai._cli import options
-from skxai._cli.catalogue import EXPLAINERS
+from skxai._cli.auditing.inspecting import inspect_file
+from skxai._cli.auditing.job import AuditJob
+from skxai._cli.auditing.verdicts import withdraw_verdict
 from skxai._cli.errors import short_messages
 from skxai._cli.output import say
-from skxai._cli.verdicts import withdraw_verdict
 from skxai.audit._internal import EDIT_NAMES
 from skxai.display._internal import printable
 
@@ -37,16 +38,8 @@ _result_options = options.together(
         metavar="DIR",
         help="Log the result to this MLflow store, and look there for a run's name.",
     ),
-    click.option(
-        "--experiment", metavar="NAME", help="The MLflow experiment.  [default: FILE's name]"
-    ),
-    click.option(
-        "--seed",
-        type=click.IntRange(0, 2**32 - 1),
-        default=0,
-        metavar="N",
-        help="Seeds the samples.  [default: 0]",
-    ),
+    options.experiment_option,
+    options.seed_option("the samples"),
     options.jobs_option,
 )
 _audit_options = options.together(
@@ -70,6 +63,7 @@ _budget_option = click.option(
     "--budget",
     type=int,
     metavar="N",
+    callback=lambda _, __, budget: "auto" if budget is None else budget,
     help="The maximum number of edited texts that go through a model.",
 )
 
@@ -91,7 +85,7 @@ def _page_option(default: str) -> Any:
 @click.option(
     "--explainer",
     "explainers",
-    type=click.Choice(list(EXPLAINERS), case_sensitive=False),
+    type=options.METHOD,
     multiple=True,
     help="A method to compare; may be repeated.  [default: the fast ones that suit the model]",
 )
@@ -111,8 +105,6 @@ def report(model: str, explainers: tuple[str, ...], n_documents: int, **settings
     for run; use some that the model was not trained on. If FILE has a split, its test rows are
     taken, and its training rows stand in for --train.
     """
-    from skxai._cli.auditing import AuditJob
-
     with short_messages():
         AuditJob.of(model, **settings).report(model, list(dict.fromkeys(explainers)), n_documents)
 
@@ -123,13 +115,11 @@ def report(model: str, explainers: tuple[str, ...], n_documents: int, **settings
 @_page_option("diff.html")
 @_budget_option
 @_audit_options
-def diff(old: str, new: str, budget: int | None, **settings: Any) -> None:
+def diff(old: str, new: str, budget: int | str, **settings: Any) -> None:
     """Show what changed from the model OLD to NEW: predictions, and the terms that they rely on.
 
     The models and FILE are as for report, but FILE needs no labels.
     """
-    from skxai._cli.auditing import AuditJob
-
     with short_messages():
         AuditJob.of(old, new, **settings).diff(old, new, budget)
 
@@ -183,7 +173,7 @@ def _read_limits(_: click.Context, __: Any, settings: tuple[str, ...]) -> dict[s
 def check(
     model: str,
     baseline: str | None,
-    budget: int | None,
+    budget: int | str,
     limits: dict[str, float],
     edits: tuple[str, ...],
     **settings: Any,
@@ -193,8 +183,6 @@ def check(
     MODEL and FILE are as for report, but without labels the quality is not tested. The exit code is
     0 if the check passed, 3 if a test failed, and 1 or 2 if the check could not be made.
     """
-    from skxai._cli.auditing import AuditJob
-
     chosen = [name for name in edits if name != "none"] if edits else "default"
     with short_messages():
         job = AuditJob.of(model, baseline, **settings)
@@ -240,8 +228,6 @@ def data(**settings: Any) -> None:
     FILE is as for run, and no model is needed. Without labels, only repeats are found. If FILE has
     a split, its test rows stand in for --test.
     """
-    from skxai._cli.inspecting import inspect_file
-
     with short_messages():
         inspect_file(**settings)
 
@@ -257,16 +243,11 @@ def data(**settings: Any) -> None:
 @options.classes_option
 @options.text_option
 @options.layout_options
-def drift(model: str, old: Path, budget: int | None, **settings: Any) -> None:
+def drift(model: str, old: Path, budget: int | str, **settings: Any) -> None:
     """Show how the texts in NEW differ from those in OLD, and which of that MODEL relies on.
 
     MODEL is as for report. OLD and NEW are files as for explain, and need no labels. The exit code
     is 0 whether or not they differ; the JSON says which in "drifted".
     """
-    from skxai._cli.auditing import AuditJob
-
     with short_messages():
         AuditJob.of(model, old, **settings).drift(model, old, budget)
-
-
-AUDIT_COMMANDS = report, diff, check, data, drift

@@ -4,6 +4,7 @@ import socket
 from contextlib import suppress
 
 HOST = "127.0.0.1"
+FIRST_UI_PORT, FIRST_PAGE_PORT = 5000, 8000
 
 
 def listen(wanted: int | None, first: int) -> socket.socket:

@@ -1,12 +1,12 @@
 """Writing explanations to a file as they come."""
 
-import csv
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from skxai._cli.writing import write_csv
 from skxai._explanation import Explanation
 from skxai._text import encodable
 from skxai.display._internal import Heatmap, as_record, as_rows, column_names, stream_html
@@ -16,8 +16,6 @@ Numbered = tuple[int, str, Explanation]  # with its document's number, and its p
 # The first row groups are small, so that a nearly full disk still keeps some.
 _FIRST_GROUPS, _ROWS_PER_GROUP = (1000, 10_000), 50_000
 _SPARE_BYTES = 1024  # offsets take more bytes far into a file than at its start
-# What a spreadsheet takes for the start of a formula.
-_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def _write_html(heatmaps: Iterator[Heatmap], path: Path) -> None:
@@ -32,23 +30,8 @@ def _write_json_lines(heatmaps: Iterator[Heatmap], path: Path) -> None:
             print(json.dumps(record, ensure_ascii=False, default=str), file=file)
 
 
-def write_csv(header: list[str], rows: Iterable[Iterable[Any]], path: Path) -> None:
-    """Write a table in which no cell is a formula."""
-    # Excel needs the byte-order mark to read UTF-8.
-    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows(map(_csv_cell, row) for row in rows)
-
-
 def _write_csv(heatmaps: Iterator[Heatmap], path: Path) -> None:
     write_csv(*_table(_numbered(heatmaps)), path)
-
-
-def _csv_cell(cell: Any) -> Any:
-    if isinstance(cell, tuple):  # several labels
-        return json.dumps(cell, ensure_ascii=False, default=str)
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA) else cell
 
 
 def _write_parquet(heatmaps: Iterator[Heatmap], path: Path) -> None:

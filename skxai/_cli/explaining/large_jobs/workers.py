@@ -13,7 +13,8 @@ from typing import Any
 from joblib import cpu_count, effective_n_jobs
 from joblib.externals.loky import ProcessPoolExecutor
 
-from skxai._cli.large_jobs.shards import Shard, ShardResult
+from skxai._cli.explaining.large_jobs.shards import Shard, ShardResult
+from skxai._cli.explaining.texts import until_broken
 from skxai._explainers import Shipped
 from skxai._utils import import_extra
 
@@ -43,21 +44,13 @@ class Workers:
 class _Spread(Workers):
     def map(self, task: Task, shards: Iterable[Shard]) -> Iterator[tuple[Shard, ShardResult]]:
         pending: deque[tuple[Shard, Any]] = deque()
-        unread, failure = iter(shards), None
-        while True:
-            try:
-                shard = next(unread, None)
-            except ValueError as error:  # what was read before a broken line is still explained
-                shard, failure = None, error
-            if shard is None:
-                break
-            pending.append((shard, self._submit(task, shard)))
-            while len(pending) >= _AHEAD * self._count():
+        with until_broken(shards) as readable:
+            for shard in readable:
+                pending.append((shard, self._submit(task, shard)))
+                while len(pending) >= _AHEAD * self._count():
+                    yield self._take_first(task, pending)
+            while pending:
                 yield self._take_first(task, pending)
-        while pending:
-            yield self._take_first(task, pending)
-        if failure is not None:
-            raise failure
 
     def _count(self) -> int:
         raise NotImplementedError

@@ -10,10 +10,10 @@ from typing import Any
 from skxai import Explanation, tracking
 from skxai._adapters import PassCost
 from skxai._cli.catalogue import MODELS, make_explainer, method_info, settings_for
-from skxai._cli.data import Data, Part
-from skxai._cli.descriptions import describe_explainer, describe_model
 from skxai._cli.output import Bar, command, print_results, progress_bar, say
-from skxai._cli.tuning import grid_for, tune
+from skxai._cli.training.descriptions import describe_explainer, describe_model
+from skxai._cli.training.splits import Data, Part
+from skxai._cli.training.tuning import grid_for, tune
 from skxai._explainers import protocol
 from skxai._report import Context, Findings, build_report
 from skxai._utils import quote

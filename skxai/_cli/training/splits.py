@@ -10,6 +10,7 @@ from sklearn.utils import Bunch
 
 from skxai._adapters import MAX_CHARACTERS
 from skxai._cli.output import say
+from skxai._cli.reading import judge_task
 from skxai._messages import Message, Option
 from skxai._tasks import indicator_matrix, rarest_labels
 from skxai._text import Parts, Tokenizer, check_documents
@@ -21,7 +22,6 @@ _TEST_SHARE, _DEV_SHARE = 0.2, 0.1
 # chance, and more than the upper one are of more use in training.
 MIN_DEV, MAX_DEV = 40, 500
 _MIN_CLASS, _MIN_DOCUMENTS = 3, 10
-_MAX_NUMERIC_CLASSES = 10
 
 
 class Part(NamedTuple):
@@ -167,17 +167,6 @@ def _hold_out_groups(
     if len(held) < 2:  # too few different texts; the report then says that they were seen
         return hold_out(rows, strata, size, is_class=is_class)[1]
     return rows[np.isin(groups[rows], groups[held])]
-
-
-def judge_task(y: Array) -> str:
-    """Tell whether single labels are classes or amounts, and say so if they are numbers."""
-    if y.dtype.kind not in "if":
-        return "classification"
-    n_values = len(np.unique(y))
-    is_few = y.dtype.kind == "i" and n_values <= _MAX_NUMERIC_CLASSES
-    task = "classification" if is_few else "regression"
-    say(f"The labels are {n_values:,} different numbers, so this is {task}; --task changes that.")
-    return task
 
 
 def _describe_task(task: str, y: Array) -> str:

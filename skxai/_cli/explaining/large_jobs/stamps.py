@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from skxai._cli.explain import find_file
+from skxai._cli.explaining.texts import find_file
 from skxai._cli.loading import is_hugging_face
 from skxai._version import __version__
 from skxai.datasets._internal import files_in
