@@ -14,7 +14,7 @@ from skxai._text.cutting import (
 from skxai._text.excerpts import Excerpt
 from skxai._text.families import FAMILIES, find_fields
 from skxai._text.frames import as_pandas, is_other_frame, like, take_rows, with_texts
-from skxai._text.marks import MEASURES, find_marks, find_shapes, read_mark_name
+from skxai._text.marks import MEASURES, find_marks, find_shapes
 from skxai._text.patterns import (
     CharRange,
     chunk_spans,
@@ -39,7 +39,6 @@ from skxai._text.sentences import phrase_bounds, sentence_bounds, sentence_spans
 from skxai._text.terms import (
     Format2TermFinder,
     TermFinder,
-    Wording,
     check_terms,
     part_name,
     takes_own_marks,
@@ -61,7 +60,6 @@ __all__ = [
     "Tokenizer",
     "TokenizerChoice",
     "Tokens",
-    "Wording",
     "align_tokens",
     "apply_cuts",
     "as_pandas",
@@ -91,7 +89,6 @@ __all__ = [
     "origins_after",
     "part_name",
     "phrase_bounds",
-    "read_mark_name",
     "segment_cuts",
     "segment_spans",
     "sentence_bounds",

@@ -6,7 +6,6 @@ from skxai.audit._traits.forms import Forms
 from skxai.audit._traits.measures import MeasuredTrait, without_punctuation
 from skxai.audit._traits.spans import SpanTrait
 from skxai.audit._traits.table import TraitTable
-from skxai.audit._traits.words import WordIndex
 
 __all__ = [
     "Forms",
@@ -14,7 +13,6 @@ __all__ = [
     "SpanTrait",
     "Trait",
     "TraitTable",
-    "WordIndex",
     "distinct",
     "is_part_of",
     "rows_apart",
