@@ -22,7 +22,7 @@ settings.load_profile("quick")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "real_data" in item.fixturenames:
+        if {"real_data", "chromium"} & {*item.fixturenames}:
             item.add_marker("slow")
 
 

@@ -36,6 +36,7 @@ RESULTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("module", "name"), PUBLIC)
 def test_example(module, name, workspace):
     public = getattr(importlib.import_module(module), name)

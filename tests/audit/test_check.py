@@ -52,6 +52,7 @@ def test_a_shortcut_fails_unless_it_is_accepted_or_within_the_limit():
     assert check_model(model, X, edits=(), limits={"shortcuts": 1}).passed
 
 
+@pytest.mark.slow
 def test_a_shortcut_that_takes_all_the_weight_is_new_and_its_repair_passes():
     old, (new, X, y) = trained("svm")[0], trained("svm", 11, "Sent by app.", 1, "end")
     terms = check_model(new, X, y, baseline=old, edits=()).terms
@@ -62,6 +63,7 @@ def test_a_shortcut_that_takes_all_the_weight_is_new_and_its_repair_passes():
     assert "the edits beside the baseline" in check.summary
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n_wrong", "status"), [(4, "passed"), (40, "failed")])
 def test_the_quality_fails_only_beyond_the_paired_interval(n_wrong, status):
     old, X, y = trained("svm")
@@ -91,6 +93,7 @@ def test_the_interval_allows_for_the_number_of_classes():
     assert paired_interval(np.arange(40) < 15, np.arange(40) < 38, 50)[2] < 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "limits", "failed"),
     [

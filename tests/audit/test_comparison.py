@@ -61,6 +61,7 @@ def test_a_shortcut_that_takes_all_the_weight_does_not_hide_itself(real_data):
     assert terms.loc[0, ["text", "suspect"]].tolist() == ["yesterday", True]
 
 
+@pytest.mark.slow
 def test_removing_a_term_shows_as_its_loss():
     old, X, y = trained("svm", *PLANT)
     fixed = make_pipeline(TermRemover(["yesterday"]), make_svm()).fit(

@@ -68,6 +68,7 @@ def test_a_change_that_no_single_word_shows():
     assert "<wording>" in find_drift(SPOTTER, old, new)["text"].tolist()
 
 
+@pytest.mark.slow
 def test_random_halves_do_not_differ():
     for seed in range(8):
         texts = np.random.default_rng(seed).permutation(X)

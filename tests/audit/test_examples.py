@@ -203,6 +203,7 @@ def test_effects_are_what_retraining_changes(last, y, error, n_components):
     assert np.linalg.norm(found["effect"] - falls) < error * np.linalg.norm(falls)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("last", [LinearSVC(), LogisticRegression(C=10)], ids=str)
 def test_the_iterative_solution_agrees_with_the_direct_one(last, monkeypatch):
     texts, y, _ = reviews()

@@ -23,7 +23,7 @@ from skxai.datasets import make_reviews
 from skxai.models import make_svm
 from tests import zoo
 from tests.audit.planted import reviews, trained
-from tests.cases import slow, slow_except
+from tests.cases import slow
 
 SIGN_OFF = "Thanks for reading, see you next week"
 LONG = " ".join(f"word{n}" for n in range(30))
@@ -116,6 +116,7 @@ def test_real_evidence_raises_no_alarm_and_that_is_never_all_it_says(name, seed)
     assert re.search(outcome, found.attrs["summary"])
 
 
+@pytest.mark.slow
 def test_what_the_test_texts_lack_is_found_in_the_training_texts():
     settings = 11, f"{SIGN_OFF}.", 0.5, "end"
     model, clean = trained("svm", *settings)[0], reviews()[0][:300]
@@ -147,6 +148,7 @@ def test_an_accepted_term_stays_in_the_list():
     assert len(suspects(model, X, accept=["thanks"])) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("planted", "place", "is_suspect"),
     [("positive", "anywhere", False), ("Positive.", "end", True), ("positively", "anywhere", True)],
@@ -270,9 +272,8 @@ def test_the_budget_is_never_exceeded(budget, X_train):
     assert found["text"][0] == "zorblax"
 
 
-@pytest.mark.parametrize(
-    "name", slow_except([*zoo.NAMES, *zoo.MULTILABEL, *zoo.SEGMENTED], zoo.ONE_OF_EACH)
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [*zoo.NAMES, *zoo.MULTILABEL, *zoo.SEGMENTED])
 def test_every_model_is_asked_about_the_edited_texts(name):
     model = zoo.model(name)
     texts = [*zoo.PAIRS[:30], ("", "")] if name in zoo.SEGMENTED else [*zoo.X[:30], ""]

@@ -45,6 +45,7 @@ def test_a_weak_slice_and_its_figures(edit, name):
     assert found.low < found.inside - 3 * plain_error < found.inside + 3 * plain_error < found.high
 
 
+@pytest.mark.slow
 def test_random_mistakes_give_no_slice():
     columns = {"day": np.arange(600) % 7, "price": np.arange(600) * 0.5}
     tables = [find_slices(CONSTANT, X, labels(0.1, seed), columns=columns) for seed in range(10)]

@@ -34,16 +34,17 @@ def written(name):
     return json.loads(Path(name).read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "code"),
     [
         ("new.joblib test.csv", 3),
-        slow("new.joblib test.csv --baseline old.joblib", 3),
-        slow("new.joblib test.csv --baseline new.joblib", 0),
+        ("new.joblib test.csv --baseline old.joblib", 3),
+        ("new.joblib test.csv --baseline new.joblib", 0),
         ("new.joblib test.csv --accept accepted.txt", 0),
-        slow("new.joblib clean.txt", 0),
-        slow("new.joblib clean.txt --train train.csv", 3),
-        slow("old.joblib clean.txt", 0),
+        ("new.joblib clean.txt", 0),
+        ("new.joblib clean.txt --train train.csv", 3),
+        ("old.joblib clean.txt", 0),
     ],
 )
 def test_the_exit_code_of_a_check(table, line, code):
@@ -110,6 +111,7 @@ def test_labels_are_matched_with_the_classes_and_that_is_said(table, labels):
     assert written("other.csv.json")["figures"] == written("test.csv.json")["figures"]
 
 
+@pytest.mark.slow
 def test_a_split_is_honoured(table):
     table.assign(split=["test"] * 300 + ["train"] * 900).to_csv("both.csv", index=False)
     output = skxai("check new.joblib both.csv").output

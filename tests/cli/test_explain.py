@@ -159,6 +159,7 @@ def bert():
     return TransformersTextModel("bert")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "make"),
     [

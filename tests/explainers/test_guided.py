@@ -16,7 +16,6 @@ from skxai._adapters import adapt
 from skxai._explainers import progress
 from skxai._tasks.targets import Question
 from tests import zoo
-from tests.cases import slow
 
 LONG = " ".join(zoo.X[:4])
 FILLER = "The bus came at noon and we all sat down near the back. "
@@ -177,13 +176,14 @@ def test_a_costly_model_gets_a_guided_counterfactual():
         assert model.predict([text])[0] == why.counterfactual != why.prediction
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [
         EIExplainer,
         lambda model: EIExplainer(model, search="early_stopping"),
         lambda model: EIExplainer(model, search="guided"),
-        slow(CounterfactualExplainer),
+        CounterfactualExplainer,
     ],
 )
 def test_a_service_gets_small_batches_and_no_text_twice(make):

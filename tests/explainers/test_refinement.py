@@ -44,6 +44,7 @@ def test_only_a_clear_effect_sets_a_sign():
 
 
 # The tiny encoders are almost linear, so LRP leaves nothing to gain there.
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "share"), [("prompt", 1), ("bert", 0.8), ("sentence", 0.8)])
 def test_the_scores_stay_faithful_and_agree_with_clear_deletions(name, share):
     model = zoo.model(name)

@@ -112,6 +112,7 @@ def test_a_sample_is_exact_where_words_act_alone_or_in_pairs():
     assert why.errors.max() < 1e-7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("budget", [60, 200, 2000])
 def test_the_errors_cover_the_truth_about_19_times_in_20(budget):
     model, covered = zoo.retrained("cnn"), []

@@ -55,6 +55,7 @@ def test_each_model_gets_its_own_random_baseline():
     assert table.loc["b", ["accuracy", "epi"]].equals(whole.loc["b", ["accuracy", "epi"]])
 
 
+@pytest.mark.slow
 def test_a_regressor_and_a_model_that_reads_a_table():
     regressor = zoo.model("svm-regressor")
     table = compare_explainers({"lrp": LRPExplainer(regressor)}, X, zoo.RATINGS[:60])

@@ -11,7 +11,6 @@ import pytest
 from skxai import LRPExplainer, audit, make_report
 from skxai.metrics import compare_explainers
 from tests import zoo
-from tests.cases import slow_except
 
 X = list(zoo.X[:40])
 KNOWN = np.arange(40) % 4 > 0
@@ -31,7 +30,8 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("case", slow_except(CASES, ["None", "numbers"]))
+@pytest.mark.slow
+@pytest.mark.parametrize("case", CASES)
 def test_the_figures_are_those_of_the_labelled_documents(case):
     name, whole, y = CASES[case]
     model, rows = zoo.model(name), np.flatnonzero(KNOWN)

@@ -84,7 +84,6 @@ def test_the_heatmap_follows_explainer_and_class(explainers, report, show):
                 assert shown_scores(page) == pytest.approx(why.scores, rel=0.06, abs=tolerance)
 
 
-@pytest.mark.slow
 def test_a_document_is_named_by_its_index(report, sampled_report, show):
     assert show(report).locator(".about h3").text_content() == "X.loc[100]"
     page = show(sampled_report)
@@ -93,7 +92,6 @@ def test_a_document_is_named_by_its_index(report, sampled_report, show):
     assert page.locator(".text").text_content() == X[17]
 
 
-@pytest.mark.slow
 def test_every_count_opens_that_many_documents(sampled_report, predicted, show):
     page = show(sampled_report)
     counts = page.locator("button.count").evaluate_all(
@@ -142,7 +140,6 @@ def test_search_filters_and_order(explainers, predicted, report, show):
     assert listed(page) == np.flatnonzero((Y[9] == Y) & (predicted == predicted[9])).tolist()
 
 
-@pytest.mark.slow
 def test_a_mistake_says_why(explainers, predicted, show):
     lrp = explainers["lrp"]
     page, model = show(make_report({"lrp": lrp}, X, Y, **TRAINING)), lrp.estimator_
@@ -193,7 +190,6 @@ def test_layout(report, show, width, scheme):
     assert first["x"] > page.locator(".text").bounding_box()["width"] / 2
 
 
-@pytest.mark.slow
 def test_a_page_that_would_be_too_large_says_what_it_lacks(explainers, report, show, monkeypatch):
     limit = len(report.to_html().encode()) - 15_000
     monkeypatch.setattr(_report.page, "_MAX_BYTES", limit)
@@ -211,7 +207,6 @@ def regressors():
     return models, make_report({**explainers, "ei": EIExplainer(models[1])}, X, zoo.RATINGS[:40])
 
 
-@pytest.mark.slow
 def test_reload_and_back_keep_the_place(regressors, show):
     models, report = regressors
     page = show(report)
@@ -242,7 +237,6 @@ def test_reload_and_back_keep_the_place(regressors, show):
     assert place() == first
 
 
-@pytest.mark.slow
 def test_one_rule_says_when_a_regressor_is_right(regressors, show):
     [model, _], report = regressors
     page, truth = show(report), zoo.RATINGS[:40]
@@ -282,7 +276,6 @@ def test_in_a_notebook(report, chromium):
     page.close()
 
 
-@pytest.mark.slow
 def test_inside_the_mlflow_ui(report, chromium, workspace):
     tracking.use_store("mlruns")
     with mlflow.start_run() as run:
@@ -303,7 +296,6 @@ def test_inside_the_mlflow_ui(report, chromium, workspace):
             ui.send_signal(signal.SIGTERM)
 
 
-@pytest.mark.slow
 def test_several_labels_and_segments(show):
     model, table = zoo.model("columns-tags"), zoo.TABLE[:30].assign(body=zoo.TABLE["body"].str[:40])
     truth, predicted, lrp = zoo.INDICATOR[:30], model.predict(table), LRPExplainer(model).fit(table)
@@ -325,7 +317,6 @@ def test_several_labels_and_segments(show):
     expect(summary).to_contain_text(f"{n_missed.argmax()} missed {n_missed.max()} documents")
 
 
-@pytest.mark.slow
 def test_a_run_lists_its_shuffled_test_rows_in_the_order_of_the_file(show, workspace):
     pd.DataFrame({"text": zoo.X, "label": zoo.LABELS}).to_csv("reviews.csv", index=False)
     assert CliRunner().invoke(main, "run reviews.csv --explainer lrp").exit_code == 0

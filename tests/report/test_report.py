@@ -26,7 +26,6 @@ from skxai.metrics._comparison import compare
 from skxai.models import make_svm
 from tests import zoo
 from tests.audit.planted import reviews, trained
-from tests.cases import slow
 
 X, Y = zoo.X[:40], zoo.LABELS[:40]
 
@@ -97,9 +96,8 @@ def test_a_regressor_has_two_directions():
     ]
 
 
-@pytest.mark.parametrize(
-    "name", ["table", *map(slow, ["torch-gru", "characters", "bayes", "bert"])]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["table", "torch-gru", "characters", "bayes", "bert"])
 def test_any_model_and_odd_texts(name):
     half_an_emoji = "\ud83d" * (name != "table")  # pandas cannot hold one
     model, rows = zoo.model(name), zoo.inputs(name, ["", "zzqx", f"{half_an_emoji} !!!", *X[:9]])
@@ -208,6 +206,7 @@ def test_mistakes_confusions_and_slices_are_tables():
     assert "Just kidding" in report.summary
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "y", "kinds"),
     [
@@ -221,6 +220,7 @@ def test_the_confusions_of_other_tasks(name, y, kinds):
     assert {*report.confusions["rows"].sum()} == {*report.mistakes["row"]}
 
 
+@pytest.mark.slow
 def test_the_quality_is_given_without_the_texts_that_were_seen():
     model, new, labels = trained("svm")
     X, y, _ = reviews()

@@ -57,7 +57,6 @@ def assert_readable(page, runs):
     assert 0 < winner["y"] - parent["y"] < 80
 
 
-@pytest.mark.slow
 def test_the_best_runs_can_be_read_also_after_back_and_reload(page, runs):
     best = runs["metrics.deletion"].idxmax()
     assert runs.loc[best, "tags.rank"] == "best of svm"

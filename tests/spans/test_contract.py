@@ -163,6 +163,7 @@ def test_what_needs_classes_is_refused_with_what_works(name):
     assert not hasattr(model, "classes_")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES[:3])
 def test_metrics_searches_and_plots(name):
     model, X = models.model(name), documents(name, [text[:60] for text in zoo.X[:4]])

@@ -137,6 +137,7 @@ def test_a_text_without_an_entity_has_a_note_and_no_figure():
         metrics.deletion_area(model, [none])
 
 
+@pytest.mark.slow
 def test_a_counterfactual_keeps_the_entitys_words_and_changes_its_label():
     model, n_found = models.model("tagger"), 0
     for why in CounterfactualExplainer(model, max_words=4).fit(TEXTS).explain_classes(TEXTS[:2]):
