@@ -37,9 +37,10 @@ def cite(
 ) -> CitedAnswer:
     """Answer a question from sources, and find the sentences that each claim came from.
 
-    Relevance propagation proposes sentences, or else the exclusion of whole passages does. Each
-    citation is then confirmed by cutting it out of the prompt, and its effect is the measured fall
-    of the claim's log-probability. Sentences that say the same are cut together.
+    Candidate sentences are found by relevance propagation or, where that is not possible, by
+    leaving out whole passages. Each citation is then confirmed by cutting it out of the prompt, and
+    its effect is the measured fall of the claim's log-probability. Sentences that say the same are
+    cut together.
 
     Parameters
     ----------
@@ -55,8 +56,8 @@ def cite(
     budget : "auto" or int, default="auto"
         The maximum number of model evaluations, apart from generating the answer. The whole prompt,
         each perturbed one and each LRP pass count as one. ``"auto"`` allows 12, and 12 more for
-        each claim, and stops once the claims are settled. With a number, what the claims leave over
-        improves the result's ``ranking``.
+        each claim, and stops once the claims are settled. With a number, the evaluations that the
+        claims do not need are used to improve the result's ``ranking``.
 
     Returns
     -------

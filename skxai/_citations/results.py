@@ -60,13 +60,14 @@ class Claim(Versioned):
         Whether the model needed the sources for it. If not, it rests on the model's memory, on the
         question, or on the claims before it.
     citations : tuple of Citation
-        The strongest first. It is empty also if the claim needs the sources, but no sentences were
-        found that account for that.
+        The strongest first. It can be empty although the claim needs the sources, if no sentences
+        were found to account for that.
     effect : float
         The measured fall of its log-probability without all sources.
     may_repeat : bool
-        Whether it needs no source after the claims before it, but would if it stood alone. A
-        summary is such a claim, but so is an invention about something that was named before.
+        Whether the claim would need the sources if it stood alone, but not after the earlier
+        claims. That is true of a summary of those claims, and also of an invented statement about
+        something that they name.
 
     Examples
     --------
@@ -100,8 +101,8 @@ class CitedAnswer(Versioned):
     claims : tuple of Claim
         One for each sentence of the answer.
     ranking : tuple of (name, start, stop)
-        All sentences of the sources, from the one that the whole answer needs most. Only the first
-        three places can rest on measurements, and the others on estimates.
+        All sentences of the sources, first the one that the whole answer needs most. The order is
+        estimated, and only that of the first three may also have been measured.
     model : str
         The name of the model whose log-probabilities were measured.
     is_own_answer : bool

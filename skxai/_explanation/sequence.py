@@ -121,8 +121,8 @@ class Explanations(Versioned, Sequence[Explanation]):
         Parameters
         ----------
         n : int, default=10
-            Words for each class. For a regressor, the words that move the output most in
-            either direction. Entities are grouped by their label, and all answers together.
+            How many words to give for each class. For a regressor, the words that move the output
+            most in either direction. Entities are grouped by their label, and all answers together.
         by : {"strong", "sum", "mean", "max"}, default="strong"
             How a word's occurrences make one score. ``"strong"`` sums those that have at least a
             third of their document's highest score, of either sign, and multiplies by their share

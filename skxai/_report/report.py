@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class Report(Versioned, Page):
     """What :func:`make_report` returns. It shows in a notebook, as a page of under 10 MB.
 
-    A table is None in a report that was saved by a release without it.
+    In a report that an earlier release saved, the tables that were added since are None.
 
     Attributes
     ----------
@@ -107,8 +107,8 @@ def make_report(
         The true labels or values. For a multi-label model it is a list of labels per document, or
         an indicator array or DataFrame.
     X_train : iterable of str, or None, default=None
-        The training documents. They are searched for the shortcuts that `X` lacks, and for the
-        texts of `X`, without which the quality is then given too.
+        The training documents. They are searched for the shortcuts that ``X`` lacks. If some texts
+        of ``X`` are among them, the quality is also given without those texts.
     y_train : array-like or None, default=None
         Their labels. With them, a mistake is shown with the training rows that taught it.
     accept : list of str, default=()
@@ -125,8 +125,8 @@ def make_report(
     random_state : int, RandomState instance or None, default=0
         Seeds the sample and the metrics.
     n_jobs : int or None, default=None
-        The number of joblib's workers that explain documents and run the audit's edited texts.
-        It pays for slow models, and changes no result but the times.
+        The number of joblib workers that explain documents and run the audit's edited texts. It
+        pays for slow models, and changes no result but the times.
 
     Returns
     -------

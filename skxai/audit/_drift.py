@@ -52,8 +52,8 @@ def find_drift(
     """Find what differs between two sets of texts, and which of that a model relies on.
 
     It needs no labels. It compares the traits that :func:`find_shortcuts` knows, the predicted
-    classes, and the wording as a whole. Two random samples of one source differ in at most one
-    search of fifty. Of each set it reads up to 10,000 texts, or 1,000 for a transformer.
+    classes, and the wording as a whole. For two random samples of one source, at most one search in
+    fifty reports a difference. Of each set it reads up to 10,000 texts, or 1,000 for a transformer.
 
     Parameters
     ----------
@@ -82,7 +82,8 @@ def find_drift(
           classifier of old and new takes for new ones.
         - ``condition`` says in words what those texts have.
         - ``share_old`` and ``share_new`` are their shares of each set.
-        - ``suspect`` is true if the shares differ by two points, or the model relies on the trait.
+        - ``suspect`` is true if the shares differ by two percentage points or more, or the model
+          relies on the trait.
         - ``relied_on`` is true if undoing the difference changes predictions. It did so in
           ``n_changed`` of ``n_tested`` texts.
         - ``moved`` estimates the share of all predictions that the difference changes.

@@ -64,7 +64,7 @@ def find_slices(
     y : array-like of length n_documents
         The true labels or values. Rows without one are left out.
     columns : DataFrame of shape (n_documents, n_columns), mapping or None, default=None
-        More that is known about each document, such as its source or language.
+        Metadata of each document, such as its source or language.
     budget : "auto" or int, default="auto"
         The maximum number of documents that the model evaluates. ``"auto"`` is 50,000.
     n_jobs : int or None, default=None

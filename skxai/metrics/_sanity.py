@@ -22,7 +22,7 @@ def sanity_check(explainer: Any, X: Any, *, random_state: Any = None, average: b
     A copy of the model gets random weights of the same mean and spread, and the same classes are
     explained again. Word vectors and vectorizers stay. The figure is 1 minus the size of the rank
     correlation of the two sets of scores: 0 means that the explanation ignores what the model has
-    learned. A high figure shows no more than that it does not.
+    learned. A high figure shows only that the explanation depends on the weights.
 
     Parameters
     ----------

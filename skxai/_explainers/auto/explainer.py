@@ -40,9 +40,9 @@ class AutoExplainer(Explainer):
     values. A neural network gets Shapley values if the text is short enough. Otherwise it gets LRP
     averaged over masks or, if LRP has no rule for it, integrated gradients. For an entity or an
     extracted answer, LRP is corrected by masking single words instead. Each explanation's
-    ``method`` names what was used. Scores are of a logit, a margin or log-odds, which do not
-    saturate as a probability does. Logits have a part that is common to all classes, so the
-    difference between the target's logit and the others' is explained.
+    ``method`` names what was used. The explained output is a logit, a margin or log-odds, since
+    those do not saturate as a probability does. Logits have a part that is common to all classes,
+    so the difference between the target's logit and the others' is explained.
 
     `explain` then checks the scores. It deletes every word of a text of up to 40 words in turn, or
     the five strongest of a longer one, and asks the model again; see ``Explanation.deletions``. On
@@ -56,7 +56,8 @@ class AutoExplainer(Explainer):
     budget : "auto" or int, default="auto"
         The maximum number of model evaluations for one document. The original text, each perturbed
         text and each LRP pass count as one. A larger budget is slower and gives steadier scores.
-        The deletions get at most half of it. With ``"auto"``, they come on top of these numbers:
+        The deletions get at most half of it. ``"auto"`` allows the following numbers, and the
+        deletions in addition:
 
         - a transformer gets up to 51 for each explained class, or 4 on a long text or a pair;
         - another network gets 13 for each class, or 256 in all on a text of up to 31 words;
@@ -65,7 +66,8 @@ class AutoExplainer(Explainer):
     check : "auto" or bool, default="auto"
         Whether to delete words. With ``"auto"``, `explain` does and `transform` does not, which
         keeps vectors cheap. A transformer's vectors are then made from LRP averaged over three
-        masks, and differ from the scores of `explain`. True and False hold for both methods.
+        masks, and differ from the scores of `explain`. True or False applies to ``explain`` and
+        ``transform`` alike.
     random_state : int, RandomState instance or None, default=0
         Seeds the masks. Once fitted, the same text always gets the same scores.
     output : {"summary", "attributions"}, default="summary"
@@ -83,8 +85,8 @@ class AutoExplainer(Explainer):
     Attributes
     ----------
     explainer_ : explainer
-        The choice, fitted, for a document of the typical length of those given to `fit`. By
-        itself it deletes no words, and corrects no scores.
+        The fitted explainer that is chosen for a document as long as a typical one given to
+        ``fit``. By itself it deletes no words, and corrects no scores.
     estimator_ : estimator
         The model that is explained.
     vocabulary_ : dict of str to int

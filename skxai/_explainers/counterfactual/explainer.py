@@ -49,8 +49,8 @@ class CounterfactualExplainer(Explainer):
         Whether each step scores every word, or only the eight that an estimate puts first.
         ``"auto"`` is guided for Hugging Face, sentence and prompted models.
     threshold : float or None, default=None
-        For a regressor, the value that the prediction has to pass: downwards from it or above,
-        and otherwise upwards. A classifier takes none.
+        For a regressor, the value that the prediction has to pass. A prediction at or above it has
+        to fall, and a lower one has to rise. A classifier takes none.
     output : {"summary", "attributions"}, default="summary"
         What `transform` returns. ``"attributions"`` is sparse, with a column for each word, which
         sums the scores of its occurrences. ``"summary"`` is the sum of the word vectors, weighted

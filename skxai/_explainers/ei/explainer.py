@@ -70,12 +70,12 @@ class EIExplainer(Explainer):
         and early stopping play no part.
     word_scores : {"shared", "left_to_right"}, default="shared"
         How a phrase's effect is divided among its words. ``"shared"`` is fair to each, as Shapley
-        values are. ``"left_to_right"`` gives each what it adds to the words before it, so of two
-        words of which either is enough, the last takes all.
+        values are. ``"left_to_right"`` gives each what it adds to the words before it, so if either
+        of two words would be enough, the second gets the whole effect.
     boundaries : "sentence" or None, default="sentence"
         With ``"sentence"``, a phrase ends with its sentence, and its words must act together.
-        With None, any span can be a phrase whose end words add to its effect. The exhaustive
-        search and early stopping score the same spans in both cases.
+        With None, a phrase can be any span whose first and last words add to its effect. The
+        exhaustive search and early stopping score the same spans in both cases.
     smooth : bool, default=False
         Score a word by all spans that hold it, and not by its one phrase: it gets the mean of
         their effects per word. That marks passages, as people do, and blurs single words.

@@ -42,8 +42,9 @@ class ModelCheck(Versioned, Page):
     Attributes
     ----------
     passed : bool or None
-        False if a test failed. None if shortcuts could not be tested, or a test that was asked for
-        by a limit, or by labels and a baseline.
+        False if a test failed. None if a required test could not be made. The test of shortcuts is
+        always required, and so is any test with a limit. That of quality is required if labels and
+        a baseline are given.
     summary : str
         The verdict, its reasons, and what was not tested.
     tests : DataFrame of shape (n_tests, 4)

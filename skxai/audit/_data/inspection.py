@@ -53,7 +53,8 @@ class DataInspection(Versioned, Page):
     traits : DataFrame of shape (n_traits, 9)
         The words and other traits that go with one class, the ``target``, named in ``text`` as by
         :func:`find_shortcuts`. ``share_inside`` of that class's texts have the trait, and
-        ``share_outside`` of the others. A ``suspect`` is no part of what its texts say.
+        ``share_outside`` of the others. A ``suspect`` is a trait that is not part of the texts'
+        content, such as a signature.
 
     Examples
     --------
@@ -111,12 +112,12 @@ def inspect_data(
         must come from a model that was not trained on it: ``cross_val_predict`` does not retrain
         skxai's wrappers, and so does not give those.
     task : {"auto", "classification", "regression", "multilabel"}, default="auto"
-        What the labels are. ``"auto"`` takes floats for numbers, and whole numbers for classes
-        unless most of them are rare.
+        What the labels are. ``"auto"`` treats floats as a regression target, and whole numbers as
+        classes unless most of them are rare.
     random_state : int, RandomState instance or None, default=0
         Seeds the folds, and the sample of 10,000 rows in which traits are sought.
     n_jobs : int or None, default=None
-        The number of joblib's workers that fit the folds' models. The result does not depend on it.
+        The number of joblib workers that fit the folds' models. The result does not depend on it.
 
     Returns
     -------

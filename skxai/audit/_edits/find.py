@@ -80,8 +80,8 @@ def try_edits(
         - ``examples`` are up to three dicts of the ``row``, its ``text``, the ``edited`` text, and
           the prediction ``before`` and ``after``.
         - ``terms`` has a dict for each ``term`` of a swap. It replaced another in ``n_tested``
-          texts, and changed ``n_changed`` predictions, as in its ``example``. With it, a text gets
-          the class ``toward`` more often than with most others, by the share ``excess``.
+          texts, and changed ``n_changed`` predictions, as in its ``example``. ``excess`` is how
+          much more often a text gets the class ``toward`` with this term than with most others.
           ``differs`` says that this is over 3%, and that the term moves the scores beyond chance.
 
     Examples
