@@ -136,8 +136,8 @@ class Explanation(Versioned):
     truncated : bool
         Whether the text was too long for the model to read all of it.
     unread : tuple of (start, stop)
-        The stretches of ``text`` that the model did not read, because of truncation or because a
-        ``TermRemover`` cut them.
+        The characters that truncation left out, and each gap between two words in which a
+        ``TermRemover`` cut something.
     method, unit : str
         What made the scores, and what they are measured in.
     algorithm : str or None
