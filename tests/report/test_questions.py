@@ -13,7 +13,6 @@ from skxai import (
     ShapleyExplainer,
     make_report,
 )
-from skxai._report import causes
 from skxai.audit import training_examples
 from skxai.datasets import make_reviews
 from skxai.models import make_svm
@@ -77,8 +76,8 @@ def test_the_gravest_finding_comes_first(planted, show):
 
 def test_the_worst_mistakes_get_the_budget_and_a_missing_part_says_why(planted, show, monkeypatch):
     X, y, _ = planted
-    monkeypatch.setattr(causes, "_FAST_PATH_WORDS", 600)
-    monkeypatch.setattr(causes, "_MOST_TRACED", 5)
+    monkeypatch.setattr("skxai._report.causes.counterfactuals._FAST_PATH_WORDS", 600)
+    monkeypatch.setattr("skxai._report.causes.training_rows._MOST_TRACED", 5)
     monkeypatch.setattr("skxai._report.findings._N_KEY_ROWS", 3)
     model = make_svm(random_state=0)
     page = show(report_on(model, X, y, 150))

@@ -20,7 +20,7 @@ from skxai._cli.training.splits import check_lengths, divide
 from skxai._text import check_terms
 from skxai.datasets import make_reviews, read_corpus
 
-_DEMO_REVIEWS, _DEMO_TEST_REVIEWS = 1600, 160
+_DEMO_REVIEWS, _DEMO_TEST_REVIEWS = 1600, 100
 # Generated reviews have few different words, so small networks learn them.
 _DEMO_SIZES = {"cnn": {"n_filters": 200}, "lstm": {"hidden_size": 32}}
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from skxai._report.causes.cases import cases_of
 from skxai._report.causes.counterfactuals import counterfactuals
-from skxai._report.causes.training_rows import MOST_TRACED, training_rows
+from skxai._report.causes.training_rows import training_rows
 from skxai._report.findings import Findings
 
 
@@ -19,7 +19,7 @@ def causes(findings: Findings) -> dict[int, dict[str, dict[str, Any]]]:
         findings, [row for row in sample if row not in mistakes and row not in key_rows]
     )
     removals = counterfactuals(findings, first, wrong, right)
-    traced = training_rows(findings, [*[*first, *wrong][: MOST_TRACED * 4 // 5], *right])
+    traced = training_rows(findings, [*first, *wrong], right)
     found: dict[int, dict[str, dict[str, Any]]] = defaultdict(dict)
     for case in [*first, *wrong, *right]:
         found[case.row]["-".join(map(str, case.groups))] = {

@@ -11,12 +11,15 @@ from skxai._utils import shorten
 from skxai.audit._internal import Examples, OtherRowsError, Ranking, TrainingRow, TrainingSet
 from skxai.display._internal import SEGMENT_MARK
 
-MOST_TRACED, _N_EXAMPLES = 500, 3
+_MOST_TRACED, _N_EXAMPLES = 500, 3
 
 
-def training_rows(findings: Findings, cases: list[Case]) -> dict[Case, dict[str, Any]]:
+def training_rows(
+    findings: Findings, mistakes: list[Case], right: list[Case]
+) -> dict[Case, dict[str, Any]]:
     """Return the training examples of the first cases, if the training rows were given."""
-    evaluation, y_train, cases = findings.evaluation, findings.context.y_train, cases[:MOST_TRACED]
+    evaluation, y_train = findings.evaluation, findings.context.y_train
+    cases = [*mistakes[: _MOST_TRACED * 4 // 5], *right][:_MOST_TRACED]
     if findings.training is None or y_train is None or not cases:
         return {}
     training = TrainingSet(evaluation.adapter, findings.training, y_train, is_quick=True)
