@@ -11,6 +11,9 @@ from skxai._text import Names
 from skxai._utils import Array
 from skxai.datasets._internal import read_texts
 
+# The options of `read_texts` and of `read_corpus`.
+TEXT_OPTIONS = "text", "header", "separator", "quote", "encoding"
+CORPUS_OPTIONS = *TEXT_OPTIONS, "label", "decimal"
 _MAX_NUMERIC_CLASSES = 10
 
 

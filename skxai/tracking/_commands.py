@@ -1,7 +1,7 @@
 """Logging the result of a command as a run of its own."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import mlflow
 
@@ -15,9 +15,6 @@ from skxai.tracking._runs import (
     start_run,
     write,
 )
-
-if TYPE_CHECKING:
-    pass
 
 
 def log_audit(result: dict[str, Any], page: str) -> str:

@@ -1,6 +1,6 @@
 """Logging a search over settings, with a child run for each candidate."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import mlflow
 import numpy as np
@@ -15,9 +15,6 @@ from skxai.tracking._runs import (
     write,
     write_child,
 )
-
-if TYPE_CHECKING:
-    pass
 
 # The UI compares runs by the metric that sorts first, so the times must sort after the score.
 _RENAMED = {"mean_fit_time": "seconds_to_fit", "mean_score_time": "seconds_to_score"}

@@ -9,14 +9,12 @@ import numpy as np
 from skxai._adapters import Adapter
 from skxai._cli.errors import with_flags
 from skxai._cli.output import say
-from skxai._cli.reading import as_X, with_columns
+from skxai._cli.reading import TEXT_OPTIONS, as_X, with_columns
 from skxai._messages import Message, Option
 from skxai._tasks import Task
 from skxai._utils import brief_list, plain, quote
 from skxai.datasets import read_corpus
 from skxai.datasets._internal import read_texts
-
-READING = "text label header separator quote encoding decimal".split()  # options of `read_corpus`
 
 
 class Documents(NamedTuple):
@@ -110,8 +108,7 @@ def read_documents(
 
 def read_unlabelled(file: Path, options: dict[str, Any]) -> Documents:
     """Return a file's texts alone."""
-    layout = {name: value for name, value in options.items() if name not in ("label", "decimal")}
-    pairs = list(read_texts(file, **layout))
+    pairs = list(read_texts(file, **{name: options[name] for name in TEXT_OPTIONS}))
     if not pairs:
         raise ValueError(f"{file.name} holds no texts.")
     sources, texts = map(list, zip(*pairs, strict=True))

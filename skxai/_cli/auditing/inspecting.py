@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skxai._cli.auditing.delivery import Delivery, records
-from skxai._cli.auditing.held_out import READING, Documents, read_documents
+from skxai._cli.auditing.held_out import Documents, read_documents
 from skxai._cli.output import print_suspect_labels, progress_bar, say
-from skxai._cli.reading import judge_task
+from skxai._cli.reading import CORPUS_OPTIONS, judge_task
 from skxai._utils import Array
 from skxai.audit import DataInspection, inspect_data
 from skxai.audit._internal import with_data_page
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def inspect_file(test_file: Path | None, encoder: str | None, **settings: Any) -> None:
     """Inspect a file's rows, and deliver the findings."""
     delivery, file = Delivery.take(settings, [test_file], has_table=True), settings["file"]
-    reading, task = {name: settings[name] for name in READING}, settings["task"]
+    reading, task = {name: settings[name] for name in CORPUS_OPTIONS}, settings["task"]
     is_table = delivery.output is not None and delivery.output.suffix.lower() == ".csv"
     needs_labels = bool(is_table or encoder or task)
     training, split = read_documents(file, task, reading, needs_labels=needs_labels)

@@ -6,11 +6,11 @@ from typing import Any
 
 from skxai._adapters import Adapter, PassCost, adapt, has_relevance, inspect_model
 from skxai._cli.auditing.delivery import Delivery, records
-from skxai._cli.auditing.held_out import READING, Documents, Reader
+from skxai._cli.auditing.held_out import Documents, Reader
 from skxai._cli.catalogue import make_explainer, settings_for
 from skxai._cli.loading import Loading, load_text_model
 from skxai._cli.output import print_drift, print_terms, print_tests, progress_bar, say
-from skxai._cli.reading import read_terms
+from skxai._cli.reading import CORPUS_OPTIONS, read_terms
 from skxai._explainers import needs_contrast
 from skxai._report import Context, Findings, build_report
 from skxai.audit import ModelCheck, check_model, find_drift
@@ -35,7 +35,7 @@ class AuditJob:
     @classmethod
     def of(cls, *inputs: str | Path | None, **settings: Any) -> "AuditJob":
         """Sort the options. `inputs` are the models, and any other file that is read."""
-        reading = {name: settings.pop(name) for name in READING if name in settings}
+        reading = {name: settings.pop(name) for name in CORPUS_OPTIONS if name in settings}
         accept, train = settings.pop("accept", None), settings.pop("train", None)
         terms, delivery = read_terms(accept), Delivery.take(settings, [train, accept, *inputs])
         return cls(train=train, accept=terms, reading=reading, delivery=delivery, **settings)

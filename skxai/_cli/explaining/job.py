@@ -13,10 +13,9 @@ from skxai._cli.explaining.saving import save
 from skxai._cli.explaining.texts import Skips, TextExplainer, is_folder, open_texts
 from skxai._cli.loading import SETTINGS, Loading, load_explainer
 from skxai._cli.output import working
+from skxai._cli.reading import TEXT_OPTIONS
 from skxai._utils import counted
 from skxai.display._internal import Heatmap, draw_heatmap
-
-_READING = "text", "header", "separator", "quote", "encoding"
 
 
 def explain_texts(
@@ -30,7 +29,7 @@ def explain_texts(
 ) -> None:
     """Explain what was typed or a file. `choices` are the options on which the result depends."""
     _check_output(output)
-    reading = {name: choices[name] for name in _READING}
+    reading = {name: choices[name] for name in TEXT_OPTIONS}
     settings = {name: choices[name] for name in SETTINGS}
     try:
         loaded = load_explainer(model, where, choices["explainer"], settings)

@@ -53,8 +53,7 @@ def choose_with_check(
             n_deletions = min(n_deletions, n_allowed // n_targets)
         budget -= cost * min(n_deletions * n_targets, n_words)
     choice = choose(adapter, n_words, n_targets, budget)._replace(n_deletions=n_deletions)
-    is_transformer = adapter.is_transformer
-    if not (is_transformer and n_deletions and "n_masks" in dict(choice.settings)):
+    if not (adapter.is_transformer and n_deletions and "n_masks" in dict(choice.settings)):
         return choice
     # On pairs, scores that follow the measurements agree less with the words that people mark.
     if len(document.parts) > 1:
